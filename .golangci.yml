@@ -52,7 +52,7 @@ linters:
             - {pkg: ledger-mcp/internal, desc: "imports point from internal to kernel"}
             - {pkg: ledger-mcp/tools, desc: "imports point from tools to kernel"}
         internal-is-below-tools:
-          files: ["**/internal/**", "!$test", "!**/internal/bench/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/dev/bench/**"]
           deny:
             - {pkg: ledger-mcp/tools, desc: "imports point from tools to internal"}
         sql-in-one-package:

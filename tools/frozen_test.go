@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/crypto/ssh"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/tools"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 // hiddenRune takes eleven bytes of a result, once it is made visible.

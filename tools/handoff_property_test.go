@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // Each text that an agent writes is a new marker. The model follows only what

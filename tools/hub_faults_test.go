@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // everything starts a server with all toolsets, whose agent the hub has heard from.

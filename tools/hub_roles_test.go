@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/member"
 	"ledger-mcp/tools"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/hub"
-	"ledger-mcp/internal/rig"
 )
 
 // profileOf returns a person's one membership, secrets included.

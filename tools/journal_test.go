@@ -13,8 +13,8 @@ import (
 
 	_ "modernc.org/sqlite"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 // logged returns every event of a project's journal.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // editAtRandom makes, edits, moves, removes or changes the mode of a few files.

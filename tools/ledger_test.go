@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 const retitle = "--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-# project\n+# retitled\n"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 func TestASentenceInANamesPlaceIsFramed(t *testing.T) {

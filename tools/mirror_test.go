@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // newMirror returns an empty repository, which each of the projects mirrors to.

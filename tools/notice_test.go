@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 func wantHook(p *rig.Project, want string, args ...string) {

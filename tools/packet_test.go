@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 func claimsProject(t *testing.T) *rig.Project {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 func TestPrompts(t *testing.T) {

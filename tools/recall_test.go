@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 // withDeja returns a server whose PATH has only a stand-in for deja, or with no

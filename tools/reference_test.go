@@ -18,8 +18,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/schemas"
 	"ledger-mcp/tools"
 )

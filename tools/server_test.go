@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 func TestStartingCreatesNothing(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 func TestAForkHoldsNothingLater(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // exportedPages returns the Markdown files of the default export by their paths in it.

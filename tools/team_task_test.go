@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 func addTask(s *rig.Server, task rig.Args) string {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 // teammate starts a server with the team's tools, whose agent the others can address.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ledger-mcp/internal/clients"
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // A machine has the binary installed in bin, which is all of its PATH.

@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
-	"ledger-mcp/internal/rig"
 )
 
 // patient is a project on a machine that has only git and ledger-mcp.

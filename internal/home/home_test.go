@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/home"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 )

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/journal"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/search"

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/ledger"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 )

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 )

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paths"
 )

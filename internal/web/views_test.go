@@ -11,9 +11,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/ledger"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/kernel"
 )
 

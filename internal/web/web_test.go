@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 )
 
 // inbox is a running ui command.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"ledger-mcp/internal/rig"
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"

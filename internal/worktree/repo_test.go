@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/git"
-	"ledger-mcp/internal/rig"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/patch"
 )

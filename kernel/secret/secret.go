@@ -18,7 +18,7 @@ import (
 	"strings"
 )
 
-//go:generate go run ledger-mcp/internal/secretgen
+//go:generate go run ledger-mcp/internal/dev/secretgen
 
 // hidden stands in for a value in masked text.
 const hidden = "[hidden]"

@@ -1,0 +1,75 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/dev/rig"
+)
+
+const answerWaits = "Waiting for you in ledger-mcp: 1 answer (call status)."
+
+// manualBlock returns the block of docs/clients.md, in a language, that holds text.
+func manualBlock(t *testing.T, language, text string) string {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(rig.Module(), "docs", "clients.md"))
+	rig.Must(t, err)
+	for part := range strings.SplitSeq(string(page), "```") {
+		if block, found := strings.CutPrefix(part, language); found && strings.Contains(block, text) {
+			return block
+		}
+	}
+	t.Fatalf("no block of the manual holds %q", text)
+	return ""
+}
+
+func leaveAnswer(p *rig.Project, client string) {
+	p.Decide(p.Serve(client).Call("ask", rig.Args{"question": "Ship it?", "wait": 0}).Get("id"), "go")
+}
+
+func TestClaudeShowsTheHookAndAPrompt(t *testing.T) {
+	offline(t, func() {
+		p := installed(t, "claude")
+		p.In(p.Home).Write(".claude/settings.json", manualBlock(t, "json", "hook claude"))
+		leaveAnswer(p, "claude-code")
+		s := claude(t, p, "/mcp__ledger-mcp__handoff codex", nil)
+		rig.Contains(t, s.shown.Get("messages"), answerWaits, "Hand off this work with handoff_send", `Address it to \"codex\".`)
+		s.finish()
+	})
+}
+
+// trustHook records the person's consent to the one hook that Codex finds, as its /hooks screen does.
+func trustHook(t *testing.T, p *rig.Project) {
+	t.Helper()
+	var hook rig.JSON
+	server := spawn(t, p.Program(codexProgram(t), "app-server"), func(client *process, line rig.JSON) {
+		switch line.Get("id") {
+		case "initialize":
+			client.send(rig.Args{"id": "hooks", "method": "hooks/list", "params": rig.Args{}})
+		case "hooks":
+			hook = line.At("result.data.0.hooks.0")
+			_ = client.in.Close()
+		}
+	})
+	server.send(greeting())
+	<-server.ended
+	home := p.In(p.Home)
+	home.Write(".codex/config.toml", home.Read(".codex/config.toml")+
+		fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Want("trustStatus", "untrusted").Get("key"), hook.Get("currentHash")))
+}
+
+func TestCodexShowsTheHook(t *testing.T) {
+	offline(t, func() {
+		p := installed(t, "codex")
+		p.In(p.Home).Write(".codex/hooks.json", manualBlock(t, "json", "hook codex"))
+		trustHook(t, p)
+		leaveAnswer(p, "codex")
+		s := codexExec(t, p, openAI{codeMode: true})
+		rig.Contains(t, s.shown.Get("input"), answerWaits)
+		s.Call("status", rig.Args{}).Want("answers.0.status", "go")
+		s.finish()
+	})
+}
