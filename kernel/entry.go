@@ -17,10 +17,13 @@ const (
 	Review   = "review"
 )
 
+// A Verdict is what one review says. Where a proposal stands is an [Outcome].
+type Verdict string
+
 // The verdicts of a review.
 const (
-	Approve = "APPROVED"
-	Reject  = "REJECTED"
+	Approve Verdict = "APPROVED"
+	Reject  Verdict = "REJECTED"
 )
 
 // A Header is the short part of an entry: enough to list and resolve it.
@@ -30,9 +33,9 @@ type Header struct {
 	CreatedAt string
 	Title     string // of a proposal
 
-	Target       string // of a review: a proposal's id, or a pull request
-	Verdict      string // of a review
-	TargetDigest string // of a signed review; optional
+	Target       string  // of a review: a proposal's id, or a pull request
+	Verdict      Verdict // of a review
+	TargetDigest string  // of a signed review; optional
 
 	ID, Digest string
 }
@@ -103,7 +106,7 @@ type wireEntry struct {
 	TargetFiles   *[]string      `json:"targetFiles,omitzero"`
 	SuggestedDiff *string        `json:"suggestedDiff,omitzero"`
 	Target        *string        `json:"target,omitzero"`
-	Verdict       *string        `json:"verdict,omitzero"`
+	Verdict       *Verdict       `json:"verdict,omitzero"`
 	Findings      *[]string      `json:"findings,omitzero"`
 	CreatedAt     string         `json:"createdAt"`
 	ID            string         `json:"id"`

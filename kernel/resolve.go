@@ -5,12 +5,15 @@ import (
 	"strings"
 )
 
+// An Outcome is what a proposal's reviews add up to. One review gives a [Verdict].
+type Outcome string
+
 // Where a proposal stands.
 const (
-	Pending   = "pending"   // no review counts
-	Approved  = "approved"  // every counted review approves
-	Rejected  = "rejected"  // every counted review rejects
-	Contested = "contested" // counted reviews disagree
+	Pending   Outcome = "pending"   // no review counts
+	Approved  Outcome = "approved"  // every counted review approves
+	Rejected  Outcome = "rejected"  // every counted review rejects
+	Contested Outcome = "contested" // counted reviews disagree
 )
 
 // Why a review that verifies does not count.
@@ -33,7 +36,7 @@ type Resolution struct {
 type Standing struct {
 	ID         string    `json:"id"`
 	Title      string    `json:"title"`
-	Resolution string    `json:"resolution"`
+	Resolution Outcome   `json:"resolution"`
 	Reviews    []string  `json:"reviews"`
 	Ignored    []Ignored `json:"ignored,omitempty"`
 }
@@ -73,7 +76,7 @@ func Resolve(reports []*Report, trust Trust) Resolution {
 	proposals = slices.CompactFunc(proposals, func(a, b *Report) bool { return a.ID == b.ID })
 
 	all := Resolution{Proposals: make([]Standing, len(proposals))}
-	tally := map[string]*int{Pending: &all.Pending, Approved: &all.Approved, Rejected: &all.Rejected, Contested: &all.Contested}
+	tally := map[Outcome]*int{Pending: &all.Pending, Approved: &all.Approved, Rejected: &all.Rejected, Contested: &all.Contested}
 	for i, p := range proposals {
 		all.Proposals[i] = stand(p, reviews[p.ID], trust)
 		*tally[all.Proposals[i].Resolution]++

@@ -37,7 +37,7 @@ func ParseSigners(file []byte, now time.Time) ([]Grant, error) {
 		grant, ours, err := parseGrant(line, now)
 		if err != nil {
 			return nil, fault.New(BadSigners, "line %d: %v", i+1, err).
-				WithHint("Mend or delete that line. Its form is: NAMES [OPTIONS] KEY-TYPE KEY.")
+				WithHint("Fix or delete that line. Its form is: NAMES [OPTIONS] KEY-TYPE KEY.")
 		}
 		if ours {
 			grant.Line = i + 1

@@ -80,21 +80,22 @@ func TestResolution(t *testing.T) {
 	proposal := seal(kernel.Header{Kind: kernel.Proposal, From: "lib"}, nil)
 	target := kernel.Inspect(proposal)
 	other := target.Digest[:len(target.Digest)-48] + strings.Repeat("0", 48)
-	review := func(from, verdict, targetDigest string) []byte {
+	review := func(from string, verdict kernel.Verdict, targetDigest string) []byte {
 		return seal(kernel.Header{Kind: kernel.Review, From: from, Target: target.ID, Verdict: verdict, TargetDigest: targetDigest}, keyOf(from))
 	}
 	yes, no := review("app", kernel.Approve, target.Digest), review("qa", kernel.Reject, "")
 	team := kernel.Trust{Grants: must(kernel.ParseSigners([]byte("app "+public("app")), now))}
 	for name, c := range map[string]struct {
-		trust         kernel.Trust
-		files         [][]byte
-		want, ignored string
-		counted       int
+		trust   kernel.Trust
+		files   [][]byte
+		want    kernel.Outcome
+		ignored string
+		counted int
 	}{
 		"no review":         {want: kernel.Pending},
 		"copies":            {files: [][]byte{yes, proposal, yes}, want: kernel.Approved, counted: 1},
 		"disagreement":      {files: [][]byte{yes, no, review("ci", kernel.Approve, "")}, want: kernel.Contested, counted: 3},
-		"tampered":          {files: [][]byte{[]byte(strings.Replace(string(no), kernel.Reject, kernel.Approve, 1))}, want: kernel.Pending},
+		"tampered":          {files: [][]byte{[]byte(strings.Replace(string(no), "REJECTED", "APPROVED", 1))}, want: kernel.Pending},
 		"own approval":      {files: [][]byte{review("lib", kernel.Approve, "")}, want: kernel.Pending, ignored: kernel.SelfApproval},
 		"own rejection":     {files: [][]byte{review("lib", kernel.Reject, "")}, want: kernel.Rejected, counted: 1},
 		"another proposal":  {files: [][]byte{review("app", kernel.Approve, other)}, want: kernel.Pending, ignored: kernel.OtherProposal},
@@ -113,7 +114,7 @@ func TestResolution(t *testing.T) {
 		if len(got.Ignored) > 0 {
 			ignored = got.Ignored[0].Reason
 		}
-		tally := map[string]int{kernel.Pending: all.Pending, kernel.Approved: all.Approved, kernel.Rejected: all.Rejected, kernel.Contested: all.Contested}
+		tally := map[kernel.Outcome]int{kernel.Pending: all.Pending, kernel.Approved: all.Approved, kernel.Rejected: all.Rejected, kernel.Contested: all.Contested}
 		if got.Resolution != c.want || ignored != c.ignored || len(got.Reviews) != c.counted || tally[c.want] != 1 {
 			t.Errorf("%s: %+v", name, all)
 		}

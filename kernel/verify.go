@@ -80,7 +80,7 @@ func (v *verifier) header() Header {
 		CreatedAt: v.text(fCreatedAt), ID: v.text(fID), Digest: v.text(fDigest),
 	}
 	if h.Kind == Review {
-		h.Target, h.Verdict = v.text(fTarget), v.text(fVerdict)
+		h.Target, h.Verdict = v.text(fTarget), Verdict(v.text(fVerdict))
 	} else {
 		h.Title = v.text(fTitle)
 	}
@@ -148,7 +148,7 @@ func (v *verifier) takeSignatureMember(name, value jsontext.Value) {
 }
 
 func (v *verifier) checkSeal(h *Header) *Failure {
-	// The right digest is not given away: a model would paste it in and call the entry mended.
+	// The right digest is not given away: a model would paste it in and call the entry fixed.
 	if v.digest(h.Kind) != h.Digest {
 		return failed("digest", DigestMismatch, "the content is not what the digest sealed: the entry was changed")
 	}

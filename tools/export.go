@@ -153,7 +153,7 @@ func (e *exporter) proposals() ([]export.Proposal, error) {
 	var proposals []export.Proposal
 	for _, row := range inbox.Rows {
 		if standing, found := inbox.Resolution.Find(row.ID); found && row.OK() {
-			proposals = append(proposals, export.Proposal{ID: row.ID, Title: row.Title, From: row.From, Status: standing.Resolution})
+			proposals = append(proposals, export.Proposal{ID: row.ID, Title: row.Title, From: row.From, Status: string(standing.Resolution)})
 		}
 	}
 	return proposals, nil

@@ -27,12 +27,12 @@ type landArgs struct {
 
 // Landed is the result of ledger_land.
 type Landed struct {
-	ID             string   `json:"id"`
-	Files          []string `json:"files"`
-	MoreFiles      int      `json:"more_files,omitzero"`
-	Resolution     string   `json:"resolution"`
-	AlreadyApplied bool     `json:"already_applied,omitzero"`
-	DryRun         bool     `json:"dry_run,omitzero"`
+	ID             string         `json:"id"`
+	Files          []string       `json:"files"`
+	MoreFiles      int            `json:"more_files,omitzero"`
+	Resolution     kernel.Outcome `json:"resolution"`
+	AlreadyApplied bool           `json:"already_applied,omitzero"`
+	DryRun         bool           `json:"dry_run,omitzero"`
 	// NeedsApproval says why a person must decide first; Question is where they do.
 	NeedsApproval []string `json:"needs_approval,omitempty"`
 	Question      string   `json:"question,omitzero"`

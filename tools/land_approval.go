@@ -21,7 +21,7 @@ const actionLand = "land"
 func (l *landing) reasons(plan worktree.Plan) []string {
 	var reasons []string
 	if len(plan.Changes) > 0 && l.standing.Resolution != kernel.Approved {
-		reasons = append(reasons, "the proposal is "+l.standing.Resolution+", not approved")
+		reasons = append(reasons, "the proposal is "+string(l.standing.Resolution)+", not approved")
 	}
 	if len(plan.Guarded) > 0 {
 		reasons = append(reasons, "it changes "+frame.Line(frame.Summary(plan.Guarded)))
@@ -39,7 +39,7 @@ func (l *landing) rejections() []ledger.Row {
 // approvalDigest binds a go to the entry, the work tree, and every objection
 // that the person was shown. A new objection therefore needs a new go.
 func (l *landing) approvalDigest(plan worktree.Plan) string {
-	parts := append([]string{l.entry.Digest, l.tree.Root, l.standing.Resolution}, plan.Guarded...)
+	parts := append([]string{l.entry.Digest, l.tree.Root, string(l.standing.Resolution)}, plan.Guarded...)
 	for _, row := range l.rejections() {
 		parts = append(parts, row.Digest)
 	}

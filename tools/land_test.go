@@ -52,7 +52,7 @@ func (s site) propose(diff string) string {
 
 func (s site) review(id, verdict string, findings ...string) string {
 	s.T.Helper()
-	s.save(kernel.Entry{Header: kernel.Header{Kind: kernel.Review, From: "app", To: "lib", Target: id, Verdict: strings.ToUpper(verdict)}, Findings: findings})
+	s.save(kernel.Entry{Header: kernel.Header{Kind: kernel.Review, From: "app", To: "lib", Target: id, Verdict: kernel.Verdict(strings.ToUpper(verdict))}, Findings: findings})
 	return id
 }
 
@@ -68,7 +68,7 @@ func (s site) wantStatus(want string) {
 	}
 }
 
-// unsigned returns a proposal as another program would seal it, with nothing mended.
+// unsigned returns a proposal as another program would seal it, with nothing fixed.
 func (s site) unsigned(diff string, files ...string) string {
 	entry, err := kernel.Seal(kernel.Entry{
 		Header: kernel.Header{Kind: kernel.Proposal, From: "lib", To: "app", Title: "A change"}, Rationale: "Why", SuggestedDiff: diff, TargetFiles: files,

@@ -13,11 +13,11 @@ import (
 )
 
 type listArgs struct {
-	Dirs       []string `json:"dirs"`
-	Resolution string   `json:"resolution"`
-	To         string   `json:"to"`
-	Limit      int      `json:"limit"`
-	Cursor     string   `json:"cursor"`
+	Dirs       []string       `json:"dirs"`
+	Resolution kernel.Outcome `json:"resolution"`
+	To         string         `json:"to"`
+	Limit      int            `json:"limit"`
+	Cursor     string         `json:"cursor"`
 }
 
 // Listed is the result of ledger_list. Count, AllOK and the tallies cover every
@@ -173,7 +173,7 @@ func (c *call) fill(page *Listed, all kernel.Resolution, rows []*ledger.Row, lim
 func (c *call) listRow(row *ledger.Row, withDirs bool) ListRow {
 	shown := ListRow{
 		File: c.label(row.File), ID: c.optional(row.ID), Kind: c.optional(row.Kind), From: c.optional(row.From), To: c.optional(row.To),
-		Title: chain.Optional(c.authored(row.From, row.Title)), Target: c.optional(row.Target), Verdict: c.optional(row.Verdict),
+		Title: chain.Optional(c.authored(row.From, row.Title)), Target: c.optional(row.Target), Verdict: c.optional(string(row.Verdict)),
 		OK: row.OK(), FailedChecks: failedChecks(row.Report), Signer: row.Signer,
 	}
 	if withDirs {

@@ -114,7 +114,7 @@ func workOf(e *kernel.Entry, how string) activity.Work {
 	const mostFiles, mostText = 200, 64 << 10
 	work := activity.Work{Type: how, Kind: e.Kind, ID: e.ID, Digest: e.Digest, Title: e.Title, Text: e.Rationale}
 	if e.Kind == kernel.Review {
-		work.Title, work.Text = e.Verdict+" "+e.Target, strings.Join(e.Findings, "\n")
+		work.Title, work.Text = string(e.Verdict)+" "+e.Target, strings.Join(e.Findings, "\n")
 	}
 	work.From = frame.Clip(frame.Line(secret.Mask(e.From)), maxLabel)
 	work.Title, work.Text = frame.Clip(secret.Mask(work.Title), 5*maxLabel), frame.Clip(secret.Mask(work.Text), mostText)

@@ -46,20 +46,20 @@ func propose(ctx context.Context, c *call, args proposeArgs) (*Minted, error) {
 	if err != nil {
 		return nil, err
 	}
-	var mended patch.Mended
+	var fixed patch.Fixed
 	if diff != "" {
-		if mended, err = patch.Mend(diff); err != nil {
+		if fixed, err = patch.Fix(diff); err != nil {
 			return nil, err
 		}
 	}
-	if draft.SuggestedDiff = mended.Diff; args.GitDiff != "" {
+	if draft.SuggestedDiff = fixed.Diff; args.GitDiff != "" {
 		args.Files = nil // they only narrowed the diff, and may be folders
 	}
-	draft.TargetFiles = targetFiles(args.Files, mended.Files)
+	draft.TargetFiles = targetFiles(args.Files, fixed.Files)
 	if err := c.screenEntry(ctx, &draft); err != nil {
 		return nil, err
 	}
-	return c.mint(ctx, draft, staysHere, append(notes, mended.Notes...))
+	return c.mint(ctx, draft, staysHere, append(notes, fixed.Notes...))
 }
 
 func (c *call) proposedDiff(ctx context.Context, args proposeArgs) (diff string, notes []string, err error) {

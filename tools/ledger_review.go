@@ -18,7 +18,7 @@ type reviewArgs struct {
 
 func review(ctx context.Context, c *call, args reviewArgs) (*Minted, error) {
 	draft := kernel.Entry{Findings: args.Findings, Header: kernel.Header{
-		Kind: kernel.Review, To: strings.TrimSpace(args.To), Target: strings.TrimSpace(args.Target), Verdict: strings.ToUpper(strings.TrimSpace(args.Verdict)),
+		Kind: kernel.Review, To: strings.TrimSpace(args.To), Target: strings.TrimSpace(args.Target), Verdict: kernel.Verdict(strings.ToUpper(strings.TrimSpace(args.Verdict))),
 	}}
 	if draft.Verdict != kernel.Approve && draft.Verdict != kernel.Reject {
 		return nil, fault.Invalid("Write one of those two words.", "verdict: %q is neither approved nor rejected", frame.Clip(args.Verdict, 40))

@@ -11,16 +11,16 @@ import (
 
 // Shown is a verified entry to read, or one page of it.
 type Shown struct {
-	ID         string        `json:"id"`
-	Kind       string        `json:"kind"`
-	From       string        `json:"from"`
-	To         string        `json:"to"`
-	CreatedAt  string        `json:"createdAt"`
-	Digest     string        `json:"digest"`
-	Signer     kernel.Signer `json:"signer"`
-	Resolution string        `json:"resolution,omitzero"`
-	Target     string        `json:"target,omitzero"`
-	Verdict    string        `json:"verdict,omitzero"`
+	ID         string         `json:"id"`
+	Kind       string         `json:"kind"`
+	From       string         `json:"from"`
+	To         string         `json:"to"`
+	CreatedAt  string         `json:"createdAt"`
+	Digest     string         `json:"digest"`
+	Signer     kernel.Signer  `json:"signer"`
+	Resolution kernel.Outcome `json:"resolution,omitzero"`
+	Target     string         `json:"target,omitzero"`
+	Verdict    kernel.Verdict `json:"verdict,omitzero"`
 
 	// These are paged, in this order.
 	Title     string        `json:"title,omitzero"`
@@ -34,10 +34,10 @@ type Shown struct {
 
 // ShownReview is a review of the proposal that is shown.
 type ShownReview struct {
-	ID      string        `json:"id"`
-	From    string        `json:"from"`
-	Verdict string        `json:"verdict"`
-	Signer  kernel.Signer `json:"signer"`
+	ID      string         `json:"id"`
+	From    string         `json:"from"`
+	Verdict kernel.Verdict `json:"verdict"`
+	Signer  kernel.Signer  `json:"signer"`
 	// Ignored says why it does not count.
 	Ignored  string   `json:"ignored,omitzero"`
 	Findings []string `json:"findings"`

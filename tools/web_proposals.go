@@ -41,7 +41,7 @@ func (s *Session) proposalsView() (*proposalList, error) {
 		list.Signers[row.Signer.Status]++
 		if standing, found := inbox.Resolution.Find(row.ID); found && row.OK() && !listed[row.ID] {
 			listed[row.ID], standing.Title = true, frame.Clip(standing.Title, 300)
-			list.Tally[standing.Resolution]++
+			list.Tally[string(standing.Resolution)]++
 			list.Proposals = append(list.Proposals, proposalRow{standing, row.From, row.To, row.CreatedAt, row.Signer})
 		}
 	}

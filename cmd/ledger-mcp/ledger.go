@@ -127,8 +127,8 @@ func entryCommand[R any](a *app, name, short string, show func(*printer, *R)) *c
 }
 
 func printShown(p *printer, e *tools.Shown) {
-	p.write(bold, "%s", e.Title+e.Verdict)
-	p.line(cyan, "  %s", e.Resolution+e.Target)
+	p.write(bold, "%s", e.Title+string(e.Verdict))
+	p.line(cyan, "  %s", string(e.Resolution)+e.Target)
 	p.line(dim, "%s %s · %s", e.Kind, e.ID, e.CreatedAt)
 	p.write(plain, "From %s to %s · ", e.From, e.To)
 	p.signer(e.Signer)
@@ -139,7 +139,7 @@ func printShown(p *printer, e *tools.Shown) {
 	}
 	p.heading(len(e.Reviews), "Reviews")
 	for _, r := range e.Reviews {
-		p.write(map[string]style{kernel.Approve: green, kernel.Reject: red}[r.Verdict], "  %s", r.Verdict)
+		p.write(map[kernel.Verdict]style{kernel.Approve: green, kernel.Reject: red}[r.Verdict], "  %s", r.Verdict)
 		if p.write(plain, " by %s · ", r.From); r.Ignored != "" {
 			p.write(yellow, "does not count: %s · ", r.Ignored)
 		}

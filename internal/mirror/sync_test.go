@@ -150,7 +150,7 @@ func TestOurCopyOutlivesADropOrAnEdit(t *testing.T) {
 			rig.Value(0, os.WriteFile(file, bytes.ReplaceAll(rig.Value(os.ReadFile(file)), []byte(old), []byte(with)), 0o600))
 		}
 		rig.Value(0, os.Remove(filepath.Join(dir, deleted+".json")))
-		rewrite(flipped, kernel.Reject, kernel.Approve)
+		rewrite(flipped, string(kernel.Reject), string(kernel.Approve))
 		rewrite(first, "\n", "\r\n") // the same entry still
 	})
 	for _, l := range []ledger.Ledger{reader, author} {

@@ -36,7 +36,7 @@ func proposal(title, rationale, diff string, files ...string) kernel.Entry {
 	}
 }
 
-func review(target, verdict string, findings ...string) kernel.Entry {
+func review(target string, verdict kernel.Verdict, findings ...string) kernel.Entry {
 	return kernel.Entry{
 		Header:   kernel.Header{Kind: kernel.Review, From: "alice/storefront/codex", To: "claude-code", Target: target, Verdict: verdict},
 		Findings: findings,

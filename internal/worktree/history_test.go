@@ -153,7 +153,7 @@ func TestHistoryReplays(t *testing.T) {
 			continue
 		}
 		rig.Must(t, err)
-		m, err := patch.Mend(c.Diff)
+		m, err := patch.Fix(c.Diff)
 		rig.Must(t, err, patch.Check(m.Diff, m.Files))
 		if findings := scan(t, m.Diff); len(findings) > 0 {
 			flagged++
@@ -166,7 +166,7 @@ func TestHistoryReplays(t *testing.T) {
 		p.landOnce(m.Diff)
 		p.git("add", "-Af")
 		if got, want := p.git("write-tree"), p.git("rev-parse", commit+"^{tree}"); got != want || m.Diff != c.Diff {
-			t.Fatalf("%s: mended %q, and landing differs in\n%s", commit, m.Notes, p.git("diff-tree", "-r", want, got))
+			t.Fatalf("%s: fixed %q, and landing differs in\n%s", commit, m.Notes, p.git("diff-tree", "-r", want, got))
 		}
 		landed++
 	}

@@ -130,8 +130,8 @@ func (p project) capture(source string, names ...string) worktree.Captured {
 	p.t.Helper()
 	c, err := worktree.Capture(p.t.Context(), p.Root, source, names)
 	rig.Must(p.t, err)
-	if m, err := patch.Mend(c.Diff); err != nil || m.Diff != c.Diff || len(m.Notes) > 0 {
-		p.t.Fatalf("the diff of %s needs mending: %q, %v", source, m.Notes, err)
+	if m, err := patch.Fix(c.Diff); err != nil || m.Diff != c.Diff || len(m.Notes) > 0 {
+		p.t.Fatalf("the diff of %s needs fixing: %q, %v", source, m.Notes, err)
 	}
 	return c
 }

@@ -117,15 +117,15 @@ func TestLineEndingsDoNotChangeWhatLands(t *testing.T) {
 	}
 	landed := 0
 	for range 50_000 {
-		mended, err := patch.Mend(headF + "@@ -1,0 +1,0 @@\n" + pick(5, " a\n", " \n", "-a\n", "-\n", "+b\n", "+\n", noNewline))
+		fixed, err := patch.Fix(headF + "@@ -1,0 +1,0 @@\n" + pick(5, " a\n", " \n", "-a\n", "-\n", "+b\n", "+\n", noNewline))
 		if err != nil {
 			continue
 		}
 		mixed := pick(3, "a\n", "a\r\n", "\n", "\r\n", "a")
-		want, _ := apply(t, mended.Diff, files{"f": strings.ReplaceAll(mixed, "\r", "")})
-		got, _ := apply(t, mended.Diff, files{"f": mixed})
+		want, _ := apply(t, fixed.Diff, files{"f": strings.ReplaceAll(mixed, "\r", "")})
+		got, _ := apply(t, fixed.Diff, files{"f": mixed})
 		if landed += len(want); want != nil && got != nil && strings.ReplaceAll(got["f"], "\r", "") != want["f"] {
-			t.Fatalf("%q on %q gives %q, and on LF %q", mended.Diff, mixed, got, want)
+			t.Fatalf("%q on %q gives %q, and on LF %q", fixed.Diff, mixed, got, want)
 		}
 	}
 	if landed < 500 {

@@ -127,7 +127,7 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	if !ok {
 		var size counts
 		end, size = p.byShape()
-		if err := p.mendCounts(top, end, header, size); err != nil {
+		if err := p.fixCounts(top, end, header, size); err != nil {
 			return err
 		}
 		header.counts = size
@@ -154,14 +154,14 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	return nil
 }
 
-// mendCounts says why the header at top may not be corrected to size, if so.
-func (p *parser) mendCounts(top, end cursor, header hunkHeader, size counts) error {
+// fixCounts says why the header at top may not be corrected to size, if so.
+func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) error {
 	after := end.skipBlanks()
 	followed := after.has("@@") || after.has("diff ") || after.has("Index: ") || after.atNames()
 	disagreement := fmt.Sprintf("the hunk header counts %d old and %d new lines, but its body has %d and %d",
 		header.old, header.new, size.old, size.new)
 	switch {
-	case !p.mending:
+	case !p.fixing:
 		return top.malformed("%s", disagreement)
 	case followed:
 		return nil

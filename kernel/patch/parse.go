@@ -52,7 +52,7 @@ func (c cursor) atMessage() bool {
 
 func (c cursor) malformed(format string, args ...any) *fault.Error {
 	return fault.New(Malformed, "line %d of the diff: %s", 1+strings.Count(c.text[:c.pos], "\n"), fmt.Sprintf(format, args...)).
-		WithHint("Make the diff again with git, or propose with git_diff, which never needs mending.")
+		WithHint("Make the diff again with git, or propose with git_diff, which never needs fixing.")
 }
 
 // edit replaces text[from:to].
@@ -64,7 +64,7 @@ type edit struct {
 type parser struct {
 	cursor
 	patch   Patch
-	mending bool     // correct wrong counts rather than refuse them
+	fixing  bool     // correct wrong counts rather than refuse them
 	edits   []edit   // the corrections, in order
 	recount []string // the names of files with corrected counts
 	notes   []string
@@ -192,8 +192,8 @@ func (s *section) needsNoHunk() bool {
 	return s.oldID == s.newID && (s.oldName != s.newName || s.oldMode != s.newMode)
 }
 
-// mended returns the text with its corrections, and a note on each kind.
-func (p *parser) mended() (string, []string) {
+// fixed returns the text with its corrections, and a note on each kind.
+func (p *parser) fixed() (string, []string) {
 	if len(p.edits) == 0 {
 		return p.text, p.notes
 	}

@@ -5,7 +5,7 @@
 // change but lies outside every hunk is an error, so that what a reviewer saw
 // is what lands.
 //
-// [Mend] prepares a diff for sealing and [Check] vets a sealed one. [Parse] and
+// [Fix] prepares a diff for sealing and [Check] vets a sealed one. [Parse] and
 // [Patch.Apply] work out what landing would write, from contents passed in.
 package patch
 
@@ -144,25 +144,25 @@ func Check(diff string, declared []string) error {
 	return nil
 }
 
-// Mended is a diff ready to be sealed.
-type Mended struct {
+// Fixed is a diff ready to be sealed.
+type Fixed struct {
 	Diff  string
 	Files []string // as [Patch.Files]
-	Notes []string // what was mended, and what would keep the diff from landing
+	Notes []string // what was fixed, and what would keep the diff from landing
 }
 
-// Mend returns a well-formed diff or a fragment byte for byte. In any other it
+// Fix returns a well-formed diff or a fragment byte for byte. In any other it
 // corrects hunk counts, a missing last newline and what an editor added on
 // saving. It refuses a last hunk that is shorter than its header says.
-func Mend(diff string) (Mended, error) {
+func Fix(diff string) (Fixed, error) {
 	p := newParser(diff)
-	p.mending = true
+	p.fixing = true
 	if err := p.parse(); err != nil {
-		return Mended{}, err
+		return Fixed{}, err
 	}
-	m := Mended{Diff: diff, Files: p.patch.Files()}
+	m := Fixed{Diff: diff, Files: p.patch.Files()}
 	if len(p.patch.sections) > 0 {
-		m.Diff, m.Notes = p.mended()
+		m.Diff, m.Notes = p.fixed()
 	}
 	if err := p.patch.landable(); err != nil && diff != "" {
 		m.Notes = append(m.Notes, fmt.Sprintf("This can be read but not landed: %v.", err))

@@ -45,9 +45,9 @@ var wellFormed = map[string]struct {
 
 func TestWellFormedDiffsAreSealedAsTheyAre(t *testing.T) {
 	for name, c := range wellFormed {
-		m, err := patch.Mend(c.diff)
+		m, err := patch.Fix(c.diff)
 		if err != nil || m.Diff != c.diff || len(m.Notes) > 0 || !slices.Equal(m.Files, c.files) {
-			t.Errorf("%s: Mend = %q, %v", name, m, err)
+			t.Errorf("%s: Fix = %q, %v", name, m, err)
 		}
 		if err := patch.Check(c.diff, c.files); err != nil {
 			t.Errorf("%s: Check = %v", name, err)
@@ -61,15 +61,15 @@ func TestWhatCannotLandIsSealedWithANote(t *testing.T) {
 		gitF + "index 1111111..2222222 100644\nBinary files a/f and b/f differ\n",
 		gitF + "index 1111111..2222222 160000\n" + headF + oneLine,
 	} {
-		m, err := patch.Mend(diff)
+		m, err := patch.Fix(diff)
 		if err != nil || m.Diff != diff || len(m.Notes) != 1 || patch.Check(diff, m.Files) != nil {
-			t.Errorf("Mend(%q) = %q, %v", diff, m, err)
+			t.Errorf("Fix(%q) = %q, %v", diff, m, err)
 		}
 	}
 }
 
-func TestMend(t *testing.T) {
-	const mended = "@@ -1,1 +1,1 @@\n-a\n+b\n"
+func TestFix(t *testing.T) {
+	const fixed = "@@ -1,1 +1,1 @@\n-a\n+b\n"
 	binary := gitF + "index " + blobID("a") + ".." + blobID("b") + " 100644\n" + patch.Binary([]byte("a"), []byte("b"))
 	for name, c := range map[string]struct {
 		diff, want string
@@ -80,15 +80,15 @@ func TestMend(t *testing.T) {
 		"saved on Windows":      {"\ufeff" + strings.ReplaceAll(headF+oneLine, "\n", "\r\n"), headF + oneLine, false},
 		"undercounted new file": {newFile + "@@ -0,0 +1 @@\n+a\n+b\n", newFile + "@@ -0,0 +1,2 @@\n+a\n+b\n", true},
 		"lines after a blank":   {headF + "@@ -1 +1 @@ x\n-a\n+b\n\n+c\n", headF + "@@ -1,2 +1,3 @@ x\n-a\n+b\n\n+c\n", true},
-		"overcounted first":     {headF + "@@ -1,7 +1,7 @@\n-a\n+b\n\n" + headG + oneLine, headF + mended + "\n" + headG + oneLine, true},
-		"count eats a header":   {headF + "@@ -1,2 +1,2 @@\n-a\n+b\n" + headG + oneLine, headF + mended + headG + oneLine, true},
+		"overcounted first":     {headF + "@@ -1,7 +1,7 @@\n-a\n+b\n\n" + headG + oneLine, headF + fixed + "\n" + headG + oneLine, true},
+		"count eats a header":   {headF + "@@ -1,2 +1,2 @@\n-a\n+b\n" + headG + oneLine, headF + fixed + headG + oneLine, true},
 	} {
-		m, err := patch.Mend(c.diff)
+		m, err := patch.Fix(c.diff)
 		if err != nil || m.Diff != c.want || len(m.Notes) == 0 {
-			t.Errorf("%s: Mend = %q, %v", name, m, err)
+			t.Errorf("%s: Fix = %q, %v", name, m, err)
 		}
 		if err := patch.Check(c.diff, nil); fault.Is(err, patch.Malformed) != c.miscounted {
-			t.Errorf("%s: Check before mending = %v", name, err)
+			t.Errorf("%s: Check before fixing = %v", name, err)
 		}
 	}
 }
@@ -112,8 +112,8 @@ var malformed = map[string]string{
 
 func TestMalformedDiffsAreRefused(t *testing.T) {
 	for name, diff := range malformed {
-		if _, err := patch.Mend(diff); !fault.Is(err, patch.Malformed) || !strings.HasPrefix(err.Error(), "line ") {
-			t.Errorf("%s: Mend = %v", name, err)
+		if _, err := patch.Fix(diff); !fault.Is(err, patch.Malformed) || !strings.HasPrefix(err.Error(), "line ") {
+			t.Errorf("%s: Fix = %v", name, err)
 		}
 		if err := patch.Check(diff, nil); !fault.Is(err, patch.Malformed) {
 			t.Errorf("%s: Check = %v", name, err)
@@ -171,8 +171,8 @@ func TestGuarded(t *testing.T) {
 	}
 }
 
-// What Mend accepts is final: it passes Check, and mending it again changes nothing.
-func FuzzMend(f *testing.F) {
+// What Fix accepts is final: it passes Check, and fixing it again changes nothing.
+func FuzzFix(f *testing.F) {
 	for _, c := range wellFormed {
 		f.Add(c.diff, "a\n")
 	}
@@ -180,15 +180,15 @@ func FuzzMend(f *testing.F) {
 		f.Add(diff, "a\r\n")
 	}
 	f.Fuzz(func(t *testing.T, diff, content string) {
-		m, err := patch.Mend(diff)
+		m, err := patch.Fix(diff)
 		if err != nil || len(m.Files) == 0 {
 			return
 		}
 		if err := patch.Check(m.Diff, m.Files); err != nil {
 			t.Fatalf("Check(%q) = %v", m.Diff, err)
 		}
-		if again, err := patch.Mend(m.Diff); err != nil || again.Diff != m.Diff {
-			t.Fatalf("mending %q again gives %q, %v", m.Diff, again.Diff, err)
+		if again, err := patch.Fix(m.Diff); err != nil || again.Diff != m.Diff {
+			t.Fatalf("fixing %q again gives %q, %v", m.Diff, again.Diff, err)
 		}
 		if _, err := patch.Texts(m.Diff); err != nil {
 			t.Fatal(err)

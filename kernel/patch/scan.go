@@ -21,7 +21,7 @@ func Texts(diff string) ([]Text, error) {
 		return []Text{{Text: diff}}, nil
 	}
 	p := newParser(diff)
-	p.mending = true
+	p.fixing = true
 	if err := p.parse(); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func Texts(diff string) ([]Text, error) {
 			texts = append(texts, Text{Label(b.name), narrow})
 		}
 	}
-	texts[0].Text, _ = p.mended()
+	texts[0].Text, _ = p.fixed()
 	return texts, nil
 }
 

@@ -117,7 +117,7 @@ func (w words) proposal(c change) kernel.Entry {
 	}
 }
 
-func (w words) review(of *kernel.Entry, verdict string) kernel.Entry {
+func (w words) review(of *kernel.Entry, verdict kernel.Verdict) kernel.Entry {
 	return kernel.Entry{
 		Header:   kernel.Header{Kind: kernel.Review, From: of.To, To: of.From, Target: of.ID, Verdict: verdict},
 		Findings: list(w.IntN(4), func() string { return w.text(12) }),
@@ -140,8 +140,9 @@ func (s *scene) fillLedger(dir string, n int, key ssh.Signer) string {
 		s.must(os.WriteFile(filepath.Join(dir, e.ID+".json"), encoded, 0o600))
 		return e
 	}
+	verdicts := []kernel.Verdict{kernel.Approve, kernel.Approve, kernel.Reject}
 	for range n / 2 {
-		save(w.review(save(w.proposal(w.change(usualDiff))), w.pick(kernel.Approve, kernel.Approve, kernel.Reject)))
+		save(w.review(save(w.proposal(w.change(usualDiff))), verdicts[w.IntN(len(verdicts))]))
 	}
 	return dir
 }

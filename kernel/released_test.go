@@ -1,3 +1,6 @@
+// These examples were published with the first release, and programs were
+// written from them. They must compile and pass unedited.
+
 package kernel_test
 
 import (
