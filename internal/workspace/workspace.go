@@ -20,7 +20,7 @@ type Project struct {
 	Root     string `json:"root"`     // top of the work tree
 	Store    string `json:"store"`    // holds the journal and the ledger; may not exist yet
 	Name     string `json:"name"`     // the same in every worktree of a repository
-	Worktree string `json:"worktree"` // the folder's name in a linked worktree, else empty
+	Worktree string `json:"worktree"` // git's name for a linked worktree, which a move keeps; else empty
 	Git      bool   `json:"git"`      // whether Root is a git work tree
 }
 
@@ -111,7 +111,7 @@ func workTree(root string, ownRepository bool) (*Project, error) {
 		}
 	}
 	if common, err := follow(filepath.Join(gitDir, "commondir"), ""); err == nil {
-		gitDir, project.Worktree = common, filepath.Base(root)
+		gitDir, project.Worktree = common, filepath.Base(gitDir)
 		project.Name = filepath.Base(strings.TrimSuffix(common, ".git"))
 	}
 	project.Store = filepath.Join(gitDir, "ledger-mcp")
