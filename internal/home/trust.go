@@ -2,6 +2,7 @@ package home
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,9 +13,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/crypto/ssh"
 
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
@@ -98,11 +99,11 @@ func (h Home) editSigners(edit func(lines []string, grants []kernel.Grant) []str
 		return err
 	}
 	defer folder.Close()
-	lock := flock.New(filepath.Join(h.Dir, signersName+".lock"))
-	if err := lock.Lock(); err != nil {
+	lock, err := filelock.Acquire(context.Background(), filepath.Join(h.Dir, signersName+".lock"))
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer lock.Release()
 	text, grants, err := h.readSigners()
 	if err != nil {
 		return err

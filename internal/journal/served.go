@@ -5,8 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/state"
@@ -39,7 +38,7 @@ func (j *Journal) Depart(ctx context.Context, session string) error {
 // waits for is its own, so it wakes exactly the waiters that a write concerns.
 type served struct {
 	*sqlite
-	sole *flock.Flock
+	sole *filelock.Lock
 }
 
 // OpenServed returns a hub's journal in dir, unless another process serves it.
@@ -48,11 +47,13 @@ func OpenServed(dir string, types []state.Reducer) (*Journal, error) {
 	if err := e.makeFolder(); err != nil {
 		return nil, err
 	}
-	e.sole = flock.New(e.path("serving.lock"))
-	if held, err := e.sole.TryLock(); err != nil {
-		return nil, err
-	} else if !held {
+	var err error
+	e.sole, err = filelock.Try(e.path("serving.lock"))
+	if errors.Is(err, filelock.ErrHeld) {
 		return nil, fault.New(Unavailable, "a hub is already serving %s", e).WithHint("Stop it first. Only PostgreSQL takes several hub processes.")
+	}
+	if err != nil {
+		return nil, err
 	}
 	return newJournal(e, e.feed, types), nil
 }
@@ -61,7 +62,11 @@ func (served) announce(*txn)                              {}
 func (served) listen(context.Context, bool) (bool, error) { return false, nil }
 func (served) attend(t *txn, session string)              { beating{}.attend(t, session) }
 func (served) alive(t *txn, session string) bool          { return beating{}.alive(t, session) }
-func (s served) close() error                             { return errors.Join(s.sqlite.close(), s.sole.Close()) }
+
+func (s served) close() error {
+	defer s.sole.Release()
+	return s.sqlite.close()
+}
 
 func (s served) committed(t *txn) error {
 	if len(t.written) > 0 {

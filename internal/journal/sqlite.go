@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"github.com/fsnotify/fsnotify"
-	"github.com/gofrs/flock"
 	embedded "modernc.org/sqlite"
 
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/search"
 	"ledger-mcp/kernel/state"
@@ -44,7 +44,7 @@ type sqlite struct {
 	db       *sql.DB
 	file     fs.FileInfo
 	watcher  *fsnotify.Watcher
-	attended map[string]*flock.Flock
+	attended map[string]*filelock.Lock
 }
 
 var sqliteDialect = sync.OnceValue(func() *dialect {
@@ -206,9 +206,9 @@ func (s *sqlite) committed(t *txn) error {
 func (s *sqlite) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, lock := range s.attended {
-		_ = lock.Close()
-		_ = os.Remove(lock.Path())
+	for session, lock := range s.attended {
+		lock.Release()
+		_ = os.Remove(s.sessionFile(session))
 	}
 	s.attended = nil
 	if s.watcher != nil {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/fsnotify/fsnotify"
-	"github.com/gofrs/flock"
 
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
 )
 
@@ -20,46 +20,33 @@ import (
 
 // lock queues on a file lock. SQLite's own would have writers sleep and retry.
 func (s *sqlite) lock(ctx context.Context) (func(), error) {
-	return s.acquire(ctx, (*flock.Flock).TryLock, (*flock.Flock).Lock)
+	ctx, cancel := awaitingWriter(ctx)
+	defer cancel()
+	lock, err := filelock.Acquire(ctx, s.path(lockFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = s.makeFolder(); err == nil {
+			lock, err = filelock.Acquire(ctx, s.path(lockFile))
+		}
+	}
+	return lock.Release, err
 }
 
 // settle returns once the write under way, if any, has ended.
 func (s *sqlite) settle(ctx context.Context) error {
-	unlock, err := s.acquire(ctx, (*flock.Flock).TryRLock, (*flock.Flock).RLock)
-	if err == nil {
-		unlock()
+	ctx, cancel := awaitingWriter(ctx)
+	defer cancel()
+	lock, err := filelock.Share(ctx, s.path(lockFile))
+	lock.Release()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
 	return err
 }
 
-func (s *sqlite) acquire(ctx context.Context, try func(*flock.Flock) (bool, error), block func(*flock.Flock) error) (func(), error) {
-	lock := flock.New(s.path(lockFile))
-	unlock := func() { _ = lock.Close() }
-	held, err := try(lock)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = s.makeFolder(); err == nil {
-			held, err = try(lock)
-		}
-	}
-	if held || err != nil {
-		return unlock, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, fmt.Errorf("another process has been writing for %v", lockTimeout))
-	defer cancel()
-	acquired := make(chan error)
-	go func() {
-		select {
-		case acquired <- block(lock):
-		case <-ctx.Done():
-			unlock()
-		}
-	}()
-	select {
-	case err := <-acquired:
-		return unlock, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+var errSlowWriter = fmt.Errorf("another process has been writing for %v", lockTimeout)
+
+func awaitingWriter(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, lockTimeout, errSlowWriter)
 }
 
 func (s *sqlite) makeFolder() error {
@@ -153,21 +140,19 @@ func (s *sqlite) attend(t *txn, session string) {
 			_ = os.Remove(s.sessionFile(other.Name()))
 		}
 	}
-	lock := flock.New(s.sessionFile(session))
-	if t.Fail(lock.Lock()); s.attended == nil {
-		s.attended = map[string]*flock.Flock{}
+	// This waits only for another process's glance at whether the session is alive.
+	lock, err := filelock.Acquire(context.Background(), s.sessionFile(session))
+	t.Fail(err)
+	if s.attended == nil {
+		s.attended = map[string]*filelock.Lock{}
 	}
 	s.attended[session] = lock
 }
 
 func (s *sqlite) alive(t *txn, session string) bool {
-	lock := flock.New(s.sessionFile(session), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	if !errors.Is(err, fs.ErrNotExist) {
-		t.Fail(err)
-	}
-	return err == nil && !free
+	held, err := filelock.Held(s.sessionFile(session))
+	t.Fail(err)
+	return held
 }
 
 func (s *sqlite) sessionFile(session string) string {

@@ -3,10 +3,11 @@ package mathbox
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
+	"path/filepath"
 	"time"
 
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/kernel/claims"
 	"ledger-mcp/kernel/fault"
 )
@@ -24,20 +25,11 @@ const (
 )
 
 // awaitTurn takes the lock under which our own processes take turns.
-func awaitTurn(ctx context.Context, root string) (io.Closer, error) {
+func awaitTurn(ctx context.Context, root string) (*filelock.Lock, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience,
 		fault.New(Locked, "another ledger-mcp process has been using %s for %v", claims.Dir, patience).WithHint("Try again when it is done."))
 	defer cancel()
-	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		if turn, err := tryTurn(root); turn != nil || err != nil {
-			return turn, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(pause):
-		}
-	}
+	return filelock.Folder(ctx, filepath.Join(root, claims.Dir), filepath.Join(root, filepath.FromSlash(claims.ConfigFile)))
 }
 
 func (b *Box) lockHasOurMode() bool {

@@ -32,6 +32,7 @@ import (
 	"io"
 	"io/fs"
 
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/claims"
 	"ledger-mcp/kernel/fault"
@@ -56,7 +57,7 @@ type Box struct {
 	root   string
 	files  files
 	steps  steps
-	turn   io.Closer
+	turn   *filelock.Lock
 	record func(Receipt) error
 }
 
@@ -148,11 +149,8 @@ func (b *Box) start(ctx context.Context) error {
 
 // Close gives up the turn.
 func (b *Box) Close() error {
-	err := b.files.Close()
-	if b.turn != nil {
-		err = errors.Join(err, b.turn.Close())
-	}
-	return err
+	defer b.turn.Release()
+	return b.files.Close()
 }
 
 // Status reads the ledger and compares its pins with the project's files.

@@ -20,11 +20,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 	"unicode"
 
-	"github.com/gofrs/flock"
-
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/fault"
@@ -120,7 +118,7 @@ func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err
 	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer lock.Release()
 	// Without this record, a removal that stops halfway is mended by the next sync.
 	if err := os.RemoveAll(filepath.Join(dir, seenName)); err != nil {
 		return "", err
@@ -134,10 +132,8 @@ func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err
 }
 
 // takeTurn waits until no other process is working on the mirror's folder.
-func takeTurn(ctx context.Context, l ledger.Ledger, name string) (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(l.Mirrors(), "."+name+".lock"))
-	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
-	return lock, err
+func takeTurn(ctx context.Context, l ledger.Ledger, name string) (*filelock.Lock, error) {
+	return filelock.Acquire(ctx, filepath.Join(l.Mirrors(), "."+name+".lock"))
 }
 
 // Reach asks a mirror for its branches, as a sync would, and changes nothing.

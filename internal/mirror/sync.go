@@ -102,7 +102,7 @@ func (s *session) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer lock.Release()
 	if s.folder, err = tree.Open(filepath.Dir(s.clone.dir)); err != nil {
 		return err
 	}

@@ -7,12 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
@@ -83,14 +82,14 @@ func (l Library) saveReceipts(receipts []Receipt) error {
 
 // hold returns the receipts. For a writer, it keeps other writers out until release is called.
 func (l Library) hold(ctx context.Context, writer bool) (receipts []Receipt, release func(), err error) {
-	lock := flock.New(filepath.Join(l.dir(), "lock"))
-	release = func() { _ = lock.Unlock() } // the lock ends with the process at the latest
+	var lock *filelock.Lock
 	if writer {
 		// Without the folder there are no receipts to guard.
-		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil && !os.IsNotExist(err) {
+		if lock, err = filelock.Acquire(ctx, filepath.Join(l.dir(), "lock")); err != nil && !os.IsNotExist(err) {
 			return nil, nil, err
 		}
 	}
+	release = lock.Release
 	if receipts, err = l.receipts(); err != nil {
 		release()
 	}

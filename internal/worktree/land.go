@@ -7,16 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/patch"
 )
-
-const lockRetry = 5 * time.Millisecond
 
 // Project is a work tree on which patches land.
 type Project struct {
@@ -90,11 +86,11 @@ func (w Project) locked(ctx context.Context, work func(*tree.Tree, tree.Undo) er
 		return false, err
 	}
 	defer state.Close()
-	lock := flock.New(filepath.Join(dir, key+".lock"))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+	lock, err := filelock.Acquire(ctx, filepath.Join(dir, key+".lock"))
+	if err != nil {
 		return false, fmt.Errorf("waiting for another landing: %w", err)
 	}
-	defer lock.Close()
+	defer lock.Release()
 
 	files, err := tree.Open(w.Root)
 	if err != nil {

@@ -4,6 +4,7 @@ package rig
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -18,7 +19,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gofrs/flock"
+	"ledger-mcp/internal/filelock"
 )
 
 // Module returns the root folder of this module.
@@ -54,11 +55,11 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	race := "-race=" + strconv.FormatBool(Racing())
 	dir := filepath.Join(strings.TrimSpace(string(cache)), fmt.Sprintf("ledger-mcp-%x", crc32.ChecksumIEEE([]byte(Module()+race))))
-	lock := flock.New(dir + ".lock")
-	if err := lock.Lock(); err != nil {
+	lock, err := filelock.Acquire(context.Background(), dir+".lock")
+	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer lock.Release()
 	cmd := exec.Command("go", "build", race, "-buildvcs=false", "-o", dir+string(filepath.Separator), "./cmd/ledger-mcp")
 	cmd.Dir, cmd.Stderr = Module(), os.Stderr
 	if err := cmd.Run(); err != nil {
