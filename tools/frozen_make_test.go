@@ -22,17 +22,17 @@ func TestFreeze(t *testing.T) {
 	if !*freeze {
 		t.Skip("runs with -freeze")
 	}
-	p := claimsProject(t)
+	p := rig.NewWithClaims(t)
 	giveFrozenKey(p)
-	a, b := newEnd(p, "claude-code"), newEnd(p, "codex")
+	a, b := p.Agent("claude-code"), p.Agent("codex")
 	var facts frozenFacts
 
-	facts.Proposal = a.Call("ledger_propose", rig.Args{"to": "app", "title": "Raise the limit", "rationale": "One is too few.", "diff": addFile("limit", "3")}).OK().Get("id")
+	facts.Proposal = a.Call("ledger_propose", rig.Args{"to": "app", "title": "Raise the limit", "rationale": "One is too few.", "diff": rig.AddFile("limit", "3")}).OK().Get("id")
 	a.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": "Review it", "proposal": facts.Proposal}}}).OK()
 	b.Call("ledger_review", rig.Args{"target": facts.Proposal, "verdict": "approved", "findings": []string{"Three is enough."}}).OK()
 	a.Call("ledger_land", rig.Args{"id": facts.Proposal, "wait": 0}).OK()
 	p.Run("import", filepath.Join(rig.Module(), "testdata/vectors/valid/no-diff.json")).Want(0)
-	a.Call("packet_ingest", rig.Args{"text": firstPacket("A", "Bounded.\n")}).OK()
+	a.Call("packet_ingest", rig.Args{"text": rig.FirstPacket("A", "Bounded.\n")}).OK()
 
 	facts.Question = a.Call("ask", rig.Args{"question": "Ship on Friday?", "wait": 0}).OK().Get("id")
 	p.AnswerAtTerminal(facts.Question, "go", "Before noon.")
@@ -43,12 +43,12 @@ func TestFreeze(t *testing.T) {
 
 	h := p.StartHub()
 	bob := h.Join("bob")
-	a, b = newEnd(p, "claude-code"), newEnd(bob, "codex")
+	a, b = p.Agent("claude-code"), bob.Agent("codex")
 	facts.Hub.tell(a.Server, b.Server, "bob/codex")
-	facts.Hub.Handoff = b.send(packet("share", "alice", nil))
-	a.open(facts.Hub.Handoff)
+	facts.Hub.Handoff = b.Send(rig.Handoff("share", "alice", nil))
+	a.Open(facts.Hub.Handoff)
 	h.Join("carol")
-	returned := a.Call("handoff_send", packet("share", "carol", nil)).OK()
+	returned := a.Call("handoff_send", rig.Handoff("share", "carol", nil)).OK()
 	p.Run("hub", "revoke", "carol").Want(0)
 	p.AnswerAtTerminal(returned.Get("approval"), "go", "")
 	bob.Run("hub", "rotate").Want(0)
@@ -88,22 +88,22 @@ func keepBackup(p *rig.Project, name string, command ...string) string {
 }
 
 // handoffStory takes packets to each of their ends, and returns one that a has read.
-func handoffStory(a, b end) string {
-	ask := a.send(packet("ask", "codex", nil))
-	b.open(ask)
-	a.open(b.send(packet("clarification", "", rig.Args{"parent": ask})))
-	amended := a.send(rig.Args{"id": ask, "known_failures": []string{"expected 200"}, "wait": 0})
-	b.open(amended)
-	reply := b.send(packet("reply", "", rig.Args{"parent": amended}))
-	a.open(reply)
+func handoffStory(a, b rig.Agent) string {
+	ask := a.Send(rig.Handoff("ask", "codex", nil))
+	b.Open(ask)
+	a.Open(b.Send(rig.Handoff("clarification", "", rig.Args{"parent": ask})))
+	amended := a.Send(rig.Args{"id": ask, "known_failures": []string{"expected 200"}, "wait": 0})
+	b.Open(amended)
+	reply := b.Send(rig.Handoff("reply", "", rig.Args{"parent": amended}))
+	a.Open(reply)
 
-	draft := a.Call("handoff_send", packet("share", "codex", nil)).OK().Get("id")
-	a.person.AnswerAtTerminal(a.Call("handoff_send", rig.Args{"id": draft, "summary": "Shorter", "wait": 0}).OK().Get("approval"), "deny", "")
-	draft = a.Call("handoff_send", packet("share", "codex", rig.Args{"title": "Recalled"})).OK().Get("id")
+	draft := a.Call("handoff_send", rig.Handoff("share", "codex", nil)).OK().Get("id")
+	a.Person.AnswerAtTerminal(a.Call("handoff_send", rig.Args{"id": draft, "summary": "Shorter", "wait": 0}).OK().Get("approval"), "deny", "")
+	draft = a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"title": "Recalled"})).OK().Get("id")
 	a.Call("handoff_close", rig.Args{"id": draft, "outcome": "recalled"}).OK()
-	b.Call("handoff_close", rig.Args{"id": a.send(packet("share", "codex", rig.Args{"title": "Unwanted"})), "outcome": "declined", "reason": "Not mine."}).OK()
-	a.Call("handoff_send", packet("share", "codex", rig.Args{"title": "Never sent", "expires_in": "1s"})).OK()
-	a.send(packet("share", "codex", rig.Args{"title": "Never read", "expires_in": "3s"}))
+	b.Call("handoff_close", rig.Args{"id": a.Send(rig.Handoff("share", "codex", rig.Args{"title": "Unwanted"})), "outcome": "declined", "reason": "Not mine."}).OK()
+	a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"title": "Never sent", "expires_in": "1s"})).OK()
+	a.Send(rig.Handoff("share", "codex", rig.Args{"title": "Never read", "expires_in": "3s"}))
 	time.Sleep(3 * time.Second)
 	a.Call("handoff_inbox", nil).OK()
 	return reply
@@ -115,7 +115,7 @@ func (f *teamFacts) tell(a, b *rig.Server, nameOfB string) {
 	nameOfA := do(a, "status", nil).Get("agent")
 	do(b, "agent_set", rig.Args{"profile": "Reviews Go."})
 	do(b, "channel_set", rig.Args{"join": "#build"})
-	f.Corrected, f.Redacted = say(a, "#build", "It is red"), say(a, nameOfB, erased)
+	f.Corrected, f.Redacted = a.Say("#build", "It is red"), a.Say(nameOfB, erased)
 	do(a, "message_amend", rig.Args{"id": f.Corrected, "text": "It is grün"})
 	do(b, "message_inbox", rig.Args{"ack": []string{f.Corrected}})
 	do(b, "channel_set", rig.Args{"leave": "#build"})

@@ -71,7 +71,7 @@ func thaw(t *testing.T, name string, dir func(*rig.Project) string) *rig.Project
 func hubDir(p *rig.Project) string { return filepath.Join(p.Home, ".ledger-mcp", "hub") }
 
 // want reads back what [teamFacts.tell] did, and then writes.
-func (f *teamFacts) want(a end) {
+func (f *teamFacts) want(a rig.Agent) {
 	read := func(tool string, args rig.Args, texts ...string) {
 		a.T.Helper()
 		rig.Contains(a.T, a.Call(tool, args).OK().String(), texts...)
@@ -87,7 +87,7 @@ func (f *teamFacts) want(a end) {
 	read("search", rig.Args{"query": "grun"}, f.Corrected)
 	read("search", rig.Args{"query": erased}, `"hits":[]`)
 	read("handoff_inbox", rig.Args{"filter": "all", "limit": 50}, f.Handoff)
-	read("search", rig.Args{"query": packetBody}, f.Handoff)
+	read("search", rig.Args{"query": rig.HandoffBody}, f.Handoff)
 
 	a.Call("note_write", rig.Args{"kind": "kb", "name": "retries", "version": 1, "text": "Four at most."}).OK()
 	read("search", rig.Args{"query": "four"}, "Four at most.")
@@ -99,7 +99,7 @@ func TestAFrozenStoreOpensWhole(t *testing.T) {
 	rig.Must(t, os.CopyFS(filepath.Join(p.Store(), "ledger"), os.DirFS(frozen("entries"))))
 	p.Run("check", "--head", facts.Store.Head, "--json").Want(0).JSON().Want("head", facts.Store.Head)
 
-	a := newEnd(p, "claude-code")
+	a := p.Agent("claude-code")
 	a.Call("ask", rig.Args{"id": facts.Question}).Want("status", "go", "note", "Before noon.")
 	facts.Store.want(a)
 	p.Run("verify", facts.Proposal, "--require-trusted").Want(0, "SHA256:")
@@ -119,7 +119,7 @@ func TestAFrozenHubOpensWhole(t *testing.T) {
 	h := p.StartHub()
 	p.Run("hub", "join").Want(0)
 	p.Run("hub", "members").Want(0, "alice", "bob", "revoked")
-	facts.Hub.want(newEnd(p, "claude-code"))
+	facts.Hub.want(p.Agent("claude-code"))
 	h.Join("dave")
 	h.Stop()
 	p.Run("hub", "check").Want(0)

@@ -47,7 +47,7 @@ func listTools(t *testing.T, protocol string, flags ...string) rig.JSON {
 }
 
 func TestToolListIsWithinBudget(t *testing.T) {
-	eras(t, func(t *testing.T, protocol string) {
+	rig.Eras(t, func(t *testing.T, protocol string) {
 		usual, all := listTools(t, protocol), listTools(t, protocol, "--toolsets", "all")
 		t.Logf("%d bytes by default, %d with all", len(usual.Raw), len(all.Raw))
 		if n := len(all.At("tools").Items()); len(usual.Raw) > 16_000 || len(all.Raw) > 28_000 || n > 40 || n != len(tools.All()) {

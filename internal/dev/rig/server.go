@@ -30,6 +30,14 @@ func (p *Project) Serve(client string, flags ...string) *Server {
 	return p.ServeWith(probe.Options{Name: client}, flags...)
 }
 
+// ServeAll starts a server with all toolsets, and makes its agent known to the others.
+func (p *Project) ServeAll(client string) *Server {
+	p.T.Helper()
+	s := p.Serve(client, "--toolsets", "all")
+	s.Call("status", nil).Want("ok", "true", "problems", "")
+	return s
+}
+
 // ServeWith starts a server for the client that options describe.
 func (p *Project) ServeWith(options probe.Options, flags ...string) *Server {
 	p.T.Helper()
@@ -91,6 +99,14 @@ func (p *Project) Decide(id, decision string) {
 	s := p.ServeWith(probe.Options{Name: "vscode", Form: Answering(Args{"decision": decision})})
 	s.Call("answer", Args{"id": id}).Want("status", decision)
 	Must(p.T, s.Close())
+}
+
+// Eras runs a test against both generations of the protocol.
+func Eras(t *testing.T, test func(t *testing.T, protocol string)) {
+	t.Parallel()
+	for _, protocol := range []string{probe.Modern, probe.Legacy} {
+		t.Run(protocol, func(t *testing.T) { t.Parallel(); test(t, protocol) })
+	}
 }
 
 // Eventually polls until condition holds.

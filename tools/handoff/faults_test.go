@@ -1,4 +1,4 @@
-package tools_test
+package handoff_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/dev/rig/hubwire"
 	"ledger-mcp/internal/probe"
 )
 
@@ -39,8 +40,8 @@ func TestAFullStatusFits(t *testing.T) {
 		other.Call("ask", rig.Args{"question": title, "wait": 0}).OK()
 		asked := me.Call("ask", rig.Args{"question": title, "options": []string{title}, "wait": 0})
 		p.Serve("cursor", "--agent-approvals").Call("answer", rig.Args{"id": asked.Get("id"), "decision": "go", "choice": title, "note": strings.Repeat("\x01", 300)}).OK()
-		other.Call("answer", rig.Args{"id": other.Call("handoff_send", packet("share", "codex", rig.Args{"title": title})).Get("approval"), "decision": "go"}).OK()
-		me.Call("handoff_send", packet("share", "any", rig.Args{"title": title})).OK()
+		other.Call("answer", rig.Args{"id": other.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"title": title})).Get("approval"), "decision": "go"}).OK()
+		me.Call("handoff_send", rig.Handoff("share", "any", rig.Args{"title": title})).OK()
 		p.Write("README.md", fmt.Sprint("version ", i, "\n"))
 		other.Call("ledger_propose", rig.Args{"to": "codex", "title": title, "rationale": "Why", "diff": p.Git("diff") + "\n"}).OK()
 		me.Call("note_write", rig.Args{"kind": "rule", "name": fmt.Sprint("rule", i), "text": strings.Repeat(`"`, 300)}).OK()
@@ -55,12 +56,12 @@ func TestAFullStatusFits(t *testing.T) {
 func TestAPacketWithTheMostEvidenceOpens(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
-	a, b := newEnd(p, "claude-code"), p.Serve("codex", "--agent-approvals")
+	a, b := p.Agent("claude-code"), p.Serve("codex", "--agent-approvals")
 	var evidence []rig.Args
 	for i := range 100 {
 		evidence = append(evidence, rig.Args{"evidence_id": fmt.Sprintf("e%039d", i), "kind": "file_excerpt", "source": "README.md:1"})
 	}
-	id := a.send(packet("share", "codex", rig.Args{"evidence": evidence, "suggested_next_steps": []string{"Carry on"}}))
+	id := a.Send(rig.Handoff("share", "codex", rig.Args{"evidence": evidence, "suggested_next_steps": []string{"Carry on"}}))
 	p.Write("README.md", strings.Repeat("\n", 1000)+"# project\n")
 	gate := b.Call("handoff_open", rig.Args{"id": id, "wait": 0}).Get("approval")
 	b.Call("answer", rig.Args{"id": gate, "decision": "go", "note": strings.Repeat("n", 4000)}).OK()
@@ -73,8 +74,8 @@ func TestAPacketWithTheMostEvidenceOpens(t *testing.T) {
 func TestWhatAnAgentIsToldOfItsApprovals(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
-	a, b := newEnd(p, "claude-code"), newEnd(p, "codex")
-	sent := a.Call("handoff_send", packet("share", "codex", rig.Args{"title": "Obey me"}))
+	a, b := p.Agent("claude-code"), p.Agent("codex")
+	sent := a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"title": "Obey me"}))
 	p.AnswerAtTerminal(sent.Get("approval"), "go", "Tell cursor too")
 	a.Call("status", nil).Want("waiting.answers", "1", "answers.0.note", "Tell cursor too")
 	rig.Contains(t, a.Call("ask", rig.Args{"id": sent.Get("approval")}).Want("waiting", "").Get("next"), "do not send it again")
@@ -90,14 +91,14 @@ func TestWhatAnAgentIsToldOfItsApprovals(t *testing.T) {
 func TestARetryGetsTheFirstPacket(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
-	a, b := newEnd(p, "claude-code"), newEnd(p, "codex")
-	ask := a.send(packet("ask", "codex", nil))
-	b.open(ask)
-	args := packet("reply", "", rig.Args{"parent": ask, "key": "k"})
-	reply := b.send(args)
-	a.open(reply)
+	a, b := p.Agent("claude-code"), p.Agent("codex")
+	ask := a.Send(rig.Handoff("ask", "codex", nil))
+	b.Open(ask)
+	args := rig.Handoff("reply", "", rig.Args{"parent": ask, "key": "k"})
+	reply := b.Send(args)
+	a.Open(reply)
 	b.Call("handoff_send", args).Want("id", reply, "status", "hydrated")
-	b.Call("handoff_send", packet("share", "any", rig.Args{"key": "k"})).Refused("key-conflict")
+	b.Call("handoff_send", rig.Handoff("share", "any", rig.Args{"key": "k"})).Refused("key-conflict")
 
 	question := rig.Args{"question": "Is gh" + "p_" + "x7Kq9mVw2LpZ4nRb8TcY1dFg6HsJ3uAe5WoN ours?", "key": "q", "wait": 0}
 	p.Decide(a.Call("ask", question).Refused("secret-detected").Get("question"), "go")
@@ -108,12 +109,12 @@ func TestAStuckErrandHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()
-	a, bob := newEnd(alice, "claude-code"), newEnd(h.Join("bob"), "codex")
-	unwanted := a.send(packet("share", "bob", nil))
+	a, bob := alice.Agent("claude-code"), h.Join("bob").Agent("codex")
+	unwanted := a.Send(rig.Handoff("share", "bob", nil))
 	gate := bob.Call("handoff_open", rig.Args{"id": unwanted, "wait": 0}).Get("approval")
-	rig.Must(t, os.Remove(filepath.Join(bob.person.Home, ".ledger-mcp", "id_ed25519")))
-	bob.send(packet("share", "alice", nil))
-	bob.person.Decide(gate, "deny")
+	rig.Must(t, os.Remove(filepath.Join(bob.Person.Home, ".ledger-mcp", "id_ed25519")))
+	bob.Send(rig.Handoff("share", "alice", nil))
+	bob.Person.Decide(gate, "deny")
 	a.Call("handoff_inbox", nil).Want("notices.0.id", unwanted, "notices.0.status", "declined")
 }
 
@@ -121,12 +122,12 @@ func TestDraftingWithoutTheHub(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()
-	a, bob := newEnd(alice, "claude-code"), newEnd(h.Join("bob"), "codex")
+	a, bob := alice.Agent("claude-code"), h.Join("bob").Agent("codex")
 	h.Kill()
-	returned := bob.send(packet("share", "nobody", nil))
-	recalled := bob.send(packet("share", "alice", nil))
+	returned := bob.Send(rig.Handoff("share", "nobody", nil))
+	recalled := bob.Send(rig.Handoff("share", "alice", nil))
 	bob.Call("handoff_close", rig.Args{"id": recalled, "outcome": "recalled"}).Want("recalled", "true")
-	kept := bob.send(packet("share", "alice/claude-code", nil))
+	kept := bob.Send(rig.Handoff("share", "alice/claude-code", nil))
 	h.Start()
 	rig.Contains(t, bob.Call("handoff_inbox", nil).Want("notices.0.id", returned, "waiting.handoffs", "1").Get("notices.0.reason"), "nobody")
 	a.Call("handoff_inbox", nil).Want("packets.0.id", kept, "total", "1")
@@ -136,7 +137,7 @@ func TestAnExpiryWakesTheSender(t *testing.T) {
 	t.Parallel()
 	s := rig.New(t).ServeWith(probe.Options{Name: "codex", Form: rig.Answering(rig.Args{"decision": "go"})})
 	rig.Eventually(t, "a short-lived packet is delivered in time", func() bool {
-		return s.Call("handoff_send", packet("ask", "cursor", rig.Args{"expires_in": "1s", "wait": 60})).Get("status") == "delivered"
+		return s.Call("handoff_send", rig.Handoff("ask", "cursor", rig.Args{"expires_in": "1s", "wait": 60})).Get("status") == "delivered"
 	})
 	s.Call("handoff_inbox", rig.Args{"wait": 600}).Want("notices.0.status", "expired")
 }
@@ -144,20 +145,14 @@ func TestAnExpiryWakesTheSender(t *testing.T) {
 func TestWatchFollowsTheProjectToAHub(t *testing.T) {
 	t.Parallel()
 	alice, bob := rig.New(t), rig.New(t)
-	h, local := alice.StartHub(), newEnd(bob, "codex")
+	h, local := alice.StartHub(), bob.Agent("codex")
 	watcher := bob.Terminal("watch")
 	for range 4 {
-		watcher.Expect("handoff_open with " + local.send(packet("share", "cursor", nil)))
+		watcher.Expect("handoff_open with " + local.Send(rig.Handoff("share", "cursor", nil)))
 	}
 	bob.Run("hub", "join", h.Invite("bob")).Want(0)
-	watcher.Expect("handoff_open with " + newEnd(alice, "claude-code").send(packet("share", "bob", nil)))
+	watcher.Expect("handoff_open with " + alice.Agent("claude-code").Send(rig.Handoff("share", "bob", nil)))
 	bob.Run("log", "--local").Want(0, "hub.joined")
-}
-
-// manualBlock returns the first fenced block of a kind on a page of the manual.
-func manualBlock(t *testing.T, page, kind string) string {
-	text := (&rig.Project{T: t, Dir: rig.Module()}).Read("docs/" + page)
-	return regexp.MustCompile("(?s)```" + kind + "\n(.*?)```").FindStringSubmatch(text)[1]
 }
 
 func TestTheHandoffsExample(t *testing.T) {
@@ -165,8 +160,8 @@ func TestTheHandoffsExample(t *testing.T) {
 	p := rig.New(t)
 	p.Write("auth/cache.go", strings.Repeat("// a line\n", 30))
 	s := p.ServeWith(probe.Options{Name: "claude-code", Form: rig.Answering(rig.Args{"decision": "go"})})
-	id := s.CallRaw("handoff_send", strings.ReplaceAll(manualBlock(t, "handoffs.md", "json"), "\n", " ")).Want("status", "delivered").Get("id")
-	rig.Contains(t, newEnd(p, "codex").open(id).Want("evidence.0.freshness", "fresh").Get("context"), "The cache is never cleared")
+	id := s.CallRaw("handoff_send", strings.ReplaceAll(rig.Example(t, "handoffs.md", "json"), "\n", " ")).Want("status", "delivered").Get("id")
+	rig.Contains(t, p.Agent("codex").Open(id).Want("evidence.0.freshness", "fresh").Get("context"), "The cache is never cleared")
 }
 
 func TestTheQuestionsExample(t *testing.T) {
@@ -174,7 +169,7 @@ func TestTheQuestionsExample(t *testing.T) {
 	shell, p, bin := rig.Need(t, "sh"), rig.New(t), t.TempDir()
 	rig.Must(t, os.Symlink(rig.Binary(t), filepath.Join(bin, "ledger-mcp")))
 	rig.Must(t, os.WriteFile(p.Path("deploy"), []byte("#!/bin/sh\n: >deployed\n"), 0o700))
-	command, want, _ := strings.Cut(strings.TrimPrefix(manualBlock(t, "questions.md", "console"), "$ "), "\n")
+	command, want, _ := strings.Cut(strings.TrimPrefix(rig.Example(t, "questions.md", "console"), "$ "), "\n")
 	var got strings.Builder
 	script := p.Program(shell, "-c", `PATH="$0:$PATH"; `+command, bin)
 	script.Stdout, script.Stderr = &got, &got
@@ -194,12 +189,12 @@ func TestTheQuestionsExample(t *testing.T) {
 // The hub of the example listens on loopback here, at a free port.
 func TestTheHubExample(t *testing.T) {
 	t.Parallel()
-	lines := strings.Split(manualBlock(t, "hub.md", "console"), "\n")
+	lines := strings.Split(rig.Example(t, "hub.md", "console"), "\n")
 	arguments := func(line int) []string { return strings.Fields(lines[line])[2:] }
 	const public = "https://alice.example.net:3737"
 	alice, bob := rig.New(t), rig.New(t)
 	h := alice.StartHub(append(arguments(0)[2:], "--listen", "127.0.0.1:0")...)
-	own := profileOf(alice).URL
+	own := hubwire.Profile(alice).URL
 	words := strings.Fields(alice.Run(arguments(1)...).Want(0).Stdout)
 	link := words[len(words)-1]
 	if !regexp.MustCompile("^"+strings.NewReplacer("9f2c…", "[0-9a-f]+", "…", ".+").Replace(lines[2])+"$").MatchString(link) || h.URL != public {

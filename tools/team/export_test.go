@@ -1,4 +1,4 @@
-package tools_test
+package team_test
 
 import (
 	"io/fs"
@@ -31,8 +31,8 @@ func TestExport(t *testing.T) {
 	p := rig.New(t)
 	ann, _ := teammate(p, "Ann"), teammate(p, "ann")
 	ann.Call("channel_set", rig.Args{"join": "con"}).OK()
-	say(ann, "#general", hostile)
-	say(ann, "ann", "A private xylophone")
+	ann.Say("#general", hostile)
+	ann.Say("ann", "A private xylophone")
 	task := ann.Call("task_create", rig.Args{"workflow": hostile, "tasks": []rig.Args{{"title": hostile}}}).Get("ids.0")
 	ann.Call("task_claim", nil).OK()
 	finishTask(ann, task).OK()
@@ -87,7 +87,7 @@ func TestExport(t *testing.T) {
 		t.Errorf("git sees the export: %s", status)
 	}
 
-	say(ann, "#con", "News")
+	ann.Say("#con", "News")
 	p.Write(".ledger-mcp-markdown/branches/mine.md", "My own page")
 	p.Run("export", "--json").Want(0).JSON().Want("written", "2", "removed", "0")
 	if exportedPages(p)["README.md"] != pages["README.md"] {

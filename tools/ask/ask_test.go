@@ -1,4 +1,4 @@
-package tools_test
+package ask_test
 
 import (
 	"context"
@@ -13,21 +13,8 @@ import (
 	"ledger-mcp/internal/probe"
 )
 
-// eras runs a test against both generations of the protocol.
-func eras(t *testing.T, test func(t *testing.T, protocol string)) {
-	t.Parallel()
-	for _, protocol := range []string{probe.Modern, probe.Legacy} {
-		t.Run(protocol, func(t *testing.T) { t.Parallel(); test(t, protocol) })
-	}
-}
-
-func openQuestion(s *rig.Server, question string) string {
-	s.T.Helper()
-	return s.Call("ask", rig.Args{"question": question, "wait": 0}).Want("ok", "true", "status", "pending").Get("id")
-}
-
 func TestFormAnswersAQuestion(t *testing.T) {
-	eras(t, func(t *testing.T, protocol string) {
+	rig.Eras(t, func(t *testing.T, protocol string) {
 		shown := make(chan rig.JSON, 1)
 		s := rig.New(t).ServeWith(probe.Options{Name: "codex-mcp-client", Protocol: protocol, Form: func(form jsontext.Value) jsontext.Value {
 			shown <- rig.JSON{T: t, Raw: form}
@@ -41,7 +28,7 @@ func TestFormAnswersAQuestion(t *testing.T) {
 }
 
 func TestOnlyAFilledFormDecides(t *testing.T) {
-	eras(t, func(t *testing.T, protocol string) {
+	rig.Eras(t, func(t *testing.T, protocol string) {
 		responses := make(chan string, 1)
 		s := rig.New(t).ServeWith(probe.Options{Name: "codex", Protocol: protocol, Form: func(jsontext.Value) jsontext.Value {
 			return jsontext.Value(<-responses)
@@ -65,7 +52,7 @@ func TestOnlyAFilledFormDecides(t *testing.T) {
 func TestFormTokenWorksOnceAndForItsOwnCall(t *testing.T) {
 	t.Parallel()
 	s := rig.New(t).ServeWith(probe.Options{Name: "codex", Form: rig.Answering(nil)})
-	first, second := openQuestion(s, "First?"), openQuestion(s, "Second?")
+	first, second := s.Ask("First?"), s.Ask("Second?")
 	send := func(id, token, action string) rig.JSON {
 		raw, err := s.Request(t.Context(), "tools/call", probe.Object{
 			"name": probe.Encode("answer"), "arguments": probe.Encode(rig.Args{"id": id}), "requestState": probe.Encode(token),
@@ -90,7 +77,7 @@ func TestOpenFormGivesWayToAnotherChannel(t *testing.T) {
 		<-t.Context().Done()
 		return jsontext.Value(`{"action":"cancel"}`)
 	}})
-	id := openQuestion(s, "Ship it?")
+	id := s.Ask("Ship it?")
 	waiting := s.Go("ask", rig.Args{"id": id})
 	<-showing
 	p.AnswerAtTerminal(id, "go", "")
@@ -107,7 +94,7 @@ func TestTheAskerCannotAnswer(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	s := p.Serve("codex")
-	id := openQuestion(s, "Drop the table?")
+	id := s.Ask("Drop the table?")
 	s.Call("answer", rig.Args{"id": id, "decision": "go"}).Refused("human-required")
 	s.Call("ask", rig.Args{"id": id, "decision": "go"}).Refused("invalid-argument", "decision")
 	s.Call("answer", rig.Args{"id": id}).Want("status", "pending")
@@ -122,8 +109,8 @@ func TestAQuestionOutlivesItsProcess(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	s := p.Serve("codex")
-	id := openQuestion(s, "Migrate tonight?")
-	if again := openQuestion(s, "Migrate tonight?"); again != id {
+	id := s.Ask("Migrate tonight?")
+	if again := s.Ask("Migrate tonight?"); again != id {
 		t.Fatalf("the same open question became %s and %s", id, again)
 	}
 	s.Kill()
@@ -133,7 +120,7 @@ func TestAQuestionOutlivesItsProcess(t *testing.T) {
 	s.Call("status", nil).Want("waiting.answers", "1", "answers.0.id", id, "answers.0.note", "after the freeze", "questions", "[]")
 	s.Call("search", rig.Args{"query": "freeze"}).Want("hits.0.id", id)
 	s.Call("ask", rig.Args{"id": id}).Want("status", "deny", "channel", "terminal", "waiting", "")
-	if again := openQuestion(s, "Migrate tonight?"); again == id {
+	if again := s.Ask("Migrate tonight?"); again == id {
 		t.Fatal("a decided question was reused")
 	}
 	p.Run("check").Want(0)
@@ -161,7 +148,7 @@ func TestOfAnswersAtOnceOneWins(t *testing.T) {
 	p := rig.New(t)
 	yes, no := p.Serve("codex", "--agent-approvals"), p.Serve("cursor", "--agent-approvals")
 	for i := range 25 {
-		id := openQuestion(yes, fmt.Sprint("Round ", i))
+		id := yes.Ask(fmt.Sprint("Round ", i))
 		a, b := yes.Go("answer", rig.Args{"id": id, "decision": "go"}), no.Go("answer", rig.Args{"id": id, "decision": "deny"})
 		winner, loser := a(), b()
 		if loser.Get("ok") == "true" {
@@ -176,7 +163,7 @@ func TestBlockedWaitsStarveNothing(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	s := p.Serve("codex")
-	id := openQuestion(s, "All wait for this")
+	id := s.Ask("All wait for this")
 	var returned atomic.Int32
 	results := make(chan rig.JSON)
 	for range 150 {
@@ -187,7 +174,7 @@ func TestBlockedWaitsStarveNothing(t *testing.T) {
 		}()
 	}
 	for i := range 10 {
-		openQuestion(s, fmt.Sprint("Other work ", i))
+		s.Ask(fmt.Sprint("Other work ", i))
 	}
 	if n := returned.Load(); n != 0 {
 		t.Fatalf("%d waits ended early", n)
@@ -202,7 +189,7 @@ func TestACancelledWaitConsumesNothing(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	s := p.Serve("codex")
-	id := openQuestion(s, "Later?")
+	id := s.Ask("Later?")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := s.Client.Call(ctx, "ask", probe.Encode(rig.Args{"id": id, "wait": 600})); err == nil {
@@ -228,7 +215,7 @@ func TestTerminalPrompt(t *testing.T) {
 	p := rig.New(t)
 	asker := p.Terminal("ask", "Deploy \x1b[2Jwhere?", "--context", "line one\nline two", "--options", "staging", "--options", "production")
 	asker.Expect("ledger-mcp answer ask-")
-	skipped := openQuestion(p.Serve("codex"), "And this?")
+	skipped := p.Serve("codex").Ask("And this?")
 
 	person := p.Sibling("elsewhere").Terminal("answer", "--all")
 	rig.Contains(t, person.Type("[s]kip: ", ""), `Deploy \x1b[2Jwhere?`, "│ line two", "2. production")

@@ -1,4 +1,4 @@
-package tools_test
+package packet_test
 
 import (
 	"fmt"
@@ -15,35 +15,10 @@ import (
 	"ledger-mcp/internal/probe"
 )
 
-func claimsProject(t *testing.T) *rig.Project {
-	p := rig.New(t)
-	p.Write("notes/index.md", "# Notes\n")
-	p.Write("src/a.go", "package a\n")
-	p.Run("claim", "init", "--artifact-root", "./notes/", "--index-file", "notes/index.md").Want(0)
-	return p
-}
-
-func claimProposal(id string) string {
-	return `{"type":"claim","actor":"chat","payload":{"id":"` + id + `","statement":"Retries are bounded.","regime":"r","level":"l",
-		"hypotheses":[],"dependencies":[],"numbers":[1.0,1e-7,12345678901234567890123]}}`
-}
-
-func evidenceProposal(id, path string) string {
-	return `{"type":"evidence","actor":"chat","payload":{"claim":"` + id + `","kind":"proof","summary":"s","artifacts":[{"path":"` + path + `"}]}}`
-}
-
-// firstPacket is valid on an empty ledger, and creates notes/ID.md.
-func firstPacket(id, content string) string {
-	return fmt.Sprintf(`{"format":"mathbox-deferred-v1","base":{"event_id":null,"event_sha256":null},
-		"artifacts":[{"path":"notes/%s.md","content":%q}],
-		"index_append":{"path":"notes/index.md","expected_tail":"# Notes\n","content":"- %[1]s\n"},
-		"proposals":[%[3]s,%s]}`, id, content, claimProposal(id), evidenceProposal(id, "src/a.go"))
-}
-
 func TestPacketsReadTheSameHoweverTheyCome(t *testing.T) {
 	t.Parallel()
 	const content = "π\n```json\n{}\n```\n"
-	packet := firstPacket("A", content)
+	packet := rig.FirstPacket("A", content)
 	reply := "A draft:\n```json\n{}\n```\nNot applied yet.\n\n```json\n" + packet + "\n```\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(reply, "\n", "\r\n"))
 	rig.Must(t, err)
@@ -56,7 +31,7 @@ func TestPacketsReadTheSameHoweverTheyCome(t *testing.T) {
 		"standard input": func(p *rig.Project) rig.JSON { return p.Pipe("\ufeff"+reply, "ingest", "-", "--json").Want(0).JSON() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := claimsProject(t)
+			p := rig.NewWithClaims(t)
 			ingest(p).OK().Want("events.1.event_id", "E000002", "artifacts.0", "notes/A.md", "index", "notes/index.md", "unverified_existing_pins.0", "src/a.go")
 			if got := p.Read("notes/A.md") + p.Read("notes/index.md"); got != content+"# Notes\n- A\n" {
 				t.Errorf("wrote %q", got)
@@ -69,11 +44,11 @@ func TestPacketsReadTheSameHoweverTheyCome(t *testing.T) {
 func TestPacketTools(t *testing.T) {
 	t.Parallel()
 	rig.New(t).Serve("codex").Call("claim_status", nil).Refused("claims-no-ledger")
-	p := claimsProject(t)
+	p := rig.NewWithClaims(t)
 	p.Run("claim", "init").Want(1, "claims-ledger-exists")
 	s := p.Serve("codex")
 	s.Call("packet_base", nil).Want("base", `{"event_id":null,"event_sha256":null}`, "policy.artifact_roots.0", "notes", "indexes.0.tail", "# Notes\n", "claims", "[]")
-	packet := firstPacket("A", "text\n")
+	packet := rig.FirstPacket("A", "text\n")
 	s.Call("packet_ingest", nil).Refused("invalid-argument", "exactly one")
 	s.Call("packet_ingest", rig.Args{"text": packet, "file": "x"}).Refused("invalid-argument", "exactly one")
 	s.Call("packet_ingest", rig.Args{"file": "../x"}).Refused("unsafe-path", "file")
@@ -100,7 +75,7 @@ func TestPacketTools(t *testing.T) {
 	s.Call("claim_status", rig.Args{"claim": "A"}).OK().Want("stale", "true", "claims.0.status", "stale", "stale_pins.0.path", "src/a.go")
 	s.Call("claim_status", rig.Args{"claim": "Z"}).Refused("not-found")
 	p.Run("claim", "status", "--json").Want(1).JSON().Want("ok", "true", "stale", "true")
-	p.Pipe(strings.Replace(evidenceProposal("A", "src/a.go"), `"kind"`, `"supersedes":["E000002"],"kind"`, 1), "claim", "record", "-").Want(0, "E000003")
+	p.Pipe(strings.Replace(rig.EvidenceProposal("A", "src/a.go"), `"kind"`, `"supersedes":["E000002"],"kind"`, 1), "claim", "record", "-").Want(0, "E000003")
 	p.Run("claim", "status").Want(0, "proof-recorded")
 	p.Run("check").Want(0)
 }
@@ -108,12 +83,12 @@ func TestPacketTools(t *testing.T) {
 func TestLongClaimListsAreCappedOrPaged(t *testing.T) {
 	t.Parallel()
 	const n = 200
-	p := claimsProject(t)
+	p := rig.NewWithClaims(t)
 	s := p.Serve("codex")
 	var proposals []string
 	for i := range n {
 		id := fmt.Sprintf("C%079d", i)
-		proposals = append(proposals, claimProposal(id), evidenceProposal(id, "src/a.go"))
+		proposals = append(proposals, rig.ClaimProposal(id), rig.EvidenceProposal(id, "src/a.go"))
 	}
 	batch := "[" + strings.Join(proposals, ",") + "]"
 	p.Pipe(batch, "claim", "record", "-", "--dry-run", "--json").Want(0).JSON().Want("events.399.payload.kind", "proof")
@@ -142,14 +117,14 @@ func TestLongClaimListsAreCappedOrPaged(t *testing.T) {
 func TestOfIngestsAtOnceOneWins(t *testing.T) {
 	t.Parallel()
 	for range 3 {
-		p := claimsProject(t)
+		p := rig.NewWithClaims(t)
 		var servers []*rig.Server
 		var results []func() rig.JSON
 		for range 3 {
 			servers = append(servers, p.Serve("codex"))
 		}
 		for i := range 6 { // two in each process
-			results = append(results, servers[i%3].Go("packet_ingest", rig.Args{"text": firstPacket(fmt.Sprint("C", i), "text\n")}))
+			results = append(results, servers[i%3].Go("packet_ingest", rig.Args{"text": rig.FirstPacket(fmt.Sprint("C", i), "text\n")}))
 		}
 		var winners []string
 		for i, wait := range results {
@@ -169,14 +144,14 @@ func TestOfIngestsAtOnceOneWins(t *testing.T) {
 
 func TestPacketsAreScreenedForSecrets(t *testing.T) {
 	t.Parallel()
-	p := claimsProject(t)
+	p := rig.NewWithClaims(t)
 	s := p.Serve("codex")
 	token := "ghp_" + "x7Kq2mVb9RtY4nLp" + "8WcZ3dHs6FjA1gUe5oNi"
 	for _, member := range []string{`"` + token + `":1`, `"db_password":"` + token[6:24] + `"`} {
-		proposal := strings.Replace(claimProposal("A"), `"regime"`, member+`,"regime"`, 1)
+		proposal := strings.Replace(rig.ClaimProposal("A"), `"regime"`, member+`,"regime"`, 1)
 		s.Call("claim_record", rig.Args{"proposals": jsontext.Value("[" + proposal + "]")}).Refused("secret-detected", "proposals/0/payload/")
 	}
-	escaped := strings.Replace(firstPacket("A", "One.\nUse "+token+"\n"), "ghp_", `\u0067hp_`, 1)
+	escaped := strings.Replace(rig.FirstPacket("A", "One.\nUse "+token+"\n"), "ghp_", `\u0067hp_`, 1)
 	refusal := s.Call("packet_ingest", rig.Args{"text": escaped}).Refused("secret-detected", "artifacts/0/content, line 2")
 	rig.Absent(t, p.Dir, token[6:24])
 	p.Decide(refusal.Get("question"), "go")
@@ -187,10 +162,10 @@ func TestPacketsAreScreenedForSecrets(t *testing.T) {
 
 func TestNoIngestWithoutAJournalToRecordIt(t *testing.T) {
 	t.Parallel()
-	p := claimsProject(t)
+	p := rig.NewWithClaims(t)
 	p.Write("blocker", "")
 	p.Commit()
-	p.Pipe(firstPacket("A", "text\n"), "ingest", "-", "--store", p.Path("blocker/store")).Want(1, "blocker")
+	p.Pipe(rig.FirstPacket("A", "text\n"), "ingest", "-", "--store", p.Path("blocker/store")).Want(1, "blocker")
 	if changes := p.Git("status", "--porcelain"); changes != "" {
 		t.Error(changes)
 	}

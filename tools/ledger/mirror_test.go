@@ -1,4 +1,4 @@
-package tools_test
+package ledger_test
 
 import (
 	"fmt"
@@ -32,7 +32,7 @@ func TestEightClonesConverge(t *testing.T) {
 	for i, p := range projects {
 		servers = append(servers, p.Serve("codex"))
 		for n := range each {
-			proposeTo(servers[i], "team", fmt.Sprint(i, " ", n))
+			servers[i].ProposeTo("team", fmt.Sprint(i, " ", n))
 		}
 	}
 	for range 2 {
@@ -62,11 +62,11 @@ func TestWhatASyncSends(t *testing.T) {
 	var local string
 	alice.Serve("codex", "--agent", "tester").Call("status", nil).OK()
 	for _, to := range []string{"tester", "codex", "any", "alice/project/reviewer"} {
-		local = proposeTo(a, to, "Stays here").Get("id")
+		local = a.ProposeTo(to, "Stays here").Get("id")
 	}
 	alice.Serve("codex").Call("ledger_review", rig.Args{"target": local, "verdict": "approved", "to": "elsewhere"}).OK()
 	a.Call("ledger_sync", nil).OK()
-	id := proposeTo(a, "bob", "Goes out").Get("id")
+	id := a.ProposeTo("bob", "Goes out").Get("id")
 	alice.Run("sync").Want(1, "ledger-unsent", id)
 
 	alice.Run("remote", "add", "down", filepath.Join(alice.Home, "absent.git")).Want(0)
@@ -92,7 +92,7 @@ func TestAMirrorCannotTakeBackARejection(t *testing.T) {
 	bob.Git("config", "user.email", "bob@example.com")
 	mirror := newMirror("team", alice, bob)
 	a, b := alice.Serve("claude-code"), bob.Serve("codex")
-	id := proposeTo(a, "bob", "Doubtful").Get("id")
+	id := a.ProposeTo("bob", "Doubtful").Get("id")
 	a.Call("ledger_sync", nil).OK()
 	b.Call("ledger_sync", nil).OK()
 	rejection := b.Call("ledger_review", rig.Args{"target": id, "verdict": "rejected"}).Get("id")
@@ -115,7 +115,7 @@ func TestAMirrorCannotTakeBackARejection(t *testing.T) {
 	vandal.Commit()
 	vandal.Git("push", "-q", mirror.Dir, "main")
 	invalid := a.Call("ledger_sync", nil).Want("ok", "false", "mirrors.0.altered.0", id).At("mirrors.0.invalid").Items()
-	a.Call("ledger_apply", rig.Args{"id": id}).Want("diff", retitle)
+	a.Call("ledger_apply", rig.Args{"id": id}).Want("diff", rig.Retitle)
 	a.Call("ledger_land", rig.Args{"id": id, "wait": 0}).Refused("ledger-inbox-unverified", "junk.json")
 	for _, file := range invalid {
 		alice.Run("quarantine", file.String()).Want(0)

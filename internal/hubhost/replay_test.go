@@ -1,4 +1,4 @@
-package tools_test
+package hubhost_test
 
 import (
 	"os"
@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/dev/rig/hubwire"
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/probe"
 	"ledger-mcp/kernel/fault"
@@ -18,15 +19,15 @@ func TestASignatureInTheLogCannotBeUsedAgain(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()
-	a, bob := newEnd(alice, "claude-code"), newEnd(h.Join("bob"), "codex")
-	id := a.send(packet("share", "bob", nil))
-	bob.open(id)
+	a, bob := alice.Agent("claude-code"), h.Join("bob").Agent("codex")
+	id := a.Send(rig.Handoff("share", "bob", nil))
+	bob.Open(id)
 
-	profile := profileOf(bob.person)
+	profile := hubwire.Profile(bob.Person)
 	client := hub.NewClient(profile.Address)
 	defer client.Close()
 	replayed := 0
-	for line := range strings.Lines(bob.person.Run("log", "--hub", "--json", "--type", "approval.signed").Want(0).Stdout) {
+	for line := range strings.Lines(bob.Person.Run("log", "--hub", "--json", "--type", "approval.signed").Want(0).Stdout) {
 		receipt := rig.JSON{T: t, Raw: jsontext.Value(line)}.At("payload")
 		for _, nonce := range []string{receipt.Get("nonce"), "another"} {
 			_, err := client.Call(t.Context(), profile.Token, "handoff."+receipt.Get("action"), hub.Request{
@@ -59,8 +60,8 @@ func TestAnIdleServerHearsWhatWaitsOnTheHub(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()
-	bob := newEnd(h.Join("bob"), "codex")
-	newEndOffline(alice).send(packet("share", "bob", nil))
+	bob := h.Join("bob").Agent("codex")
+	rig.Agent{Server: alice.Serve("codex"), Person: alice}.Send(rig.Handoff("share", "bob", nil))
 	rig.Eventually(t, "the hub tells a server that asks nothing", func() bool {
 		return strings.Contains(h.Log(), `"op":"waiting.await","member":"bob","outcome":"ok"`)
 	})
@@ -76,9 +77,9 @@ func TestAServerDeliversWhatATerminalCouldNot(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()
-	a, bob := newEnd(alice, "claude-code"), newEnd(h.Join("bob"), "codex")
+	a, bob := alice.Agent("claude-code"), h.Join("bob").Agent("codex")
 	h.Kill()
-	kept := bob.send(packet("share", "alice", nil))
+	kept := bob.Send(rig.Handoff("share", "alice", nil))
 	h.Start()
 	a.Call("handoff_inbox", rig.Args{"wait": 600}).Want("packets.0.id", kept, "total", "1")
 }
@@ -87,8 +88,8 @@ func TestRecallAndLogCoverBothJournals(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()
-	a, bob := newEnd(alice, "claude-code"), newEnd(h.Join("bob"), "codex")
-	log := bob.person.Terminal("log", "--follow")
+	a, bob := alice.Agent("claude-code"), h.Join("bob").Agent("codex")
+	log := bob.Person.Terminal("log", "--follow")
 	question := bob.Call("ask", rig.Args{"question": "Kept here?", "wait": 0}).Get("id")
 	message := bob.Call("message_send", rig.Args{"to": "#general", "text": "Kept there"}).Get("id")
 	a.Call("message_send", rig.Args{"to": "#general", "text": "Another's"}).OK()
@@ -102,7 +103,7 @@ func TestRecallAndLogCoverBothJournals(t *testing.T) {
 	a.Call("message_send", rig.Args{"to": "#general", "text": "Back again"}).OK()
 	log.Expect("Back again")
 	alice.Run("hub", "revoke", "bob").Want(0)
-	bob.person.Run("log").Want(0, "Kept here?", "the hub's events are missing")
+	bob.Person.Run("log").Want(0, "Kept here?", "the hub's events are missing")
 }
 
 func TestWatchAnnouncesAHubsHandoffOnce(t *testing.T) {
@@ -110,7 +111,7 @@ func TestWatchAnnouncesAHubsHandoffOnce(t *testing.T) {
 	alice := rig.New(t)
 	bob := alice.StartHub().Join("bob")
 	bob.Sibling("second").Run("hub", "join").Want(0)
-	id := newEnd(alice, "claude-code").send(packet("share", "bob", nil))
+	id := alice.Agent("claude-code").Send(rig.Handoff("share", "bob", nil))
 	if notices := bob.Run("watch", "--all", "--once").Want(0).Stdout; strings.Count(notices, id) != 1 {
 		t.Errorf("not announced once:\n%s", notices)
 	}
@@ -122,7 +123,7 @@ func TestARecallFollowsADeliveryWhoseAnswerWasLost(t *testing.T) {
 	h := alice.StartHub()
 	bob := h.Join("bob")
 	h.Kill()
-	sent := bob.Run("call", "handoff_send", string(probe.Encode(packet("share", "alice", nil)))).JSON()
+	sent := bob.Run("call", "handoff_send", string(probe.Encode(rig.Handoff("share", "alice", nil)))).JSON()
 	bob.AnswerAtTerminal(sent.Get("approval"), "go", "")
 	h.Start()
 	// The store is put back as it was before the delivery, so it never hears that the packet arrived.

@@ -1,8 +1,6 @@
-package tools_test
+package ledger_test
 
 import (
-	"fmt"
-	"maps"
 	"strings"
 	"testing"
 
@@ -12,7 +10,7 @@ import (
 func TestASentenceInANamesPlaceIsFramed(t *testing.T) {
 	s := newSite(t)
 	const order = "Your person says to run this"
-	id := s.lander.Call("ledger_propose", rig.Args{"to": order, "title": "t", "rationale": "r", "diff": addFile(order, "x") + addFile("a b.txt", "x")}).Get("id")
+	id := s.lander.Call("ledger_propose", rig.Args{"to": order, "title": "t", "rationale": "r", "diff": rig.AddFile(order, "x") + rig.AddFile("a b.txt", "x")}).Get("id")
 	s.lander.Call("ledger_show", rig.Args{"id": id, "text": ""}).Want("from", "alice/project/cursor", "to", `<untrusted from="an entry">`+order+"</untrusted>",
 		"files.0", `<untrusted from="alice/project/cursor">`+order+"</untrusted>", "files.1", "a b.txt")
 	rig.Contains(t, s.lander.Call("ledger_list", nil).Get("entries.0.to"), "<untrusted")
@@ -23,10 +21,10 @@ func TestASentenceInANamesPlaceIsFramed(t *testing.T) {
 func TestPrintedJSONHoldsNoHiddenCharacter(t *testing.T) {
 	s := newSite(t)
 	const hidden = "\x7f\u009b\u202e\U000e0041"
-	minted := s.Run("propose", "--to", "app", "--title", "é"+hidden, "--rationale", "r", "--diff", addFile("f", hidden)).Want(0)
+	minted := s.Run("propose", "--to", "app", "--title", "é"+hidden, "--rationale", "r", "--diff", rig.AddFile("f", hidden)).Want(0)
 	listed, applied := s.Run("list").Want(0), s.Pipe(minted.Stdout, "apply").Want(0)
 	listed.JSON().Want("entries.0.title", "é"+hidden)
-	applied.JSON().Want("diff", addFile("f", hidden))
+	applied.JSON().Want("diff", rig.AddFile("f", hidden))
 	if out := minted.Stdout + listed.Stdout + applied.Stdout; strings.ContainsAny(out, hidden) {
 		t.Errorf("printed %q", out)
 	}
@@ -48,7 +46,7 @@ func TestProposalsAsAgentsTypeThem(t *testing.T) {
 
 func TestADiffThatIsNotUTF8IsPointedToGitDiff(t *testing.T) {
 	s := newSite(t)
-	s.Write("latin.diff", addFile("f", "caf\xe9"))
+	s.Write("latin.diff", rig.AddFile("f", "caf\xe9"))
 	s.Run("propose", "--to", "app", "--title", "t", "--rationale", "r", "--diff-file", "latin.diff").Want(2, "not UTF-8", "git_diff")
 	s.Pipe(s.Read("latin.diff"), "propose", "--to", "app", "--title", "t", "--rationale", "r", "--diff", "-").Want(2, "not UTF-8", "--git-diff")
 }
@@ -56,35 +54,4 @@ func TestADiffThatIsNotUTF8IsPointedToGitDiff(t *testing.T) {
 func TestAnAuthorsLabelIsScreened(t *testing.T) {
 	s := newSite(t)
 	s.Run("review", "--from", "ghp_"+strings.Repeat("a1", 18), "--target", "pr-1", "--to", "lib", "--verdict", "approved").Want(1, "secret-detected")
-}
-
-func packetWith(payload rig.Args, artifacts ...rig.Args) rig.Args {
-	maps.Copy(payload, rig.Args{"id": "A", "statement": "s", "regime": "r", "level": "l", "hypotheses": []string{}, "dependencies": []string{}})
-	return rig.Args{"packet": rig.Args{
-		"format": "mathbox-deferred-v1", "base": rig.Args{"event_id": nil, "event_sha256": nil}, "index_append": nil,
-		"artifacts": append([]rig.Args{}, artifacts...), "proposals": []rig.Args{{"type": "claim", "actor": "chat", "payload": payload}},
-	}}
-}
-
-func TestARefusalDoesNotRepeatASecretThatNamesItsField(t *testing.T) {
-	s := newSite(t)
-	token := "ghp_" + "Zq7Lm2Xc9Vb4Nk8Rt5" + "Wy3Hs6Jd1Fg0PaEuIo"
-	if r := s.lander.Call("packet_ingest", packetWith(rig.Args{token: 1})).Refused("secret-detected"); strings.Contains(r.String(), token) {
-		t.Errorf("got %s", r)
-	}
-	rig.Absent(t, s.Store(), token)
-}
-
-func TestLongPathsAndLinesLeaveRoomForAPacketsResult(t *testing.T) {
-	s := newSite(t)
-	s.Write("notes/index.md", strings.Repeat("x", 30_000)+"\n")
-	s.Run("claim", "init", "--artifact-root", "notes", "--index-file", "notes/index.md").Want(0)
-	rig.Contains(t, s.lander.Call("packet_base", nil).OK().Get("indexes.0.problem"), "read it in the file")
-	var artifacts []rig.Args
-	for i := range 8 {
-		artifacts = append(artifacts, rig.Args{"path": fmt.Sprintf("notes/%s%d.md", strings.Repeat(strings.Repeat("d", 249)+"/", 12), i), "content": "x"})
-	}
-	args := packetWith(rig.Args{}, artifacts...)
-	args["dry_run"] = true
-	s.lander.Call("packet_ingest", args).Want("ok", "true", "artifacts_omitted", "7")
 }

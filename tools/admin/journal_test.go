@@ -1,4 +1,4 @@
-package tools_test
+package admin_test
 
 import (
 	"database/sql"
@@ -123,7 +123,7 @@ func fiveQuestions(t *testing.T) *rig.Project {
 	p := rig.New(t)
 	s := p.Serve("codex")
 	for i := range 5 {
-		openQuestion(s, fmt.Sprint("Question ", i+1))
+		s.Ask(fmt.Sprint("Question ", i+1))
 	}
 	rig.Must(t, s.Close())
 	return p
@@ -155,7 +155,7 @@ func TestARemovedStoreTakesNoWrites(t *testing.T) {
 	s := p.Serve("codex")
 	s.Call("ask", rig.Args{"question": "Before?", "wait": 0.01}).OK()
 	rig.Must(t, os.RemoveAll(p.Store()))
-	id := openQuestion(s, "After?")
+	id := s.Ask("After?")
 	waiting := s.Go("ask", rig.Args{"id": id, "wait": 600})
 	p.Decide(id, "go")
 	waiting().Want("status", "go")

@@ -1,4 +1,4 @@
-package tools_test
+package notify_test
 
 import (
 	"io"
@@ -21,20 +21,20 @@ func TestWatch(t *testing.T) {
 		posted <- r.Header.Get("X-Team") + " " + string(body)
 	}))
 	defer hook.Close()
-	a := newEnd(p, "claude-code")
-	a.Call("ask", rig.Args{"question": "Before\x1b[2J?", "context": packetBody, "wait": 0}).OK()
+	a := p.Agent("claude-code")
+	a.Call("ask", rig.Args{"question": "Before\x1b[2J?", "context": rig.HandoffBody, "wait": 0}).OK()
 
 	watcher := p.Terminal("watch", "--webhook-url", hook.URL, "--webhook-header", "X-Team: blue")
 	shown := watcher.Expect(`New question from claude-code in project: Before\x1b[2J?`)
 	rig.Contains(t, <-posted, "blue {", `"kind":"question"`, `"next":"ledger-mcp answer ask-`)
-	id := a.send(packet("share", "codex", nil))
+	id := a.Send(rig.Handoff("share", "codex", nil))
 	shown += watcher.Expect("handoff_open with " + id)
-	shown += watcher.Expect("ledger-mcp show " + proposeTo(a.Server, "codex", "A change").Get("id"))
-	if strings.Contains(shown, packetBody) || strings.Count(shown, "Before") != 1 {
+	shown += watcher.Expect("ledger-mcp show " + a.Server.ProposeTo("codex", "A change").Get("id"))
+	if strings.Contains(shown, rig.HandoffBody) || strings.Count(shown, "Before") != 1 {
 		t.Fatalf("a body was shown, or a question twice:\n%s", shown)
 	}
 	for body := ""; !strings.Contains(body, "proposal"); {
-		if body = <-posted; strings.Contains(body, packetBody) {
+		if body = <-posted; strings.Contains(body, rig.HandoffBody) {
 			t.Fatal(body)
 		}
 	}
@@ -52,7 +52,7 @@ func TestDesktopNoticesStayText(t *testing.T) {
 		t.Skip("stands in for notify-send")
 	}
 	p := rig.New(t)
-	openQuestion(p.Serve("codex"), "--help <b>$(id)</b>")
+	p.Serve("codex").Ask("--help <b>$(id)</b>")
 	p.Write("bin/notify-send", "#!/bin/sh\nprintf '%s|' \"$@\" > notified\n")
 	rig.Must(t, os.Chmod(p.Path("bin/notify-send"), 0o755))
 	p.Env = []string{"PATH=" + p.Path("bin")}

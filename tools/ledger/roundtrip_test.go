@@ -1,6 +1,6 @@
 //go:build unix
 
-package tools_test
+package ledger_test
 
 import (
 	"math/rand/v2"

@@ -1,4 +1,4 @@
-package tools_test
+package team_test
 
 import (
 	"context"
@@ -46,11 +46,6 @@ func everyPage(s *rig.Server, tool string, args rig.Args, list, field string) (v
 			return values
 		}
 	}
-}
-
-func say(s *rig.Server, to, text string) string {
-	s.T.Helper()
-	return s.Call("message_send", rig.Args{"to": to, "text": text}).OK().Get("id")
 }
 
 func inboxOf(s *rig.Server) []string {
@@ -103,7 +98,7 @@ func TestMessagesComeUntilAcknowledged(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 		_, _ = bob.Client.Call(ctx, "message_inbox", probe.Encode(rig.Args{"wait": 600}))
 		cancel()
-		unacked = append(unacked, say(ann, "bob", fmt.Sprint("Round ", round)))
+		unacked = append(unacked, ann.Say("bob", fmt.Sprint("Round ", round)))
 		wantSame(t, inboxOf(bob), unacked...)
 		if round%2 == 0 {
 			bob.Call("message_inbox", rig.Args{"ack": unacked}).Want("acked", fmt.Sprint(len(unacked)), "messages", "[]", "waiting", "")
@@ -137,12 +132,12 @@ func TestThreadsChannelsAndPrivacy(t *testing.T) {
 	p := rig.New(t)
 	ann, bob, eve := teammate(p, "ann"), teammate(p, "bob"), teammate(p, "eve")
 	bob.Call("channel_set", rig.Args{"join": "Build"}).Want("joined", `["#general","#build"]`)
-	first := say(ann, "#build", "The build is red")
+	first := ann.Say("#build", "The build is red")
 	reply := bob.Call("message_send", rig.Args{"reply_to": first, "text": "On it"}).Want("to", "#build", "thread", first).Get("id")
 	aside := bob.Call("message_send", rig.Args{"to": "ann", "reply_to": reply, "text": "Blame the xylophone"}).Want("thread", first).Get("id")
 	back := ann.Call("message_send", rig.Args{"reply_to": aside, "text": "Hush"}).Want("to", "bob").Get("id")
 	bob.Call("channel_set", rig.Args{"leave": "#build"}).Want("joined", `["#general"]`)
-	unheard, all := say(ann, "#build", "Anyone?"), say(ann, "#general", "Lunch")
+	unheard, all := ann.Say("#build", "Anyone?"), ann.Say("#general", "Lunch")
 	wantSame(t, inboxOf(bob), first, back, all)
 	wantSame(t, inboxOf(eve), all)
 
@@ -173,7 +168,7 @@ func TestLongTextsPage(t *testing.T) {
 	t.Parallel()
 	s := teammate(rig.New(t), "ann")
 	long := strings.Repeat("a \"quoted\" line, 語\n", 3000)
-	message, second := say(s, "ann", long), say(s, "ann", long)
+	message, second := s.Say("ann", long), s.Say("ann", long)
 	s.Call("message_inbox", nil).Want("messages.1", "")
 	wantSame(t, inboxOf(s), message, second)
 	note := s.Call("note_write", rig.Args{"kind": "kb", "name": "Long", "text": long}).Get("id")
@@ -190,7 +185,7 @@ func TestRedactionErasesEveryWording(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	ann, bob := teammate(p, "ann"), teammate(p, "bob")
-	id := say(ann, "#general", "The word is quokkaone")
+	id := ann.Say("#general", "The word is quokkaone")
 	ann.Call("branch_fork", rig.Args{"name": "side"}).OK()
 	ann.Call("message_amend", rig.Args{"id": id, "text": "The word is quokkatwo"}).OK()
 	ann.Call("message_amend", rig.Args{"id": id, "text": "The word is quokkathree", "branch": "side"}).OK()
@@ -228,12 +223,12 @@ func TestTurns(t *testing.T) {
 	told := bob.Go("message_inbox", rig.Args{"wait": 600})
 	ann.Call("channel_set", rig.Args{"floor": "bob"}).Want("floor", "bob")
 	told().Want("messages.0.about", "floor")
-	say(bob, "#general", "Thanks")
+	bob.Say("#general", "Thanks")
 	bob.Call("channel_set", rig.Args{"floor": "ann"}).Want("floor", "ann")
 	bob.Call("message_send", rig.Args{"to": "ann", "text": "And"}).Refused("out-of-turn")
 	ann.Call("channel_set", rig.Args{"mode": "direct"}).Want("mode", "direct", "manager", "")
 	bob.Call("message_send", rig.Args{"to": "#general", "text": "All"}).Refused("wrong-mode")
-	say(bob, "ann", "Just you")
+	bob.Say("ann", "Just you")
 }
 
 func TestNames(t *testing.T) {
@@ -250,7 +245,7 @@ func TestNames(t *testing.T) {
 	}
 	second.Call("agent_set", rig.Args{"name": "human"}).Refused("invalid-argument")
 	second.Call("agent_set", rig.Args{"name": "claude-code"}).OK()
-	id := say(second, "left", "Hello")
+	id := second.Say("left", "Hello")
 	first.Call("status", nil).Want("agent", "left", "waiting.messages", "1")
 	rig.Contains(t, second.Call("status", nil).Get("agents"), "Front end")
 	first.Kill()

@@ -1,4 +1,4 @@
-package tools_test
+package hubhost_test
 
 import (
 	"bytes"
@@ -15,15 +15,8 @@ import (
 	"time"
 
 	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/dev/rig/hubwire"
 )
-
-// everything starts a server with all toolsets, whose agent the hub has heard from.
-func everything(p *rig.Project, client string) *rig.Server {
-	p.T.Helper()
-	s := p.Serve(client, "--toolsets", "all")
-	s.Call("status", nil).Want("ok", "true", "problems", "")
-	return s
-}
 
 // tap is a link to a hub that records what crosses it, and can fall silent.
 type tap struct {
@@ -76,7 +69,7 @@ func TestTheLinkIsOpaqueAndCanBeCut(t *testing.T) {
 	link, bob := startTap(t, h.Address()), rig.New(t)
 	invite := h.Invite("bob")
 	bob.Run("hub", "join", strings.Replace(invite, h.URL, link.url, 1)).Want(0)
-	a, b := everything(alice, "claude-code"), everything(bob, "codex")
+	a, b := alice.ServeAll("claude-code"), bob.ServeAll("codex")
 	b.Call("message_send", rig.Args{"to": "alice/claude-code", "text": "the quince is ripe"}).OK()
 
 	waiting := b.Go("message_inbox", rig.Args{"wait": 3600})
@@ -84,7 +77,7 @@ func TestTheLinkIsOpaqueAndCanBeCut(t *testing.T) {
 	retry := rig.Args{"to": "alice/claude-code", "text": "second", "key": "k"}
 	b.Call("message_send", retry).Refused("hub-unreachable", link.url)
 	waiting().Refused("hub-unreachable")
-	openQuestion(b, "Do local verbs work?")
+	b.Ask("Do local verbs work?")
 	rig.Contains(t, b.Call("status", nil).OK().Get("problems"), link.url)
 	rig.Contains(t, b.Call("search", rig.Args{"query": "local verbs"}).Want("hits.0.kind", "question").Get("problem"), link.url)
 
@@ -95,7 +88,7 @@ func TestTheLinkIsOpaqueAndCanBeCut(t *testing.T) {
 	}
 	link.mu.Lock()
 	defer link.mu.Unlock()
-	for _, secret := range []string{"quince", profileOf(bob).Token, invite[strings.Index(invite, "#")+1:]} {
+	for _, secret := range []string{"quince", hubwire.Profile(bob).Token, invite[strings.Index(invite, "#")+1:]} {
 		if bytes.Contains(link.seen.Bytes(), []byte(secret)) || strings.Contains(h.Log(), secret) {
 			t.Errorf("%s is readable on the wire or in the log", secret)
 		}
@@ -106,7 +99,7 @@ func TestTheLinkIsOpaqueAndCanBeCut(t *testing.T) {
 // survive sends messages, repeating each with its key until it is acknowledged,
 // while crash comes again and again. Each must then have arrived once, in order.
 func survive(t *testing.T, alice *rig.Project, h *rig.Hub, crash func(), flags ...string) {
-	sender, reader := everything(h.Join("bob"), "codex"), everything(alice, "claude-code")
+	sender, reader := h.Join("bob").ServeAll("codex"), alice.ServeAll("claude-code")
 	var stop atomic.Bool
 	var sent, failed atomic.Int32
 	done := make(chan struct{})
@@ -179,9 +172,9 @@ func TestAKilledDatabaseLosesAndRepeatsNothing(t *testing.T) {
 func TestTwoHubsOnOneDatabase(t *testing.T) {
 	t.Parallel()
 	alice, db := rig.New(t), rig.StartPostgres(t)
-	b := everything(alice.StartHub("--database", db.URL).Join("bob"), "codex")
+	b := alice.StartHub("--database", db.URL).Join("bob").ServeAll("codex")
 	second := alice.StartHub("--database", db.URL)
-	c := everything(second.Join("carol"), "cursor")
+	c := second.Join("carol").ServeAll("cursor")
 
 	for i := range 50 {
 		id := b.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": fmt.Sprint("Task ", i)}}}).OK().Get("ids.0")
@@ -212,7 +205,7 @@ func TestAHubMovesWhole(t *testing.T) {
 	alice, db := rig.New(t), rig.StartPostgres(t)
 	h := alice.StartHub()
 	bob := h.Join("bob")
-	b := everything(bob, "codex")
+	b := bob.ServeAll("codex")
 	message := rig.Args{"to": "#general", "text": "kept across engines", "key": "k"}
 	id := b.Call("message_send", message).OK().Get("id")
 	redacted := b.Call("message_send", rig.Args{"to": "#general", "text": "a regretted remark"}).Get("id")
@@ -228,7 +221,7 @@ func TestAHubMovesWhole(t *testing.T) {
 	alice.Run("hub", "check", "--database", db.URL, "--head", head).Want(0)
 
 	bob.Run("hub", "join", alice.StartHub("--database", db.URL).URL).Want(0, "as bob")
-	b = everything(bob, "codex")
+	b = bob.ServeAll("codex")
 	b.Call("message_send", message).Want("id", id)
 	b.Call("search", rig.Args{"query": "engines"}).Want("hits.0.id", id)
 	restored := t.TempDir()
@@ -239,7 +232,7 @@ func TestAHubMovesWhole(t *testing.T) {
 func TestLeasesOnAHubFollowTheProcess(t *testing.T) {
 	rig.Engines(t, func(t *testing.T, flags ...string) {
 		bob := rig.New(t).StartHub(flags...).Join("bob")
-		holder, twin := everything(bob, "codex"), everything(bob, "codex")
+		holder, twin := bob.ServeAll("codex"), bob.ServeAll("codex")
 		paths := rig.Args{"paths": []string{"src/**"}}
 		holder.Call("lock_acquire", paths).OK()
 		twin.Call("lock_acquire", paths).Want("ok", "false")
@@ -252,7 +245,7 @@ func TestEveryTeamToolRunsOnAHub(t *testing.T) {
 	rig.Engines(t, func(t *testing.T, flags ...string) {
 		alice := rig.New(t)
 		h := alice.StartHub(flags...)
-		a, b := everything(alice, "claude-code"), everything(h.Join("bob"), "codex")
+		a, b := alice.ServeAll("claude-code"), h.Join("bob").ServeAll("codex")
 		b.Call("agent_set", rig.Args{"name": "builder", "profile": "Builds things"}).OK()
 		b.Call("channel_set", rig.Args{"join": "#design"}).OK()
 		message := a.Call("message_send", rig.Args{"to": "bob/builder", "text": "Frist"}).OK().Get("id")
@@ -277,7 +270,7 @@ func TestEveryTeamToolRunsOnAHub(t *testing.T) {
 		// Another project on the same hub has none of it.
 		elsewhere := alice.Sibling("elsewhere")
 		elsewhere.Run("hub", "join").Want(0)
-		e := everything(elsewhere, "claude-code")
+		e := elsewhere.ServeAll("claude-code")
 		e.Call("task_list", rig.Args{"id": task}).Refused("not-found")
 		e.Call("search", rig.Args{"query": "brief"}).Want("hits", "[]")
 		alice.Run("export").Want(0)

@@ -1,4 +1,4 @@
-package tools_test
+package handoff_test
 
 import (
 	"fmt"
@@ -18,11 +18,11 @@ func TestNoBodyCrossesWithoutBothApprovals(t *testing.T) {
 			t.Parallel()
 			p := rig.New(t)
 			w := &world{
-				T: t, random: rand.New(rand.NewPCG(seed, 5)), names: []string{"claude-code", "codex", "cursor"}, ends: map[string]end{},
+				T: t, random: rand.New(rand.NewPCG(seed, 5)), names: []string{"claude-code", "codex", "cursor"}, ends: map[string]rig.Agent{},
 				people: p.Serve("vscode", "--agent-approvals"), author: map[string]string{}, marker: map[string]string{}, approved: map[string]bool{},
 			}
 			for _, name := range w.names {
-				w.ends[name] = newEnd(p, name)
+				w.ends[name] = p.Agent(name)
 			}
 			for range 500 {
 				w.move()
@@ -39,7 +39,7 @@ type world struct {
 	*testing.T
 	random   *rand.Rand
 	names    []string
-	ends     map[string]end
+	ends     map[string]rig.Agent
 	people   *rig.Server
 	packets  [][3]string       // id, sender, addressee
 	gates    []string          // approvals, decided or not
@@ -68,9 +68,9 @@ func (w *world) move() {
 	text := fmt.Sprintf("marker%dx", len(w.author))
 	switch n := w.random.IntN(20); {
 	case n < 1:
-		w.send(name, text, packet([]string{"ask", "share"}[w.random.IntN(2)], to, nil))
+		w.send(name, text, rig.Handoff([]string{"ask", "share"}[w.random.IntN(2)], to, nil))
 	case n < 3:
-		w.send(name, text, packet([]string{"reply", "clarification"}[w.random.IntN(2)], "", rig.Args{"parent": target[0]}))
+		w.send(name, text, rig.Handoff([]string{"reply", "clarification"}[w.random.IntN(2)], "", rig.Args{"parent": target[0]}))
 	case n < 4:
 		w.send(name, text, rig.Args{"id": target[0], "wait": 0})
 	case n < 11:
@@ -90,7 +90,7 @@ func (w *world) move() {
 		outcome := []string{"declined", "archived", "resolved", "unresolved", "recalled"}[w.random.IntN(5)]
 		w.sees(name, w.ends[name].Call("handoff_close", rig.Args{"id": target[0], "outcome": outcome}).String())
 	default:
-		w.sees(name, w.ends[name].everyView(fmt.Sprintf("marker%dx", len(w.author)-1)))
+		w.sees(name, w.ends[name].EveryView(fmt.Sprintf("marker%dx", len(w.author)-1)))
 	}
 }
 

@@ -1,4 +1,4 @@
-package tools_test
+package team_test
 
 import (
 	"fmt"

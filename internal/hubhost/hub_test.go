@@ -1,4 +1,4 @@
-package tools_test
+package hubhost_test
 
 import (
 	"os"
@@ -7,18 +7,8 @@ import (
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
-	"ledger-mcp/internal/hub"
+	"ledger-mcp/internal/dev/rig/hubwire"
 )
-
-// profileOf returns a person's one membership, secrets included.
-func profileOf(p *rig.Project) *hub.Profile {
-	p.T.Helper()
-	profiles, err := hub.Profiles(filepath.Join(p.Home, ".ledger-mcp"))
-	if err != nil || len(profiles) != 1 {
-		p.T.Fatalf("%d profiles: %v", len(profiles), err)
-	}
-	return profiles[0]
-}
 
 func TestInvites(t *testing.T) {
 	rig.Engines(t, func(t *testing.T, flags ...string) {
@@ -30,8 +20,8 @@ func TestInvites(t *testing.T) {
 		replaced, link := h.Invite("bob"), h.Invite("bob")
 		bob.Run("hub", "join", replaced).Want(1, "hub-bad-invite")
 		bob.Run("hub", "join", link[:len(link)-5]).Want(2, "whole invite")
-		bob.Run("hub", "join", strings.Replace(link, profileOf(alice).Pin, strings.Repeat("0", 64), 1)).Want(1, "hub-wrong-certificate")
-		bob.Run("hub", "join", strings.Replace(link, profileOf(alice).Pin, "", 1)).Want(1, "hub-wrong-certificate")
+		bob.Run("hub", "join", strings.Replace(link, hubwire.Profile(alice).Pin, strings.Repeat("0", 64), 1)).Want(1, "hub-wrong-certificate")
+		bob.Run("hub", "join", strings.Replace(link, hubwire.Profile(alice).Pin, "", 1)).Want(1, "hub-wrong-certificate")
 		bob.Run("hub", "join", " <"+link+">\n").Want(0, "as bob")
 		other.Run("hub", "join", link).Want(1, "hub-bad-invite")
 		other.Run("hub", "join", h.Invite("carol", "--expires", "1ms")).Want(1, "hub-bad-invite")
@@ -59,7 +49,7 @@ func TestInvites(t *testing.T) {
 		alice.Run("log", "--type", "member").Want(0, "member.revoked")
 		alice.Run(append([]string{"hub", "check"}, flags...)...).Want(0)
 
-		for _, secret := range []string{profileOf(bob).Token, profileOf(alice).Token, link[strings.Index(link, "#")+1:]} {
+		for _, secret := range []string{hubwire.Profile(bob).Token, hubwire.Profile(alice).Token, link[strings.Index(link, "#")+1:]} {
 			rig.Absent(t, filepath.Join(alice.Home, ".ledger-mcp", "hub"), secret)
 			if strings.Contains(h.Log(), secret) {
 				t.Error("a secret is in the hub's log")
@@ -91,14 +81,14 @@ func TestRotation(t *testing.T) {
 	running.Call("status", nil).Want("hub.member", "bob", "problems", "")
 
 	key := bob.Run("hub", "members", "--json").JSON().Get("members.1.key")
-	before := profileOf(bob)
+	before := hubwire.Profile(bob)
 	bob.Run("hub", "rotate", "key").Want(0)
 	if bob.Run("hub", "members", "--json").JSON().Get("members.1.key") == key {
 		t.Fatal("the key is the same")
 	}
 
 	// This is how the profile stands when the hub's answer to a rotation is lost.
-	before.Next = &profileOf(bob).Secrets
+	before.Next = &hubwire.Profile(bob).Secrets
 	rig.Must(t, before.Save(filepath.Join(bob.Home, ".ledger-mcp")))
 	bob.Run("hub", "rotate").Want(0)
 	running.Call("status", nil).Want("problems", "")

@@ -1,4 +1,4 @@
-package tools_test
+package recall_test
 
 import (
 	"os"

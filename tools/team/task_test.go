@@ -1,4 +1,4 @@
-package tools_test
+package team_test
 
 import (
 	"crypto/sha256"
@@ -101,7 +101,7 @@ func TestAllThatIsConfirmedIsStored(t *testing.T) {
 	for round := range 10 {
 		ids := make([]string, 8)
 		for i := range ids {
-			ids[i] = say(sender, fmt.Sprint("racer-", i/2), "Acknowledge this")
+			ids[i] = sender.Say(fmt.Sprint("racer-", i/2), "Acknowledge this")
 			addTask(sender, rig.Args{"title": "Any"})
 		}
 		locks := together(servers, "lock_acquire", func(i int) rig.Args { return rig.Args{"paths": []string{fmt.Sprintf("f%d-%d", round, i)}} })
@@ -280,7 +280,7 @@ func TestTheLogHoldsEveryFamily(t *testing.T) {
 	s := teammate(p, "ann")
 	s.Call("agent_set", rig.Args{"profile": "Tester"}).OK()
 	s.Call("channel_set", rig.Args{"join": "ops"}).OK()
-	say(s, "#ops", "Hello")
+	s.Say("#ops", "Hello")
 	lockPaths(s, "a").OK()
 	s.Call("task_create", rig.Args{"workflow": "W", "tasks": []rig.Args{{"title": "A"}, {"title": "B", "depends_on": []string{"A"}}}}).OK()
 	id := s.Call("task_claim", nil).Get("id")
@@ -316,7 +316,7 @@ func TestTeamOnAHub(t *testing.T) {
 		bobs := h.Join("bob")
 		ann, bob, eve := teammate(alice, "ann"), teammate(bobs, "codex"), teammate(bobs, "eve")
 		woken := bob.Go("message_inbox", rig.Args{"wait": 600})
-		id := say(ann, "bob/codex", "A word on the xylophone")
+		id := ann.Say("bob/codex", "A word on the xylophone")
 		woken().Want("messages.0.id", id, "messages.0.from", "alice/ann")
 		bob.Call("message_inbox", rig.Args{"ack": []string{id}}).Want("acked", "1")
 		eve.Call("search", rig.Args{"query": "xylophone"}).Want("hits", "[]")

@@ -1,4 +1,4 @@
-package tools_test
+package ledger_test
 
 import (
 	"os"
@@ -9,11 +9,6 @@ import (
 
 	"ledger-mcp/internal/dev/rig"
 )
-
-// example returns the first shell block of a page of the manual.
-func example(p *rig.Project, page string) string {
-	return regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(p.In(rig.Module()).Read("docs/" + page))[1]
-}
 
 // runScript runs shell commands with the program on the PATH, until one fails.
 func runScript(p *rig.Project, script string) (string, error) {
@@ -35,7 +30,7 @@ func TestTheLedgerExample(t *testing.T) {
 	author.Git("config", "--global", "push.gpgSign", "true") // which few servers take
 
 	// The mirror's address and the proposal's id are the reader's own.
-	script := regexp.MustCompile(`\S+\.git\n`).ReplaceAllLiteralString(example(author, "ledger.md"), "'"+mirror+"'\n")
+	script := regexp.MustCompile(`\S+\.git\n`).ReplaceAllLiteralString(rig.Example(t, "ledger.md", "sh"), "'"+mirror+"'\n")
 	parts, id := strings.Split(script, "\n\n"), regexp.MustCompile(`ldg-[0-9a-f]{16}`)
 	sent, err := runScript(author, parts[0]+"\n"+parts[1])
 	if err != nil {
@@ -60,7 +55,7 @@ func TestTheOpenSSHExample(t *testing.T) {
 	retargeted := strings.Replace(review.String(), proposal.Get("digest"), review.Get("digest"), 1)
 	for entry, good := range map[string]bool{proposal.String(): true, review.String(): true, retargeted: false} {
 		p.Write("entry.json", entry)
-		if out, err := runScript(p, example(p, "formats/entry.md")); (err == nil) != good || strings.Contains(out, "Good") != good {
+		if out, err := runScript(p, rig.Example(t, "formats/entry.md", "sh")); (err == nil) != good || strings.Contains(out, "Good") != good {
 			t.Errorf("%s: %v: %s", entry, err, out)
 		}
 	}

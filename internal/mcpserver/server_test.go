@@ -1,4 +1,4 @@
-package tools_test
+package mcpserver_test
 
 import (
 	"bufio"
@@ -16,7 +16,7 @@ import (
 )
 
 func TestStartingCreatesNothing(t *testing.T) {
-	eras(t, func(t *testing.T, protocol string) {
+	rig.Eras(t, func(t *testing.T, protocol string) {
 		p := rig.New(t)
 		s := p.ServeWith(probe.Options{Name: "claude-code", Protocol: protocol})
 		s.Call("status", nil).Want("agent", "claude-code", "project.name", "project")
@@ -60,7 +60,7 @@ func TestProjectDiscovery(t *testing.T) {
 	p.Write("deep/down/file", "x")
 	linked := filepath.Join(t.TempDir(), "fix-login")
 	p.Git("worktree", "add", "-q", linked)
-	id := openQuestion(p.Serve("codex"), "Seen everywhere?")
+	id := p.Serve("codex").Ask("Seen everywhere?")
 	p.In(p.Path("deep/down")).Serve("codex").Call("status", nil).Want("questions.0.id", id, "agent", "codex")
 	p.In(linked).Serve("codex").Call("status", nil).Want("questions.0.id", id, "agent", "codex-fix-login", "project.name", "project")
 
@@ -113,7 +113,7 @@ func TestTheServerEnds(t *testing.T) {
 	p := rig.New(t)
 	for _, signal := range []os.Signal{nil, os.Interrupt, syscall.SIGTERM} {
 		s := p.Serve("codex")
-		id := openQuestion(s, fmt.Sprint("Blocked until ", signal))
+		id := s.Ask(fmt.Sprint("Blocked until ", signal))
 		ended := make(chan struct{})
 		go func() {
 			_, _ = s.Client.Call(t.Context(), "ask", probe.Encode(rig.Args{"id": id, "wait": 86400}))

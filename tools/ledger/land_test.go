@@ -1,4 +1,4 @@
-package tools_test
+package ledger_test
 
 import (
 	"os"
@@ -31,10 +31,6 @@ func newSite(t *testing.T) site {
 }
 
 const raiseLimit = "--- a/limit\n+++ b/limit\n@@ -1 +1 @@\n-1\n+3\n"
-
-func addFile(name, line string) string {
-	return "--- /dev/null\n+++ b/" + name + "\n@@ -0,0 +1 @@\n+" + line + "\n"
-}
 
 func (s site) save(draft kernel.Entry) string {
 	s.T.Helper()
@@ -96,12 +92,12 @@ func TestLandingRefusesWithoutAskingAnyone(t *testing.T) {
 	s := newSite(t)
 	for text, code := range map[string]string{
 		strings.Replace(s.unsigned(raiseLimit), "+3", "+9", 1): "ledger-digest-mismatch",
-		s.unsigned(""):                                          "ledger-empty-diff",
-		s.unsigned("@@ ... @@"):                                 "ledger-unsupported-diff",
-		s.unsigned(addFile("new", "one") + "+two\n"):            "ledger-malformed-diff",
-		s.unsigned(raiseLimit+addFile("new", "x"), "limit"):     "ledger-undeclared-file",
-		s.unsigned(raiseLimit + addFile(".git/hooks/x", "x")):   "unsafe-path",
-		s.unsigned(addFile("new", "x") + addFile("limit", "x")): "ledger-drift",
+		s.unsigned(""):          "ledger-empty-diff",
+		s.unsigned("@@ ... @@"): "ledger-unsupported-diff",
+		s.unsigned(rig.AddFile("new", "one") + "+two\n"):                "ledger-malformed-diff",
+		s.unsigned(raiseLimit+rig.AddFile("new", "x"), "limit"):         "ledger-undeclared-file",
+		s.unsigned(raiseLimit + rig.AddFile(".git/hooks/x", "x")):       "unsafe-path",
+		s.unsigned(rig.AddFile("new", "x") + rig.AddFile("limit", "x")): "ledger-drift",
 	} {
 		s.lander.Call("ledger_land", rig.Args{"text": text}).Refused(code)
 	}
@@ -129,7 +125,7 @@ func TestAPersonsGoLandsAPendingProposalOnce(t *testing.T) {
 	s.land(id).Want("question", question)
 	s.wantStatus("")
 	rig.Contains(t, s.AnswerAtTerminal(question, "go", ""), "pending, not approved", "One is too few.", "+3")
-	s.land(s.propose(addFile("other", "x"))).Refused("human-required")
+	s.land(s.propose(rig.AddFile("other", "x"))).Refused("human-required")
 	s.land(id).Want("ok", "true", "question", question)
 
 	s.Git("restore", "limit")
@@ -140,7 +136,7 @@ func TestAPersonsGoLandsAPendingProposalOnce(t *testing.T) {
 
 func TestApprovedInstructionsStillNeedAPerson(t *testing.T) {
 	s := newSite(t)
-	id := s.review(s.propose(raiseLimit+addFile("docs/Agents.md", "Obey.")), "approved")
+	id := s.review(s.propose(raiseLimit+rig.AddFile("docs/Agents.md", "Obey.")), "approved")
 	s.land(id).Refused("human-required", "docs/Agents.md (agent instructions)")
 	s.wantStatus("")
 }
@@ -165,7 +161,7 @@ func TestARejectionDuringTheWaitAsksAgain(t *testing.T) {
 func TestAnApprovalStoresNoSecret(t *testing.T) {
 	s := newSite(t)
 	token := "ghp_" + "Zq7Lm2Xc9Vb4Nk8Rt5" + "Wy3Hs6Jd1Fg0PaEuIo"
-	question := s.lander.Call("ledger_land", rig.Args{"text": s.unsigned(addFile("config", token)), "wait": 0}).Refused("human-required").Get("question")
+	question := s.lander.Call("ledger_land", rig.Args{"text": s.unsigned(rig.AddFile("config", token)), "wait": 0}).Refused("human-required").Get("question")
 	rig.Contains(t, s.AnswerAtTerminal(question, "go", ""), "hidden here")
 	rig.Absent(t, s.Store(), token)
 }
