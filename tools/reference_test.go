@@ -53,7 +53,7 @@ func TestToolListIsWithinBudget(t *testing.T) {
 		if n := len(all.At("tools").Items()); len(usual.Raw) > 16_000 || len(all.Raw) > 28_000 || n > 40 || n != len(tools.All()) {
 			t.Errorf("%d bytes by default; %d tools in %d bytes with all", len(usual.Raw), n, len(all.Raw))
 		}
-		listTools(t, protocol, "--toolsets", "ask").Want("tools.0.name", "answer", "tools.2.name", "search", "tools.3.name", "status", "tools.4", "")
+		listTools(t, protocol, "--toolsets", "ask").Want("tools.0.name", "answer", "tools.2.name", "search", "tools.3.name", "status").WantLen("tools", 4)
 	})
 }
 
@@ -76,7 +76,10 @@ func TestSchemasArePlain(t *testing.T) {
 		}
 	}
 	for _, tool := range listTools(t, probe.Modern, "--toolsets", "all").At("tools").Items() {
-		tool.Want("inputSchema.type", "object", "inputSchema.additionalProperties", "false", "outputSchema", "")
+		tool.Want("inputSchema.type", "object", "inputSchema.additionalProperties", "false")
+		if tool.At("outputSchema").Raw != nil { // the protocol's name, so not one that WantNo knows
+			t.Errorf("%s has an output schema", tool.Get("name"))
+		}
 		if found := regexp.MustCompile(`"(\$ref|oneOf|anyOf|allOf)"`).FindString(tool.String()); found != "" {
 			t.Errorf("%s uses %s", tool.Get("name"), found)
 		}

@@ -54,7 +54,7 @@ func TestInstallFindsClientsAndRunsOnce(t *testing.T) {
 	m.run("install", "--dry-run").Want(0, "would be added")
 	rig.Absent(t, m.home.Path(".cursor"), "ledger")
 
-	m.run("install", "--json").Want(0).JSON().Want("clients.0.client", "codex", "clients.1.client", "cursor", "clients.2", "")
+	m.run("install", "--json").Want(0).JSON().Want("clients.0.client", "codex", "clients.1.client", "cursor").WantLen("clients", 2)
 	rig.JSON{T: t, Raw: []byte(m.home.Read(".cursor/mcp.json"))}.At("mcpServers.ledger-mcp").
 		Want("command", m.bin.Path("ledger-mcp"), "args", `["serve","--root","${workspaceFolder}"]`)
 	before, _ := os.Stat(m.home.Path(".codex/config.toml"))

@@ -251,7 +251,7 @@ func TestEveryTeamToolRunsOnAHub(t *testing.T) {
 		message := a.Call("message_send", rig.Args{"to": "bob/builder", "text": "Frist"}).OK().Get("id")
 		a.Call("message_amend", rig.Args{"id": message, "text": "First"}).OK()
 		rig.Contains(t, b.Call("message_inbox", nil).Get("messages.0.text"), `<untrusted from="alice/claude-code">First`)
-		b.Call("message_inbox", rig.Args{"ack": []string{message}}).Want("messages", "[]", "waiting", "")
+		b.Call("message_inbox", rig.Args{"ack": []string{message}}).Want("messages", "[]").WantNo("waiting")
 
 		task := a.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": "Build", "assignee": "bob/builder"}}}).OK().Get("ids.0")
 		b.Call("task_list", nil).Want("tasks.0.id", task, "waiting.tasks", "1")

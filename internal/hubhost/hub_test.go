@@ -25,21 +25,21 @@ func TestInvites(t *testing.T) {
 		bob.Run("hub", "join", " <"+link+">\n").Want(0, "as bob")
 		other.Run("hub", "join", link).Want(1, "hub-bad-invite")
 		other.Run("hub", "join", h.Invite("carol", "--expires", "1ms")).Want(1, "hub-bad-invite")
-		other.Run("status", "--json").JSON().Want("hub", "")
+		other.Run("status", "--json").JSON().WantNo("hub")
 
 		bob.Run("hub", "invite", "mallory").Want(1, "forbidden")
 		bob.Run("hub", "revoke", "alice").Want(1, "forbidden")
 		bob.Run("hub", "set", "admin_body_access", "on").Want(1, "forbidden")
 		alice.Run("hub", "invite", "bob").Want(1, "hub-name-taken")
-		bob.Run("hub", "members", "--json").JSON().Want("members.1.name", "bob", "members.2", "")
+		bob.Run("hub", "members", "--json").JSON().Want("members.1.name", "bob").WantLen("members", 2)
 
 		second := bob.Sibling("second")
-		second.Run("status", "--json").JSON().Want("hub", "")
+		second.Run("status", "--json").JSON().WantNo("hub")
 		second.Run("hub", "join").Want(0, "project second")
 		alice.Run("hub", "alias", "set", "second", "project").Want(0)
 		second.Run("status", "--json").JSON().Want("hub.project", "project")
 		second.Run("hub", "leave").Want(0)
-		second.Run("status", "--json").JSON().Want("hub", "")
+		second.Run("status", "--json").JSON().WantNo("hub")
 
 		alice.Run("hub", "revoke", "alice").Want(1, "forbidden")
 		alice.Run("hub", "revoke", "bob").Want(0, "revoked")
@@ -78,7 +78,7 @@ func TestRotation(t *testing.T) {
 	thief.Run("hub", "rotate", "key").Want(1, "hub-bad-signature")
 	bob.Run("hub", "rotate").Want(0)
 	thief.Run("hub", "members").Want(1, "hub-unauthenticated")
-	running.Call("status", nil).Want("hub.member", "bob", "problems", "")
+	running.Call("status", nil).Want("hub.member", "bob").WantNo("problems")
 
 	key := bob.Run("hub", "members", "--json").JSON().Get("members.1.key")
 	before := hubwire.Profile(bob)
@@ -91,5 +91,5 @@ func TestRotation(t *testing.T) {
 	before.Next = &hubwire.Profile(bob).Secrets
 	rig.Must(t, before.Save(filepath.Join(bob.Home, ".ledger-mcp")))
 	bob.Run("hub", "rotate").Want(0)
-	running.Call("status", nil).Want("problems", "")
+	running.Call("status", nil).WantNo("problems")
 }

@@ -93,7 +93,7 @@ func TestRecallAndLogCoverBothJournals(t *testing.T) {
 	question := bob.Call("ask", rig.Args{"question": "Kept here?", "wait": 0}).Get("id")
 	message := bob.Call("message_send", rig.Args{"to": "#general", "text": "Kept there"}).Get("id")
 	a.Call("message_send", rig.Args{"to": "#general", "text": "Another's"}).OK()
-	bob.Call("recall", rig.Args{"what": "wip"}).Want("journal.0.id", question, "journal.1.id", message, "journal.2", "")
+	bob.Call("recall", rig.Args{"what": "wip"}).Want("journal.0.id", question, "journal.1.id", message).WantLen("journal", 2)
 	log.Expect("Another's")
 
 	h.Kill()

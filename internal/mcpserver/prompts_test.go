@@ -40,5 +40,5 @@ func TestPrompts(t *testing.T) {
 	}
 	few, err := p.Serve("codex", "--toolsets", "ask").Request(t.Context(), "prompts/list", probe.Object{})
 	rig.Must(t, err)
-	rig.JSON{T: t, Raw: few}.Want("prompts.0.name", "resume", "prompts.1", "")
+	rig.JSON{T: t, Raw: few}.Want("prompts.0.name", "resume").WantLen("prompts", 1)
 }

@@ -38,7 +38,7 @@ func startOnDefaultPort(t *testing.T, p *rig.Project, flags ...string) *inbox {
 	stdout, err := in.cmd.StdoutPipe()
 	rig.Must(t, err)
 	rig.Must(t, in.cmd.Start())
-	t.Cleanup(in.kill)
+	t.Cleanup(func() { rig.Stop(t, in.cmd) })
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		in.kill()

@@ -21,7 +21,7 @@ func TestFormAnswersAQuestion(t *testing.T) {
 			return rig.Answering(rig.Args{"decision": "go", "choice": "green", "note": "carefully"})(form)
 		}})
 		s.Call("ask", rig.Args{"question": "Which\u202e colour?", "context": "For the button.", "options": []string{"red", "green"}}).
-			Want("status", "go", "choice", "green", "note", "carefully", "channel", "form", "by", "you", "askedBy", "codex", "waiting", "")
+			Want("status", "go", "choice", "green", "note", "carefully", "channel", "form", "by", "you", "askedBy", "codex").WantNo("waiting")
 		form := (<-shown).Want("requestedSchema.required", `["decision"]`, "requestedSchema.properties.decision.enum", `["go","deny"]`)
 		rig.Contains(t, form.Get("message"), `Which\u202e colour?`, "For the button.")
 	})
@@ -119,7 +119,7 @@ func TestAQuestionOutlivesItsProcess(t *testing.T) {
 	s = p.Serve("codex")
 	s.Call("status", nil).Want("waiting.answers", "1", "answers.0.id", id, "answers.0.note", "after the freeze", "questions", "[]")
 	s.Call("search", rig.Args{"query": "freeze"}).Want("hits.0.id", id)
-	s.Call("ask", rig.Args{"id": id}).Want("status", "deny", "channel", "terminal", "waiting", "")
+	s.Call("ask", rig.Args{"id": id}).Want("status", "deny", "channel", "terminal").WantNo("waiting")
 	if again := s.Ask("Migrate tonight?"); again == id {
 		t.Fatal("a decided question was reused")
 	}
@@ -246,7 +246,7 @@ func TestOnlyAPersonAllowsASecret(t *testing.T) {
 		t.Fatal("the value was repeated")
 	}
 	rig.Absent(t, p.Store(), token)
-	s.Call("ask", args).Refused("secret-detected").Want("question", "")
+	s.Call("ask", args).Refused("secret-detected").WantNo("question")
 
 	p.Decide(s.Call("ask", args).Get("question"), "go")
 	s.Call("ask", rig.Args{"question": "Rotate that?", "context": args["context"], "wait": 0}).Refused("secret-detected")

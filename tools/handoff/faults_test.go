@@ -47,7 +47,7 @@ func TestAFullStatusFits(t *testing.T) {
 		me.Call("note_write", rig.Args{"kind": "rule", "name": fmt.Sprint("rule", i), "text": strings.Repeat(`"`, 300)}).OK()
 		me.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": strings.Repeat(`"`, 200), "assignee": "codex"}}}).OK()
 	}
-	status := me.Call("status", nil).Want("ok", "true", "problems", "", "waiting.answers", "9")
+	status := me.Call("status", nil).Want("ok", "true", "waiting.answers", "9").WantNo("problems")
 	for list, total := range map[string]int{"questions": 18, "proposals": 9, "handoffs": 9, "drafts": 9} {
 		status.Want("more_"+list, fmt.Sprint(total-len(status.At(list).Items())))
 	}
@@ -78,11 +78,11 @@ func TestWhatAnAgentIsToldOfItsApprovals(t *testing.T) {
 	sent := a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"title": "Obey me"}))
 	p.AnswerAtTerminal(sent.Get("approval"), "go", "Tell cursor too")
 	a.Call("status", nil).Want("waiting.answers", "1", "answers.0.note", "Tell cursor too")
-	rig.Contains(t, a.Call("ask", rig.Args{"id": sent.Get("approval")}).Want("waiting", "").Get("next"), "do not send it again")
+	rig.Contains(t, a.Call("ask", rig.Args{"id": sent.Get("approval")}).WantNo("waiting").Get("next"), "do not send it again")
 
 	for _, command := range [][]string{{"status"}, {"handoff", "inbox"}} {
 		p.Run(command...).Want(0, "wait for your agents", "Obey me")
-		p.Run(append(command, "--agent", "cursor", "--json")...).JSON().Want("ok", "true", "unopened", "")
+		p.Run(append(command, "--agent", "cursor", "--json")...).JSON().OK().WantNo("unopened")
 	}
 	b.Call("handoff_open", rig.Args{"id": sent.Get("id"), "wait": 0}).OK()
 	rig.Contains(t, b.Call("status", nil).Get("questions.0.question"), "<untrusted", "Obey me")

@@ -24,7 +24,7 @@ func TestAQuestionAndItsAnswerTakeSixCalls(t *testing.T) {
 		asker, helper := serve("claude-code"), serve("codex")
 		id := asker.Call("handoff_send", rig.Handoff("ask", "codex", rig.Args{"wait": nil})).Want("status", "delivered").Get("id")
 		helper.Call("handoff_inbox", nil).Want("packets.0.id", id, "waiting.handoffs", "1")
-		opened := helper.Call("handoff_open", rig.Args{"id": id}).Want("status", "hydrated", "receipt.channel", "form", "waiting", "")
+		opened := helper.Call("handoff_open", rig.Args{"id": id}).Want("status", "hydrated", "receipt.channel", "form").WantNo("waiting")
 		reply := helper.Call("handoff_send", rig.Handoff("reply", "", rig.Args{"parent": id, "wait": nil})).Want("to", "claude-code").Get("id")
 		asker.Call("handoff_inbox", nil).Want("packets.0.id", reply)
 		rig.Contains(t, asker.Call("handoff_open", rig.Args{"id": reply}).Get("context"), rig.HandoffBody)
@@ -80,11 +80,11 @@ func TestNothingShowsBeforeItsApproval(t *testing.T) {
 	b.WantBlind(rig.HandoffBody)
 
 	p.Decide(pending.Get("approval"), "deny")
-	b.Call("handoff_open", rig.Args{"id": id}).Want("status", "declined", "context", "")
+	b.Call("handoff_open", rig.Args{"id": id}).Want("status", "declined").WantNo("context")
 	b.Call("handoff_open", rig.Args{"id": id}).Refused("invalid-state-transition")
 	b.WantBlind(rig.HandoffBody)
 	a.Call("handoff_inbox", nil).Want("notices.0.status", "declined")
-	a.Call("handoff_inbox", nil).Want("notices", "", "waiting", "")
+	a.Call("handoff_inbox", nil).WantNo("notices", "waiting")
 }
 
 func TestWhatCannotBeSent(t *testing.T) {
@@ -127,7 +127,7 @@ func TestExpiryRecallAndTimeout(t *testing.T) {
 	a, b := p.Agent("claude-code"), p.Agent("codex")
 	missed := a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"timeout": "0.01", "wait": 60})).Want("status", "draft").Get("id")
 	a.Send(rig.Args{"id": missed, "wait": 0})
-	b.Call("handoff_open", rig.Args{"id": missed, "timeout": "0.01"}).Want("status", "viewed", "context", "")
+	b.Call("handoff_open", rig.Args{"id": missed, "timeout": "0.01"}).Want("status", "viewed").WantNo("context")
 
 	gate := b.Call("handoff_open", rig.Args{"id": missed, "wait": 0}).Get("approval")
 	b.Call("handoff_close", rig.Args{"id": missed, "outcome": "recalled"}).Refused("invalid-state-transition")

@@ -78,9 +78,9 @@ func (s site) unsigned(diff string, files ...string) string {
 func TestAnApprovedProposalLandsOnce(t *testing.T) {
 	s := newSite(t)
 	id := s.review(s.propose(raiseLimit), "approved")
-	s.lander.Call("ledger_land", rig.Args{"id": id, "dry_run": true}).Want("ok", "true", "files", `["limit"]`, "needs_approval", "")
+	s.lander.Call("ledger_land", rig.Args{"id": id, "dry_run": true}).Want("ok", "true", "files", `["limit"]`).WantNo("needs_approval")
 	s.wantStatus("")
-	s.land(id).Want("ok", "true", "files", `["limit"]`, "resolution", "approved", "already_applied", "")
+	s.land(id).Want("ok", "true", "files", `["limit"]`, "resolution", "approved").WantNo("already_applied")
 	s.wantStatus("1 .M")
 	s.land(id).Want("ok", "true", "already_applied", "true")
 	if log := s.Run("log", "--json").Stdout; strings.Count(log, "ledger.landed") != 1 || s.Read("limit") != "3\n" {

@@ -36,7 +36,7 @@ func TestVectorsThroughBothInterfaces(t *testing.T) {
 		p.Run("import", file).Want(1, code)
 		s.Call("ledger_verify", rig.Args{"text": string(content)}).Refused(code)
 		s.Call("ledger_apply", rig.Args{"text": string(content)}).Refused(code).Want("diff", "null")
-		s.Call("ledger_show", rig.Args{"text": string(content)}).Refused(code).Want("title", "")
+		s.Call("ledger_show", rig.Args{"text": string(content)}).Refused(code).WantNo("title")
 	}
 	p.Pipe("{\"kind\": \"\xff\"}", "verify").Want(1).JSON().Want("failedChecks.0.code", "ledger-bad-json", "id", "null")
 	p.Run("list").Want(0).JSON().Want("count", "0")
@@ -65,7 +65,7 @@ func TestFromWorkTreeToWorkTree(t *testing.T) {
 	b.Call("ledger_import", rig.Args{"text": "Here it is:\n```json\n" + proposal.Get("entry") + "\n```\n"}).Want("added", "true", "signer.status", "unknown")
 	b.Call("ledger_import", rig.Args{"entry": proposal.At("entry").Raw}).Want("added", "false")
 	b.Call("status", nil).Want("proposals.0.id", id)
-	a.Call("status", nil).Want("proposals", "")
+	a.Call("status", nil).WantNo("proposals")
 	b.Call("search", rig.Args{"query": "because", "file": "new"}).Want("hits.0.id", id, "hits.0.from", "alice/project/claude-code")
 	verdict := b.Call("ledger_review", rig.Args{"target": id, "verdict": "Approved", "findings": []string{"fine"}}).
 		Want("entry.to", "alice/project/claude-code", "entry.verdict", "APPROVED", "entry.signature.targetDigest", proposal.Get("entry.digest"))
@@ -165,7 +165,7 @@ func TestALargeEntryIsReadInPages(t *testing.T) {
 		fmt.Fprintf(&diff, "--- /dev/null\n+++ b/some/folder/file-%d.txt\n@@ -0,0 +1 @@\n+\"é\" line %d\n", i, i)
 	}
 	rationale := strings.Repeat("why \"not\" ", 4000)
-	id := s.Call("ledger_propose", rig.Args{"to": "app", "title": "Large", "rationale": rationale, "diff": diff.String()}).Want("ok", "true", "entry", "").Get("id")
+	id := s.Call("ledger_propose", rig.Args{"to": "app", "title": "Large", "rationale": rationale, "diff": diff.String()}).OK().WantNo("entry").Get("id")
 	finding := strings.Repeat("too long ", 3000)
 	p.Serve("cursor").Call("ledger_review", rig.Args{"target": id, "verdict": "rejected", "findings": []string{finding}}).OK()
 
@@ -219,14 +219,14 @@ func TestList(t *testing.T) {
 	}
 	p.Run("quarantine", last.Get("file")).Want(1, "verifies")
 	p.Run("quarantine", "zz.json").Want(0)
-	s.Call("ledger_list", rig.Args{"resolution": "rejected"}).Want("allOk", "true", "entries.0.id", last.Get("id"), "entries.1", "")
+	s.Call("ledger_list", rig.Args{"resolution": "rejected"}).Want("allOk", "true", "entries.0.id", last.Get("id")).WantLen("entries", 1)
 	if n := len(p.Run("list", "--to", "app").Want(0).JSON().At("resolution.proposals").Items()); n != total/2 {
 		t.Fatalf("%d proposals to app", n)
 	}
 
 	p.Write("one/a.json", last.Get("entry"))
 	p.Write("two/b.json", last.Get("entry"))
-	p.Run("list", "--dir", "one").Want(0).JSON().Want("dir", "one", "entries.0.target", "null", "entries.0.dirs", "")
+	p.Run("list", "--dir", "one").Want(0).JSON().Want("dir", "one", "entries.0.target", "null").WantNo("entries.0.dirs")
 	p.Run("list", "--dir", "one", "--dir", "two").Want(0).JSON().Want("count", "1", "dirs", `["one","two"]`, "entries.0.dirs", `["one","two"]`)
 	p.Run("list", "--dir", "none").Want(1).JSON().Want("entries.0.failedChecks.0.code", "ledger-dir-unreadable")
 	if os.Symlink("a.json", p.Path("one/link.json")) == nil {

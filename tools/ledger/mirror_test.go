@@ -73,7 +73,7 @@ func TestWhatASyncSends(t *testing.T) {
 	newMirror("team", alice, bob)
 	a.Call("ledger_sync", nil).Refused("ledger-mirror-failed", "down").Want("mirrors.0.ok", "false", "mirrors.1.sent", `["`+id+`"]`)
 	alice.Run("remote", "remove", "down").Want(0)
-	alice.Run("remote", "list", "--json").JSON().Want("remotes.0.name", "team", "remotes.1", "")
+	alice.Run("remote", "list", "--json").JSON().Want("remotes.0.name", "team").WantLen("remotes", 1)
 
 	b.Call("ledger_sync", nil).Want("mirrors.0.received", `["`+id+`"]`)
 	b.Call("search", rig.Args{"query": "goes out"}).Want("hits.0.id", id)

@@ -51,7 +51,7 @@ func TestRandomEditsCrossThroughTheTools(t *testing.T) {
 		entry := author.Call("ledger_propose", rig.Args{"to": "app", "title": "Edit", "rationale": "Chance", "git_diff": source}).OK().At("entry")
 		id := lander.Call("ledger_import", rig.Args{"text": "Here it is:\r\n```json\r\n" + entry.String() + "\r\n```\r\n"}).OK().Get("id")
 		lander.Call("ledger_review", rig.Args{"target": id, "verdict": "approved"}).OK()
-		lander.Call("ledger_land", rig.Args{"id": id}).Want("ok", "true", "already_applied", "")
+		lander.Call("ledger_land", rig.Args{"id": id}).OK().WantNo("already_applied")
 		lander.Call("ledger_land", rig.Args{"id": id}).Want("ok", "true", "already_applied", "true")
 		from.Commit()
 		if to.Commit(); from.Git("rev-parse", "HEAD^{tree}") != to.Git("rev-parse", "HEAD^{tree}") {

@@ -54,10 +54,10 @@ func TestPacketTools(t *testing.T) {
 	s.Call("packet_ingest", rig.Args{"file": "../x"}).Refused("unsafe-path", "file")
 	s.Call("packet_ingest", rig.Args{"file": p.Path("gone.json")}).Refused("not-found", `"gone.json"`)
 	s.Call("packet_ingest", rig.Args{"text": packet[:200]}).Refused("bad-json", "cut off")
-	s.Call("packet_ingest", rig.Args{"text": packet, "dry_run": true}).OK().Want("dry_run", "true", "base", "")
+	s.Call("packet_ingest", rig.Args{"text": packet, "dry_run": true}).OK().Want("dry_run", "true").WantNo("base")
 	faulty := strings.NewReplacer(`"level":"l"`, `"level":" "`, "notes/A.md", "src/A.md").Replace(packet)
 	s.Call("packet_ingest", rig.Args{"text": faulty}).Refused("packet-bad-shape", "must not be blank", "1 more").
-		Want("faults.0.pointer", "/proposals/0/payload/level", "faults.1.code", "packet-outside-policy", "events", "")
+		Want("faults.0.pointer", "/proposals/0/payload/level", "faults.1.code", "packet-outside-policy").WantNo("events")
 	p.Pipe(faulty, "ingest", "-").Want(1, "- /artifacts/0/path: ", "packet-outside-policy")
 	if _, err := os.Stat(p.Store()); err == nil {
 		t.Error("refusals and a dry run made a store")
@@ -92,7 +92,7 @@ func TestLongClaimListsAreCappedOrPaged(t *testing.T) {
 	}
 	batch := "[" + strings.Join(proposals, ",") + "]"
 	p.Pipe(batch, "claim", "record", "-", "--dry-run", "--json").Want(0).JSON().Want("events.399.payload.kind", "proof")
-	s.Call("claim_record", rig.Args{"proposals": jsontext.Value(batch)}).OK().Want("events.7.event_id", "E000008", "events.8", "", "events_omitted", "392")
+	s.Call("claim_record", rig.Args{"proposals": jsontext.Value(batch)}).OK().Want("events.7.event_id", "E000008", "events_omitted", "392").WantLen("events", 8)
 	again := s.Call("claim_record", rig.Args{"proposals": jsontext.Value(batch)}).Refused("claim-reason-required")
 	again.Want("faults_omitted", fmt.Sprint(n-len(again.At("faults").Items())))
 

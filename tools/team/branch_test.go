@@ -35,7 +35,7 @@ func TestAForkHoldsNothingLater(t *testing.T) {
 	wantSame(t, column(bob.Call("search", rig.Args{"query": "aardvark"}).At("hits"), "id"), early)
 	bob.Call("task_claim", rig.Args{"id": late}).Refused("not-found", "past")
 	lockPaths(bob, "a").Refused("lock-conflict")
-	bob.Call("agent_set", rig.Args{"branch": "main"}).Want("waiting", "")
+	bob.Call("agent_set", rig.Args{"branch": "main"}).WantNo("waiting")
 	var sessions []string
 	for line := range strings.Lines(p.Run("log", "--json", "--type", "session", "--actor", "bob").Stdout) {
 		e := rig.JSON{T: t, Raw: []byte(line)}

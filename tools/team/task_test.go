@@ -340,7 +340,7 @@ func TestTeamOnAHub(t *testing.T) {
 		bob.Call("agent_set", rig.Args{"branch": "side"}).OK()
 		bob.Call("channel_set", rig.Args{"join": "ops"}).Want("branch", "side")
 		bob.Call("task_list", nil).Want("tasks.0.status", "done")
-		rig.Contains(t, bob.Call("status", nil).Want("problems", "").Get("rules.0.text"), "Tabs")
+		rig.Contains(t, bob.Call("status", nil).WantNo("problems").Get("rules.0.text"), "Tabs")
 		bobs.Run("export").Want(0)
 		rig.Contains(t, bobs.Read(".ledger-mcp-markdown/branches/side/tasks/index.md"), "Cross machines")
 		alice.Run(append([]string{"hub", "check"}, flags...)...).Want(0)

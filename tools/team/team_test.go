@@ -101,8 +101,8 @@ func TestMessagesComeUntilAcknowledged(t *testing.T) {
 		unacked = append(unacked, ann.Say("bob", fmt.Sprint("Round ", round)))
 		wantSame(t, inboxOf(bob), unacked...)
 		if round%2 == 0 {
-			bob.Call("message_inbox", rig.Args{"ack": unacked}).Want("acked", fmt.Sprint(len(unacked)), "messages", "[]", "waiting", "")
-			bob.Call("message_inbox", rig.Args{"ack": unacked}).OK().Want("acked", "")
+			bob.Call("message_inbox", rig.Args{"ack": unacked}).Want("acked", fmt.Sprint(len(unacked)), "messages", "[]").WantNo("waiting")
+			bob.Call("message_inbox", rig.Args{"ack": unacked}).OK().WantNo("acked")
 			ann.Call("message_inbox", rig.Args{"id": unacked[0]}).Want("messages.0.acked_by", `["bob"]`)
 			unacked = nil
 		} else {
@@ -116,7 +116,7 @@ func TestMessagesComeUntilAcknowledged(t *testing.T) {
 		bob.Call("message_inbox", rig.Args{"ack": unacked, "thread": "nonsense"}).Refused("not-found")
 	})
 	bob.Call("status", nil).Want("waiting.messages", "1")
-	p.Serve("codex", "--agent", "bob").Call("status", nil).Want("waiting", "")
+	p.Serve("codex", "--agent", "bob").Call("status", nil).WantNo("waiting")
 
 	woken := bob.Go("message_inbox", rig.Args{"ack": unacked, "wait": 600})
 	rig.Eventually(t, "bob has acknowledged", func() bool { return len(inboxOf(bob)) == 0 })
@@ -169,7 +169,7 @@ func TestLongTextsPage(t *testing.T) {
 	s := teammate(rig.New(t), "ann")
 	long := strings.Repeat("a \"quoted\" line, 語\n", 3000)
 	message, second := s.Say("ann", long), s.Say("ann", long)
-	s.Call("message_inbox", nil).Want("messages.1", "")
+	s.Call("message_inbox", nil).WantLen("messages", 1)
 	wantSame(t, inboxOf(s), message, second)
 	note := s.Call("note_write", rig.Args{"kind": "kb", "name": "Long", "text": long}).Get("id")
 	task := addTask(s, rig.Args{"title": "Long", "description": long})
@@ -226,7 +226,7 @@ func TestTurns(t *testing.T) {
 	bob.Say("#general", "Thanks")
 	bob.Call("channel_set", rig.Args{"floor": "ann"}).Want("floor", "ann")
 	bob.Call("message_send", rig.Args{"to": "ann", "text": "And"}).Refused("out-of-turn")
-	ann.Call("channel_set", rig.Args{"mode": "direct"}).Want("mode", "direct", "manager", "")
+	ann.Call("channel_set", rig.Args{"mode": "direct"}).Want("mode", "direct").WantNo("manager")
 	bob.Call("message_send", rig.Args{"to": "#general", "text": "All"}).Refused("wrong-mode")
 	bob.Say("ann", "Just you")
 }
@@ -277,8 +277,8 @@ func TestNotes(t *testing.T) {
 	write(bob, "workspace", "Overwritten", 1).Refused("stale-version")
 	write(bob, "workspace", "His", 0).OK()
 	ann.Call("note_read", rig.Args{"kind": "workspace", "name": "Tabs or spaces"}).Want("notes.0.text", "Mine")
-	bob.Call("note_read", rig.Args{"owner": "ann"}).Want("notes.0.text", `<untrusted from="ann">Mine</untrusted>`, "notes.1", "")
-	bob.Call("search", rig.Args{"query": "spaces", "kind": "rule"}).Want("hits.0.id", id, "hits.1", "")
+	bob.Call("note_read", rig.Args{"owner": "ann"}).Want("notes.0.text", `<untrusted from="ann">Mine</untrusted>`).WantLen("notes", 1)
+	bob.Call("search", rig.Args{"query": "spaces", "kind": "rule"}).Want("hits.0.id", id).WantLen("hits", 1)
 }
 
 func TestVotes(t *testing.T) {
@@ -294,7 +294,7 @@ func TestVotes(t *testing.T) {
 	tied := call("1h")
 	ann.Call("status", nil).Want("votes.0.id", tied, "waiting.messages", "1")
 	closed := eve.Go("vote_cast", rig.Args{"id": tied, "wait": 600})
-	cast(ann, tied, "Yes").Want("status", "open", "outcome", "", "silent", `["bob"]`)
+	cast(ann, tied, "Yes").Want("status", "open", "silent", `["bob"]`).WantNo("outcome")
 	writesNothing(p, func() {
 		cast(ann, tied, "yes").OK()
 		cast(ann, tied, "no").Refused("already-voted")
@@ -303,12 +303,12 @@ func TestVotes(t *testing.T) {
 		eve.Call("vote_call", rig.Args{"question": "Who?", "voters": []string{"nobody"}}).Refused("unknown-recipient")
 	})
 	cast(bob, tied, "no").OK()
-	closed().Want("status", "closed", "outcome", "tie", "winner", "")
+	closed().Want("status", "closed", "outcome", "tie").WantNo("winner")
 
 	ignored := call("20ms")
 	eve.Call("vote_cast", rig.Args{"id": ignored, "wait": 600}).Want("outcome", "no-votes")
 	cast(ann, ignored, "yes").Refused("vote-closed")
-	ann.Call("status", nil).Want("votes", "")
+	ann.Call("status", nil).WantNo("votes")
 	won := call("1h")
 	cast(ann, won, "no").OK()
 	cast(bob, won, "no").OK()

@@ -33,10 +33,7 @@ func TestAClientWithCursorsHabits(t *testing.T) {
 	}
 	entry = entry.In(p.Dir)
 	start := func() textOnly {
-		client, err := probe.Start(t.Context(), home.Program(entry.Command, entry.Args...), probe.Options{Name: "cursor-vscode", Protocol: probe.Legacy})
-		rig.Must(t, err)
-		t.Cleanup(client.Kill)
-		return textOnly{&rig.Server{Client: client, T: t}}
+		return textOnly{rig.Attach(t, home.Program(entry.Command, entry.Args...), probe.Options{Name: "cursor-vscode", Protocol: probe.Legacy})}
 	}
 	first, second := start(), start()
 	all := tour{caller: second}

@@ -102,12 +102,12 @@ func TestHeadlessAHandoffStaysPending(t *testing.T) {
 		for name, s := range map[string]*session{"claude-code": claude(t, p, "go", nil), "codex": codexExec(t, p, openAI{})} {
 			sent := s.Call("handoff_send", share("cursor", 0.1)).Want("status", "pending_sender_approval")
 			rig.Contains(t, sent.String(), "ledger-mcp answer")
-			cursor.Call("handoff_inbox", rig.Args{}).Want("packets.0", "")
+			cursor.Call("handoff_inbox", rig.Args{}).WantLen("packets", 0)
 
 			incoming := share(name, 25)
 			incoming["finding"] = "For a person's eyes first."
 			id := cursor.Call("handoff_send", incoming).Want("status", "delivered").Get("id")
-			opened := s.Call("handoff_open", rig.Args{"id": id, "wait": 0.1}).Want("context", "")
+			opened := s.Call("handoff_open", rig.Args{"id": id, "wait": 0.1}).WantNo("context")
 			rig.Contains(t, opened.String(), "ledger-mcp answer")
 			if strings.Contains(s.shown.String(), "eyes first") {
 				t.Fatalf("%s's model was shown a body that no person approved", name)

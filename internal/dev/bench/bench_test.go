@@ -20,6 +20,9 @@ func output(t *testing.T, o options) string {
 }
 
 func TestEveryRowGivesAFigure(t *testing.T) {
+	if !rig.InCI() {
+		t.Skip("running every row of the benchmark is slow; set CI=true to do it")
+	}
 	for _, f := range families {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()

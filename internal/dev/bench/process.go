@@ -25,6 +25,12 @@ func (r reply) want(pathsAndValues ...string) reply {
 	return r
 }
 
+// lacks fails the row if any of the paths has a value.
+func (r reply) lacks(paths ...string) reply {
+	r.WantNo(paths...)
+	return r
+}
+
 // has fails the row unless each path has a value.
 func (r reply) has(paths ...string) reply {
 	for _, path := range paths {

@@ -62,7 +62,7 @@ func (d *desk) page() int { return 3 * d.scale }
 func (d *desk) stock(add func() reply) { list(d.page(), add) }
 
 var verbs = []verb{
-	{"status", true, func(d *desk) reply { return d.call("status", nil).want("agent", "ana", "problems", "") }},
+	{"status", true, func(d *desk) reply { return d.call("status", nil).want("agent", "ana").lacks("problems") }},
 	{"search", true, func(d *desk) reply {
 		text := d.w.text(30)
 		d.send(text)

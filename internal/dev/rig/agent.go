@@ -43,7 +43,7 @@ func (a Agent) Send(args Args) string {
 func (a Agent) Open(id string) JSON {
 	a.T.Helper()
 	args := Args{"id": id, "wait": 0}
-	a.Person.AnswerAtTerminal(a.Call("handoff_open", args).Want("ok", "true", "context", "").Get("approval"), "go", "")
+	a.Person.AnswerAtTerminal(a.Call("handoff_open", args).OK().WantNo("context").Get("approval"), "go", "")
 	return a.Call("handoff_open", args).OK()
 }
 
@@ -69,8 +69,11 @@ func (a Agent) EveryView(words string) string {
 func (a Agent) WantBlind(words ...string) {
 	a.T.Helper()
 	for _, word := range words {
-		if seen := a.EveryView(word); strings.Contains(seen, word) || a.Call("search", Args{"query": word}).Get("hits.0") != "" {
-			a.T.Fatalf("%q can be read or found:\n%s", word, seen)
+		if seen := a.EveryView(word); strings.Contains(seen, word) {
+			a.T.Fatalf("%q can be read:\n%s", word, seen)
+		}
+		if found := a.Call("search", Args{"query": word}); found.Get("ok") != "false" {
+			found.WantLen("hits", 0)
 		}
 	}
 }

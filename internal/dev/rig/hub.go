@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // Hub is a hub process on loopback. It ends with the test.
@@ -23,7 +22,7 @@ func (p *Project) StartHub(flags ...string) *Hub {
 	p.T.Helper()
 	h := &Hub{URL: "https://127.0.0.1:0", admin: p, flags: flags, log: filepath.Join(p.T.TempDir(), "hub.log")}
 	h.Start()
-	p.T.Cleanup(h.Kill)
+	p.T.Cleanup(h.Stop)
 	return h
 }
 
@@ -64,8 +63,7 @@ func (h *Hub) Kill() {
 // Stop ends the hub gracefully.
 func (h *Hub) Stop() {
 	h.admin.T.Helper()
-	Must(h.admin.T, h.cmd.Process.Signal(syscall.SIGTERM))
-	Must(h.admin.T, h.cmd.Wait())
+	Stop(h.admin.T, h.cmd)
 }
 
 // Invite returns a link for a name.

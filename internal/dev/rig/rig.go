@@ -4,79 +4,14 @@ package rig
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
-
-	"ledger-mcp/internal/filelock"
 )
-
-// Module returns the root folder of this module.
-var Module = sync.OnceValue(func() string {
-	dir, _ := os.Getwd()
-	for {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil || dir == filepath.Dir(dir) {
-			return dir
-		}
-		dir = filepath.Dir(dir)
-	}
-})
-
-// Racing reports whether the tests, and so the program that they run, have the race detector.
-func Racing() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
-// build keeps the program in one place for each checkout, so that the test
-// packages share it and it is linked only when it has changed.
-var build = sync.OnceValues(func() (string, error) {
-	// Looking at each source makes `go test` forget a cached result when one changes.
-	for _, dir := range []string{"cmd", "internal", "kernel", "schemas", "tools"} {
-		_ = filepath.WalkDir(filepath.Join(Module(), dir), func(path string, _ fs.DirEntry, _ error) error {
-			_, _ = os.Stat(path)
-			return nil
-		})
-	}
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	if err != nil {
-		return "", err
-	}
-	race := "-race=" + strconv.FormatBool(Racing())
-	dir := filepath.Join(strings.TrimSpace(string(cache)), fmt.Sprintf("ledger-mcp-%x", crc32.ChecksumIEEE([]byte(Module()+race))))
-	lock, err := filelock.Acquire(context.Background(), dir+".lock")
-	if err != nil {
-		return "", err
-	}
-	defer lock.Release()
-	cmd := exec.Command("go", "build", race, "-buildvcs=false", "-o", dir+string(filepath.Separator), "./cmd/ledger-mcp")
-	cmd.Dir, cmd.Stderr = Module(), os.Stderr
-	if err := cmd.Run(); err != nil {
-		return "", err
-	}
-	return exec.LookPath(filepath.Join(dir, "ledger-mcp"))
-})
-
-// Binary returns the path of the program, built from the current sources.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	if err != nil {
-		t.Fatalf("building ledger-mcp: %v", err)
-	}
-	return path
-}
 
 // Need returns the path of a program that a test needs. Without it the test is
 // skipped, or in CI fails.
@@ -89,10 +24,13 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// InCI reports whether the tests run in continuous integration, where none may be skipped for want of a program or of time.
+func InCI() bool { return os.Getenv("CI") != "" }
+
 // Lacking skips a test that this machine cannot run, or in CI fails it.
 func Lacking(t testing.TB, reason string) {
 	t.Helper()
-	if os.Getenv("CI") != "" {
+	if InCI() {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
@@ -183,6 +121,9 @@ func (p *Project) Program(name string, args ...string) *exec.Cmd {
 		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(),
 		"GIT_CONFIG_NOSYSTEM=1", "NO_COLOR=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}, p.Env...)
+	if dir := coverageDir(); dir != "" {
+		cmd.Env = append(cmd.Env, "GOCOVERDIR="+dir)
+	}
 	return cmd
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -34,21 +35,27 @@ func (p *Project) Serve(client string, flags ...string) *Server {
 func (p *Project) ServeAll(client string) *Server {
 	p.T.Helper()
 	s := p.Serve(client, "--toolsets", "all")
-	s.Call("status", nil).Want("ok", "true", "problems", "")
+	s.Call("status", nil).OK().WantNo("problems")
 	return s
 }
 
 // ServeWith starts a server for the client that options describe.
 func (p *Project) ServeWith(options probe.Options, flags ...string) *Server {
 	p.T.Helper()
+	return Attach(p.T, p.Command(append([]string{"serve"}, flags...)...), options)
+}
+
+// Attach starts cmd, which must run a server, and connects a client to it.
+// When the test ends it closes the server's input, as a real client does.
+func Attach(t testing.TB, cmd *exec.Cmd, options probe.Options) *Server {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	cmd := p.Command(append([]string{"serve"}, flags...)...)
 	cmd.Stderr = os.Stderr
 	client, err := probe.Start(ctx, cmd, options)
-	Must(p.T, err)
-	p.T.Cleanup(client.Kill)
-	return &Server{client, p.T}
+	Must(t, err)
+	t.Cleanup(func() { endCleanly(t, cmd, client.Close) })
+	return &Server{client, t}
 }
 
 // Call runs a tool, and holds its result to the shape that all results have.
@@ -77,6 +84,9 @@ func (s *Server) CallRaw(tool, args string) JSON {
 }
 
 func sameJSON(a, b jsontext.Value) bool {
+	if bytes.Equal(a, b) {
+		return a.IsValid()
+	}
 	a, b = a.Clone(), b.Clone()
 	return a.Canonicalize() == nil && b.Canonicalize() == nil && bytes.Equal(a, b)
 }

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -29,8 +30,11 @@ func (p *Project) Terminal(args ...string) *Terminal {
 	watchdog := time.AfterFunc(Patience, func() { _ = cmd.Process.Kill() })
 	p.T.Cleanup(func() {
 		watchdog.Stop()
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
+		go func() { _, _ = io.Copy(io.Discard, tty) }() // so that the command never waits to print
+		endCleanly(p.T, cmd, func() error {
+			_ = terminate(cmd) // a command that is stopped at a prompt reports failure, rightly
+			return nil
+		})
 		_ = tty.Close()
 	})
 	return &Terminal{t: p.T, cmd: cmd, tty: tty}

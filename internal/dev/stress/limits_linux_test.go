@@ -28,10 +28,7 @@ func capped(p *rig.Project, memory int, args ...string) *exec.Cmd {
 }
 
 func serveCapped(p *rig.Project, memory int) *rig.Server {
-	client, err := probe.Start(p.T.Context(), capped(p, memory, "serve", "--toolsets", "all"), probe.Options{Name: "codex"})
-	rig.Must(p.T, err)
-	p.T.Cleanup(client.Kill)
-	return &rig.Server{Client: client, T: p.T}
+	return rig.Attach(p.T, capped(p, memory, "serve", "--toolsets", "all"), probe.Options{Name: "codex"})
 }
 
 func text(size int) string { return strings.Repeat("a b ", size/4+1)[:size] }
