@@ -39,6 +39,9 @@ type Standing struct {
 	Resolution Outcome   `json:"resolution"`
 	Reviews    []string  `json:"reviews"`
 	Ignored    []Ignored `json:"ignored,omitempty"`
+	// TrustedApproval is set if a counted approval is [Trusted]. Without it anyone
+	// could have made the proposal [Approved], so do not act on that alone.
+	TrustedApproval bool `json:"-"`
 }
 
 // Ignored is a review that verifies and does not count.
@@ -114,6 +117,9 @@ func stand(proposal *Report, reviews []*Report, trust Trust) Standing {
 	for i, review := range reviews {
 		reason := whyIgnored(proposal, review, trust)
 		counts = counts || reason == ""
+		if reason == "" && review.Verdict == Approve && review.Signer.Status == Trusted {
+			s.TrustedApproval = true
+		}
 		if i+1 < len(reviews) && reviews[i+1].ID == review.ID {
 			continue
 		}

@@ -22,6 +22,8 @@ type Grant struct {
 	Comment string   `json:"comment,omitzero"`
 	// Valid is false outside the key's valid-after and valid-before. Its authors must still sign.
 	Valid bool `json:"valid"`
+	// Retired is the key's valid-before, once that has passed.
+	Retired time.Time `json:"retired,omitzero"`
 }
 
 // ParseSigners reads an OpenSSH allowed_signers file as it stands at now, whose
@@ -57,8 +59,9 @@ func parseGrant(line string, now time.Time) (grant Grant, ours bool, err error) 
 	if err != nil || names == "" {
 		return Grant{}, false, errors.New("expected names and then a public key")
 	}
-	grant = Grant{Names: strings.Split(names, ","), Key: ssh.FingerprintSHA256(key), Comment: comment, Valid: true}
+	grant = Grant{Names: strings.Split(names, ","), Key: ssh.FingerprintSHA256(key), Comment: comment}
 	ours = true
+	early := false
 	for _, option := range options {
 		name, value, _ := strings.Cut(option, "=")
 		name, value = strings.ToLower(name), strings.Trim(value, `"`)
@@ -70,12 +73,19 @@ func parseGrant(line string, now time.Time) (grant Grant, ours bool, err error) 
 			if err != nil {
 				return Grant{}, false, fmt.Errorf("%s is not YYYYMMDD[HHMM[SS]][Z]", name)
 			}
-			if name == "valid-after" && now.Before(limit) || name == "valid-before" && now.After(limit) {
-				grant.Valid = false
+			if name == "valid-after" && now.Before(limit) {
+				early = true
+			}
+			if name == "valid-before" && now.After(limit) {
+				grant.Retired = limit
 			}
 		default:
 			return Grant{}, false, fmt.Errorf("the option %.40q is not supported", name)
 		}
+	}
+	grant.Valid = !early && grant.Retired.IsZero()
+	if early {
+		grant.Retired = time.Time{} // it has never been valid
 	}
 	return grant, ours, nil
 }

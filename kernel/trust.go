@@ -3,6 +3,9 @@ package kernel
 import (
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
 )
 
 // What is known of an entry's author.
@@ -35,6 +38,10 @@ type Trust struct {
 	Own []string
 	// Require fails every entry that is not [Trusted].
 	Require bool
+	// HeldSince, if set, says since when the reader has had an entry with this very
+	// signature. A retired key still vouches for what the reader had by then.
+	// An entry's createdAt cannot show that, since whoever has the key chooses it.
+	HeldSince func(Report) (since time.Time, held bool)
 }
 
 // Judge completes a report from [Inspect] with the signer's status.
@@ -42,13 +49,9 @@ func (t Trust) Judge(r Report) Report {
 	if !r.OK() {
 		return r
 	}
-	listed, granted := false, false
-	for _, g := range t.Grants {
-		if matchList(g.Names, r.From) {
-			listed = true
-			granted = granted || g.Valid && g.Key == r.Signer.Key
-		}
-	}
+	grants := t.GrantsFor(r.From)
+	listed := len(grants) > 0
+	granted := slices.ContainsFunc(grants, func(g Grant) bool { return t.vouches(g, r) })
 	if r.Signer.Key != "" {
 		r.Signer.Status = Unknown
 		if granted || !listed && slices.Contains(t.Own, r.Signer.Key) {
@@ -64,6 +67,38 @@ func (t Trust) Judge(r Report) Report {
 		r.Failure = failed("signature", UntrustedSigner, "the key %s is not trusted for %.80q", r.Signer.Key, r.From)
 	}
 	return r
+}
+
+// GrantsFor returns the grants that name an author, whether or not they are valid now.
+func (t Trust) GrantsFor(author string) []Grant {
+	var grants []Grant
+	for _, g := range t.Grants {
+		if matchList(g.Names, author) {
+			grants = append(grants, g)
+		}
+	}
+	return grants
+}
+
+// vouches reports whether a grant for the entry's author covers its signature.
+func (t Trust) vouches(g Grant, r Report) bool {
+	if g.Key != r.Signer.Key {
+		return false
+	}
+	if g.Valid || g.Retired.IsZero() || t.HeldSince == nil {
+		return g.Valid
+	}
+	since, held := t.HeldSince(r)
+	return held && !since.After(g.Retired)
+}
+
+// PublicKey returns the key that signed a verified entry, as a .pub file has it, or "" if none did.
+func (e *Entry) PublicKey() string {
+	sig, ok := unarmor([]byte(e.Signature))
+	if !ok {
+		return ""
+	}
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(sig.PublicKey)))
 }
 
 // matchList applies an OpenSSH pattern list: one pattern must match, and none that starts with "!".

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -53,6 +54,28 @@ func TestWhoIsTrusted(t *testing.T) {
 		}
 		if _, r := kernel.Verify(data, strict); r.OK() != (c.want == kernel.Trusted) {
 			t.Errorf("%s signed by %q, trust required: ok is %v", c.from, c.key, r.OK())
+		}
+	}
+}
+
+func TestARetiredKeyVouchesForWhatWasHeldByThen(t *testing.T) {
+	file := `carol valid-before="20261231Z" ` + public("carol") + `dave valid-after="20990101Z",valid-before="20261231Z" ` + public("dave")
+	limit := time.Date(2026, 12, 31, 0, 0, 0, 0, time.UTC)
+	for name, c := range map[string]struct {
+		author     string
+		since      time.Time
+		held, want bool
+	}{
+		"held in time":      {"carol", limit, true, true},
+		"held too late":     {"carol", limit.Add(time.Second), true, false},
+		"not held":          {"carol", time.Time{}, false, false},
+		"a key never valid": {"dave", limit, true, false},
+	} {
+		trust := kernel.Trust{Grants: must(kernel.ParseSigners([]byte(file), now))}
+		trust.HeldSince = func(kernel.Report) (time.Time, bool) { return c.since, c.held }
+		entry, r := kernel.Verify(seal(kernel.Header{Kind: kernel.Proposal, From: c.author}, keyOf(c.author)), trust)
+		if r.OK() != c.want || c.want && (r.Signer.Status != kernel.Trusted || entry.PublicKey()+"\n" != public(c.author)) {
+			t.Errorf("%s: %+v", name, r)
 		}
 	}
 }
@@ -115,7 +138,7 @@ func TestResolution(t *testing.T) {
 			ignored = got.Ignored[0].Reason
 		}
 		tally := map[kernel.Outcome]int{kernel.Pending: all.Pending, kernel.Approved: all.Approved, kernel.Rejected: all.Rejected, kernel.Contested: all.Contested}
-		if got.Resolution != c.want || ignored != c.ignored || len(got.Reviews) != c.counted || tally[c.want] != 1 {
+		if got.Resolution != c.want || ignored != c.ignored || len(got.Reviews) != c.counted || got.TrustedApproval != (name == "trusted approval") || tally[c.want] != 1 {
 			t.Errorf("%s: %+v", name, all)
 		}
 	}
