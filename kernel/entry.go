@@ -1,11 +1,8 @@
 package kernel
 
 import (
-	"time"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/crypto/ssh"
 
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paste"
@@ -16,6 +13,9 @@ const (
 	Proposal = "proposal"
 	Review   = "review"
 )
+
+// NotAProposal is the code for a review that was given where a proposal is needed.
+const NotAProposal = "ledger-not-a-proposal"
 
 // A Verdict is what one review says. Where a proposal stands is an [Outcome].
 type Verdict string
@@ -31,52 +31,34 @@ type Header struct {
 	Kind      string
 	From, To  string
 	CreatedAt string
-	Title     string // of a proposal
+
+	Title    string // of a proposal
+	Trailers        // of a proposal; read from its rationale
 
 	Target       string  // of a review: a proposal's id, or a pull request
 	Verdict      Verdict // of a review
-	TargetDigest string  // of a signed review; optional
+	TargetDigest string  // of a signed review, optional: the whole digest of the proposal
 
 	ID, Digest string
 }
 
 // An Entry is a proposal or a review. Fields of the other kind are ignored.
+// A sealed entry no longer verifies once a field is changed.
 type Entry struct {
 	Header
-	Rationale     string   // of a proposal
+	Rationale     string   // of a proposal, trailers included; see [Entry.Prose]
 	TargetFiles   []string // of a proposal
 	SuggestedDiff string   // of a proposal
 	Findings      []string // of a review
 	Signature     string   // armored SSHSIG; empty if unsigned
 }
 
-// Seal returns the draft with its time, digest and id set, signed with key.
-// A nil key leaves it unsigned.
-func Seal(draft Entry, now time.Time, key ssh.Signer) (*Entry, error) {
-	e := &draft
-	e.CreatedAt = now.UTC().Format("2006-01-02T15:04:05.000Z")
-	e.ID, e.Digest, e.Signature = "", "", ""
-	data, err := e.Encode()
-	if err != nil {
-		return nil, err
+// RequireProposal returns a [NotAProposal] error if e is a review.
+func (e *Entry) RequireProposal() error {
+	if e.Kind == Proposal {
+		return nil
 	}
-	var m members
-	if err := m.read(data); err != nil {
-		return nil, err
-	}
-	e.Digest = m.digest(e.Kind)
-	e.ID = idOf(e.Digest)
-	if key != nil {
-		if e.Signature, err = sign(&e.Header, key); err != nil {
-			return nil, err
-		}
-	}
-	if data, err = e.Encode(); err != nil {
-		return nil, err
-	}
-	// Whatever is wrong with a draft, it is refused by the rule that a reader would use.
-	sealed, report := Verify(data, Trust{})
-	return sealed, report.Err()
+	return fault.New(NotAProposal, "%s is a review, not a proposal", e.ID).WithHint("Use the proposal that it targets.")
 }
 
 // Encode returns the entry as a file: indented JSON and a newline.
@@ -92,8 +74,20 @@ func (e *Entry) Encode() ([]byte, error) {
 	return append(data, '\n'), nil
 }
 
-// MarshalJSON writes the entry's members. To read them back, use [Verify].
+// MarshalJSON writes the entry's members.
 func (e Entry) MarshalJSON() ([]byte, error) { return json.Marshal(e.wire()) }
+
+// UnmarshalJSON reads an entry only if it verifies, and otherwise leaves e zero.
+// It trusts no key, so it does not show who wrote the entry: [Verify] does.
+func (e *Entry) UnmarshalJSON(data []byte) error {
+	verified, report := Verify(data, Trust{})
+	if verified == nil {
+		*e = Entry{}
+		return report.Err()
+	}
+	*e = *verified
+	return nil
+}
 
 // wireEntry has the members of both kinds in the order of a file. Those of the other kind stay nil.
 type wireEntry struct {

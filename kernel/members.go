@@ -61,7 +61,7 @@ type members struct {
 	raw     [fieldCount]jsontext.Value
 	unknown jsontext.Value // the name of a member that no entry has
 
-	// One decoder serves every pass, since making one costs as much as a small pass.
+	// The decoder is reused, since making one costs as much as reading a small entry.
 	input bytes.Buffer
 	dec   jsontext.Decoder
 }
@@ -171,7 +171,7 @@ func (m *members) digest(kind string) string {
 			form = append(form, '[')
 			m.eachString(m.raw[f], func(item jsontext.Value) { form = append(appendCanonical(form, item), ',') })
 			form = append(bytes.TrimSuffix(form, []byte(",")), ']')
-		case len(m.raw[f]) > 128 && isCanonical(m.raw[f]): // a long text is hashed where it lies
+		case len(m.raw[f]) > 128 && isCanonical(m.raw[f]): // hash a long text without copying it
 			hash.Write(form)
 			hash.Write(m.raw[f])
 			form = form[:0]
@@ -219,7 +219,8 @@ func idOf(digest string) string { return idPrefix + digest[len(digestPrefix):][:
 // IsID reports whether s has the form of an entry's id.
 func IsID(s string) bool { return isHex(s, idPrefix, idDigits) }
 
-func isDigest(s string) bool { return isHex(s, digestPrefix, 2*sha256.Size) }
+// IsDigest reports whether s has the form of an entry's digest.
+func IsDigest(s string) bool { return isHex(s, digestPrefix, 2*sha256.Size) }
 
 func isHex(s, prefix string, digits int) bool {
 	rest, ok := strings.CutPrefix(s, prefix)

@@ -22,6 +22,7 @@ const (
 	BadSignature    = "ledger-bad-signature"
 	UntrustedSigner = "ledger-untrusted-signer"
 	IDCollision     = "ledger-id-collision"
+	NotVerified     = "ledger-not-verified"
 )
 
 // A Failure is the check at which an entry was refused.
@@ -43,7 +44,7 @@ type Check struct {
 	Detail string `json:"detail,omitzero"`
 }
 
-// A Report is the verdict on one entry.
+// A Report is the result of verifying one entry.
 type Report struct {
 	// Header is what the entry says of itself. Unless the report is OK, it is only a claim.
 	Header
@@ -55,8 +56,11 @@ type Report struct {
 func (r Report) OK() bool { return r.Failure == nil && r.Digest != "" }
 
 // Checks lists the checks that ran, in order. They stop at the first failure;
-// parse and verdict are listed only when they fail.
+// parse and verdict are listed only when they fail. The zero Report has none.
 func (r Report) Checks() []Check {
+	if r.Failure == nil && !r.OK() {
+		return nil
+	}
 	var checks []Check
 	for _, name := range [...]string{"parse", "structure", "kind", "schema", "digest-present", "fields", "verdict", "digest", "id", "signature"} {
 		if f := r.Failure; f != nil && f.Name == name {
@@ -69,10 +73,13 @@ func (r Report) Checks() []Check {
 	return checks
 }
 
-// Err returns the failure as a [*fault.Error], or nil.
+// Err returns nil if the report is OK, and otherwise a [*fault.Error] that says why not.
 func (r Report) Err() error {
-	if r.Failure == nil {
+	if r.OK() {
 		return nil
+	}
+	if r.Failure == nil {
+		return fault.New(NotVerified, "the report is empty: no entry was verified").WithHint("Use the report that Verify or Inspect returns.")
 	}
 	hint := "Do not act on this entry. Get a whole, unedited copy from its author."
 	switch r.Failure.Code {

@@ -50,7 +50,7 @@ func signedBy(h *Header, armored []byte) (string, error) {
 }
 
 // unarmor is stricter than PEM, which lets headers, text around the block and
-// spare bits through: nothing may ride in an entry that no check covers.
+// spare bits through: an entry must hold no text that no check covers.
 func unarmor(armored []byte) (*sshsig.Signature, bool) {
 	body, begins := bytes.CutPrefix(armored, []byte(armorBegin))
 	body, ends := bytes.CutSuffix(bytes.TrimSuffix(body, []byte("\n")), []byte(armorEnd))

@@ -34,11 +34,13 @@ func Inspect(data []byte) Report {
 	return v.run(data)
 }
 
+// A verifier checks one entry.
 type verifier struct {
 	members
 	ssh, targetDigest jsontext.Value // the members of signature
 }
 
+// run makes the checks in the order of [Report.Checks], and stops at the first that fails.
 func (v *verifier) run(data []byte) Report {
 	r := Report{Signer: Signer{Status: Unsigned}}
 	text, err := paste.Locate(data)
@@ -53,7 +55,7 @@ func (v *verifier) run(data []byte) Report {
 		r.Signer.Status = Unknown
 	}
 	if r.Failure = v.checkShape(&r.Header); r.Failure != nil {
-		// Only a misshapen entry can be nested too deeply, so whole ones are spared this pass.
+		// The limits on nesting take a second pass, and a well-formed entry cannot exceed them.
 		if deep := unparsed(data); deep != nil {
 			r.Failure = deep
 		}
@@ -82,11 +84,12 @@ func (v *verifier) header() Header {
 	if h.Kind == Review {
 		h.Target, h.Verdict = v.text(fTarget), Verdict(v.text(fVerdict))
 	} else {
-		h.Title = v.text(fTitle)
+		h.Title, h.Trailers = v.text(fTitle), trailersIn(v.raw[fRationale])
 	}
 	return h
 }
 
+// checkShape checks all that can be checked without hashing.
 func (v *verifier) checkShape(h *Header) *Failure {
 	if h.Kind != Proposal && h.Kind != Review {
 		return failed("kind", UnknownKind, "kind is %.40q, not proposal or review", h.Kind)
@@ -106,6 +109,7 @@ func (v *verifier) checkShape(h *Header) *Failure {
 	return nil
 }
 
+// checkFields checks that the entry has exactly the members of its kind, each of the right type.
 func (v *verifier) checkFields(kind string) *Failure {
 	for f := range sealedCount {
 		if f.belongsTo(kind) && v.raw[f] == nil {
@@ -147,8 +151,9 @@ func (v *verifier) takeSignatureMember(name, value jsontext.Value) {
 	}
 }
 
+// checkSeal checks the digest against the content, and the id against the digest.
 func (v *verifier) checkSeal(h *Header) *Failure {
-	// The right digest is not given away: a model would paste it in and call the entry fixed.
+	// The message leaves out the right digest, or a model would paste it in and call the entry fixed.
 	if v.digest(h.Kind) != h.Digest {
 		return failed("digest", DigestMismatch, "the content is not what the digest sealed: the entry was changed")
 	}
@@ -160,7 +165,7 @@ func (v *verifier) checkSeal(h *Header) *Failure {
 
 // checkSignature returns the fingerprint of the key that signed.
 func (v *verifier) checkSignature(h *Header) (string, *Failure) {
-	if v.targetDigest != nil && (h.Kind != Review || !isDigest(h.TargetDigest)) {
+	if v.targetDigest != nil && (h.Kind != Review || !IsDigest(h.TargetDigest)) {
 		return "", failed("signature", BadSignature, "signature.targetDigest must be a digest, and on a review")
 	}
 	key, err := signedBy(h, unquote(v.ssh))

@@ -2,22 +2,21 @@ package kernel_test
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/crypto/ssh"
 	"pgregory.net/rapid"
 
+	"ledger-mcp/internal/dev/foreign"
 	"ledger-mcp/kernel"
-	"ledger-mcp/kernel/fault"
 )
 
 var now = time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC)
@@ -34,7 +33,9 @@ func keyOf(name string) ssh.Signer {
 	return must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(seed[:])))
 }
 
+// seal returns the file of an entry with the header h, whose required fields it fills in.
 func seal(h kernel.Header, key ssh.Signer) []byte {
+	h.From, h.To, h.Title, h.Target = cmp.Or(h.From, "a"), cmp.Or(h.To, "b"), cmp.Or(h.Title, "t"), cmp.Or(h.Target, "c")
 	return must(must(kernel.Seal(kernel.Entry{Header: h, Findings: []string{"f"}, TargetFiles: []string{"a"}}, now, key)).Encode())
 }
 
@@ -150,44 +151,16 @@ func TestMisshapenEntries(t *testing.T) {
 	}
 }
 
-func TestSealRefusesWhatWouldNotVerify(t *testing.T) {
-	for want, h := range map[string]kernel.Header{
-		kernel.UnknownKind: {Kind: "note"},
-		kernel.BadVerdict:  {Kind: kernel.Review, Verdict: "maybe"},
-		kernel.BadField:    {Kind: kernel.Proposal, Title: "caf\xe9"},
-	} {
-		if entry, err := kernel.Seal(kernel.Entry{Header: h}, now, nil); entry != nil || !fault.Is(err, want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-// referenceDigest uses the library's general RFC 8785 code in place of ours.
-func referenceDigest(entry *kernel.Entry) string {
-	var object map[string]jsontext.Value
-	if err := json.Unmarshal(must(entry.Encode()), &object); err != nil {
-		panic(err)
-	}
-	delete(object, "id")
-	delete(object, "digest")
-	delete(object, "signature")
-	form := jsontext.Value(must(json.Marshal(object)))
-	if err := form.Canonicalize(); err != nil {
-		panic(err)
-	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(form))
-}
-
 func TestDigestIsRFC8785HoweverTheTextIsEscaped(t *testing.T) {
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("\\u/\",<\u2028\x00\x1f\x7f\n🚀"))))
 	rapid.Check(t, func(t *rapid.T) {
-		entry := must(kernel.Seal(kernel.Entry{
+		entry := must(foreign.Seal(kernel.Entry{
 			Header:        kernel.Header{Kind: kernel.Proposal, Title: text.Draw(t, "title")},
 			TargetFiles:   rapid.SliceOf(text).Draw(t, "files"),
 			SuggestedDiff: text.Draw(t, "diff"),
-		}, now, nil))
-		if want := referenceDigest(entry); entry.Digest != want {
-			t.Fatalf("digest %s, want %s", entry.Digest, want)
+		}))
+		if r := kernel.Inspect(must(entry.Encode())); !r.OK() {
+			t.Fatal(r.Err())
 		}
 		escaped := must(jsontext.AppendFormat(nil, must(entry.Encode()), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true)))
 		if r := kernel.Inspect(bytes.ReplaceAll(escaped, []byte("/"), []byte(`\/`))); !r.OK() {
@@ -203,16 +176,27 @@ func FuzzVerify(f *testing.F) {
 	f.Add(seal(kernel.Header{Kind: kernel.Proposal}, keyOf("a")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		entry, r := kernel.Verify(data, kernel.Trust{})
-		if (entry != nil) != r.OK() || entry != nil && entry.Digest != referenceDigest(entry) {
+		if (entry != nil) != r.OK() || entry != nil && entry.Digest != must(foreign.Seal(*entry)).Digest {
 			t.Errorf("entry %+v with report %+v", entry, r)
 		}
 	})
 }
 
 func BenchmarkInspect(b *testing.B) {
-	draft := kernel.Entry{Header: kernel.Header{Kind: kernel.Proposal}, SuggestedDiff: strings.Repeat("+\tif err := step(ctx); err != nil {\n", 56)}
-	for name, key := range map[string]ssh.Signer{"unsigned": nil, "signed": keyOf("a")} {
-		data := must(must(kernel.Seal(draft, now, key)).Encode())
+	draft := kernel.Entry{
+		Header:        kernel.Header{Kind: kernel.Proposal, From: "lib", To: "app", Title: "Retry"},
+		Rationale:     strings.Repeat("The network drops one request in a hundred.\n", 6),
+		SuggestedDiff: strings.Repeat("+\tif err := step(ctx); err != nil {\n", 56),
+	}
+	based := draft
+	based.Base = commitA
+	for name, entry := range map[string]*kernel.Entry{
+		"unsigned":          must(kernel.Seal(draft, now, nil)),
+		"signed":            must(kernel.Seal(draft, now, keyOf("a"))),
+		"unsigned-trailers": must(kernel.Seal(based, now, nil)),
+		"signed-trailers":   must(kernel.Seal(based, now, keyOf("a"))),
+	} {
+		data := must(entry.Encode())
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

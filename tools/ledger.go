@@ -22,7 +22,7 @@ func ledgerFamily() family {
 		toolset: "ledger",
 		verbs: []verb{
 			define("ledger_propose", screensItself, propose),
-			define("ledger_review", 0, review),
+			define("ledger_review", screensItself, review),
 			define("ledger_verify", readOnly, verify),
 			define("ledger_import", idempotent|screensItself, importEntry),
 			define("ledger_show", readOnly, show),

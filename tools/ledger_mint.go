@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
-	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/secret"
 )
 
@@ -23,39 +21,18 @@ type Minted struct {
 	Notes     []string      `json:"notes"`
 }
 
-// screenEntry screens every text of an entry, with its binary patches decoded.
-func (c *call) screenEntry(ctx context.Context, e *kernel.Entry) error {
-	fields := []secret.Field{
-		{Name: "from", Text: e.From}, {Name: "to", Text: e.To}, {Name: "title", Text: e.Title}, {Name: "rationale", Text: e.Rationale},
-		{Name: "files", Text: strings.Join(e.TargetFiles, "\n")}, {Name: "target", Text: e.Target}, {Name: "findings", Text: strings.Join(e.Findings, "\n")},
-	}
-	texts, err := patch.Texts(e.SuggestedDiff)
-	if err != nil {
-		return err
-	}
-	for _, text := range texts {
-		fields = append(fields, secret.Field{Name: strings.TrimSuffix("diff of "+text.File, " of "), Text: text.Text})
-	}
-	return c.screen(ctx, fields...)
-}
-
-// mint seals and signs a draft, and in a project saves and records it.
-func (c *call) mint(ctx context.Context, draft kernel.Entry, staysHere func() bool, notes []string) (*Minted, error) {
+// entryAuthor returns the caller as the author of entries, with the person's key.
+func (c *call) entryAuthor(ctx context.Context) (kernel.Author, error) {
 	keys, err := c.Keys()
 	if err != nil {
-		return nil, err
+		return kernel.Author{}, err
 	}
 	key, err := keys.Signer()
-	if err != nil {
-		return nil, err
-	}
-	if draft.From = c.author(ctx); secret.Scan(secret.Field{Text: draft.From}) != nil {
-		return nil, fault.New(codeSecret, "from, the author's label, holds what looks like a secret").WithHint("Give another with --from.")
-	}
-	entry, err := kernel.Seal(draft, time.Now(), key)
-	if err != nil {
-		return nil, err
-	}
+	return kernel.Author{From: c.author(ctx), Key: key, AllowSecrets: c.askPerson(ctx)}, err
+}
+
+// mint presents a new entry, and in a project saves and records it.
+func (c *call) mint(ctx context.Context, entry *kernel.Entry, staysHere func() bool, notes []string) (*Minted, error) {
 	minted := &Minted{ID: entry.ID, Entry: entry}
 	for _, note := range notes {
 		minted.Notes = append(minted.Notes, frame.Clip(frame.Line(note), 500))
@@ -70,6 +47,7 @@ func (c *call) mint(ctx context.Context, draft kernel.Entry, staysHere func() bo
 		minted.Notes = append(minted.Notes, "Not saved or sent, since there is no project: pass the entry on as it is.")
 		return minted, nil
 	}
+	var err error
 	if minted.File, _, err = c.save(ctx, entry, activity.Minted); minted.File == "" {
 		return nil, err
 	}

@@ -2,9 +2,9 @@ package tools
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"ledger-mcp/internal/worktree"
@@ -12,7 +12,6 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/kernel/patch"
-	"ledger-mcp/kernel/paths"
 )
 
 type proposeArgs struct {
@@ -26,40 +25,32 @@ type proposeArgs struct {
 }
 
 func propose(ctx context.Context, c *call, args proposeArgs) (*Minted, error) {
-	to := strings.TrimSpace(args.To)
-	draft := kernel.Entry{Header: kernel.Header{Kind: kernel.Proposal, To: to, Title: args.Title}, Rationale: args.Rationale}
-	for _, field := range [][2]string{{"to", args.To}, {"title", args.Title}, {"rationale", args.Rationale}} {
-		if strings.TrimSpace(field[1]) == "" {
-			return nil, fault.Invalid("Write something there.", "%s is blank", field[0])
-		}
-	}
 	for i, name := range args.Files {
 		if inside, err := c.projectPath("files", name); err == nil { // agents often give absolute paths
 			args.Files[i] = inside
 		}
 	}
 	// This opens the journal, which the record needs later, while the diff is being read and sealed.
-	staysHere := sync.OnceValue(func() bool { return c.isLocal(ctx, to) })
+	staysHere := sync.OnceValue(func() bool { return c.isLocal(ctx, strings.TrimSpace(args.To)) })
 	go staysHere()
 	defer staysHere()
 	diff, notes, err := c.proposedDiff(ctx, args)
 	if err != nil {
 		return nil, err
 	}
-	var fixed patch.Fixed
-	if diff != "" {
-		if fixed, err = patch.Fix(diff); err != nil {
-			return nil, err
-		}
-	}
-	if draft.SuggestedDiff = fixed.Diff; args.GitDiff != "" {
+	if args.GitDiff != "" {
 		args.Files = nil // they only narrowed the diff, and may be folders
 	}
-	draft.TargetFiles = targetFiles(args.Files, fixed.Files)
-	if err := c.screenEntry(ctx, &draft); err != nil {
+	author, err := c.entryAuthor(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return c.mint(ctx, draft, staysHere, append(notes, fixed.Notes...))
+	draft := kernel.ProposalDraft{To: args.To, Title: args.Title, Rationale: args.Rationale, Diff: diff, Files: args.Files}
+	entry, fixes, err := kernel.NewProposal(draft, author, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	return c.mint(ctx, entry, staysHere, append(notes, fixes...))
 }
 
 func (c *call) proposedDiff(ctx context.Context, args proposeArgs) (diff string, notes []string, err error) {
@@ -88,19 +79,4 @@ func (c *call) proposedDiff(ctx context.Context, args proposeArgs) (diff string,
 		return captured.Diff, captured.Notes, err
 	}
 	return args.Diff, nil, nil
-}
-
-// targetFiles returns the named files, then those that only the diff touches, each once.
-func targetFiles(named, touched []string) []string {
-	var files []string
-	seen := map[string]bool{}
-	for i, name := range slices.Concat(named, touched) {
-		if clean, err := paths.Clean(name); err == nil && i < len(named) {
-			name = clean
-		}
-		if !seen[name] {
-			files, seen[name] = append(files, name), true
-		}
-	}
-	return files
 }

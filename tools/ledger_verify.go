@@ -11,12 +11,6 @@ import (
 	"ledger-mcp/kernel/patch"
 )
 
-const codeNotAProposal = "ledger-not-a-proposal"
-
-func errNotAProposal(id string) error {
-	return fault.New(codeNotAProposal, "%s is a review, not a proposal", id).WithHint("Use the proposal that it targets.")
-}
-
 // Verdict is the result of ledger_verify.
 type Verdict struct {
 	ID           chain.Optional   `json:"id"`
@@ -69,7 +63,7 @@ func importEntry(ctx context.Context, c *call, source entrySource) (*Imported, e
 	if !report.OK() {
 		return imported, report.Err()
 	}
-	if err := c.screenEntry(ctx, entry); err != nil {
+	if err := entry.Screen(c.askPerson(ctx)); err != nil {
 		return nil, err
 	}
 	if imported.File, imported.Added, err = c.save(ctx, entry, activity.Imported); imported.File == "" {
@@ -113,7 +107,7 @@ func apply(ctx context.Context, c *call, source entrySource) (*Applied, error) {
 		return applied, nil
 	}
 	failure := kernel.Failure{Name: "diff", Code: Refusal(err).Code, Detail: Refusal(err).Message}
-	if failure.Code == codeNotAProposal {
+	if failure.Code == kernel.NotAProposal {
 		failure.Name = "kind"
 	}
 	applied.FailedChecks = []kernel.Failure{failure}
@@ -122,8 +116,8 @@ func apply(ctx context.Context, c *call, source entrySource) (*Applied, error) {
 
 // checkDiff refuses a verified entry that has no sound diff to act on.
 func checkDiff(entry *kernel.Entry) error {
-	if entry.Kind != kernel.Proposal {
-		return errNotAProposal(entry.ID)
+	if err := entry.RequireProposal(); err != nil {
+		return err
 	}
 	return patch.Check(entry.SuggestedDiff, entry.TargetFiles)
 }

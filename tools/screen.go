@@ -18,10 +18,7 @@ import (
 	"ledger-mcp/kernel/secret"
 )
 
-const (
-	codeSecret   = "secret-detected"
-	actionSecret = "secret"
-)
+const actionSecret = "secret"
 
 // secretRefusal is a refusal for a secret, with the fields that a result adds.
 type secretRefusal struct {
@@ -59,21 +56,26 @@ func stringsOf(value jsontext.Value) []secret.Field {
 // screen refuses fields that hold a secret, unless a person has allowed exactly
 // these fields. It opens the question that lets them; a go is used once.
 func (c *call) screen(ctx context.Context, fields ...secret.Field) error {
-	findings := secret.Scan(fields...)
-	if findings == nil {
-		return nil
+	return secret.Screen(c.askPerson(ctx), fields...)
+}
+
+// askPerson leaves findings to a person, as [call.screen] says.
+func (c *call) askPerson(ctx context.Context) secret.Allow {
+	return func(fields []secret.Field, findings []secret.Finding) error {
+		return c.allowFindings(ctx, fields, findings)
 	}
+}
+
+func (c *call) allowFindings(ctx context.Context, fields []secret.Field, findings []secret.Finding) error {
 	if first, _ := firstResult[jsontext.Value](ctx, c); first != nil {
 		return nil // a retry stores nothing, and the go for these arguments is spent
 	}
 	const shown = 20
 	refusal := &secretRefusal{Findings: slices.Clone(findings[:min(len(findings), shown)])}
-	for i, f := range refusal.Findings { // A field is named by keys and file names, which may be the secret.
-		refusal.Findings[i].Field = frame.Clip(frame.Defuse(secret.Mask(f.Field)), maxLabel)
+	for i, f := range refusal.Findings {
+		refusal.Findings[i] = f.Masked()
 	}
-	first := refusal.Findings[0]
-	cause := fault.New(codeSecret, "%s, line %d, holds what looks like a secret (rule %s); %d found in all",
-		first.Field, first.Line, first.Rule, len(findings))
+	cause := secret.Refusal(findings)
 
 	q, err := c.askApproval(ctx, gate.Request{
 		Action: actionSecret, Digest: c.contentDigest(fields), Context: maskedView(fields, findings),

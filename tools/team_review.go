@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 
-	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/team/task"
 )
 
@@ -18,8 +17,8 @@ func (c *call) checkReviewable(id string) error {
 	if err == nil {
 		err = report.Err()
 	}
-	if err == nil && entry.Kind != kernel.Proposal {
-		err = errNotAProposal(id)
+	if err == nil {
+		err = entry.RequireProposal()
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/dev/foreign"
 	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/probe"
@@ -34,7 +35,8 @@ const raiseLimit = "--- a/limit\n+++ b/limit\n@@ -1 +1 @@\n-1\n+3\n"
 
 func (s site) save(draft kernel.Entry) string {
 	s.T.Helper()
-	entry, err := kernel.Seal(draft, time.Now(), nil)
+	draft.CreatedAt = time.Now().UTC().Format(time.RFC3339Nano)
+	entry, err := foreign.Seal(draft)
 	rig.Must(s.T, err)
 	_, _, err = ledger.Ledger{Store: s.Store()}.Save(entry)
 	rig.Must(s.T, err)
@@ -66,9 +68,9 @@ func (s site) wantStatus(want string) {
 
 // unsigned returns a proposal as another program would seal it, with nothing fixed.
 func (s site) unsigned(diff string, files ...string) string {
-	entry, err := kernel.Seal(kernel.Entry{
+	entry, err := foreign.Seal(kernel.Entry{
 		Header: kernel.Header{Kind: kernel.Proposal, From: "lib", To: "app", Title: "A change"}, Rationale: "Why", SuggestedDiff: diff, TargetFiles: files,
-	}, time.Now(), nil)
+	})
 	rig.Must(s.T, err)
 	text, err := entry.Encode()
 	rig.Must(s.T, err)
