@@ -1,6 +1,8 @@
 package tools_test
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 	"ledger-mcp/internal/probe"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/member"
+	"ledger-mcp/schemas"
 	"ledger-mcp/tools"
 )
 
@@ -17,9 +20,12 @@ import (
 func tryEveryTool(e rig.Agent, ids []string) string {
 	var seen strings.Builder
 	for _, tool := range tools.All() {
+		takes := schemas.Tool(tool.Name).Shape().Properties
 		for _, id := range ids {
 			for _, args := range []rig.Args{{}, {"id": id}, {"id": id, "wait": 0}, {"thread": id}, {"id": id, "outcome": "resolved"}, {"reply_to": id, "text": "x"}} {
-				if args["wait"] != nil || tool.Name != "handoff_open" {
+				// An unknown argument is refused before the tool runs.
+				unknown := slices.ContainsFunc(slices.Collect(maps.Keys(args)), func(name string) bool { return takes[name] == nil })
+				if !unknown && (args["wait"] != nil || tool.Name != "handoff_open") {
 					seen.Write(e.Call(tool.Name, args).Raw)
 				}
 			}
@@ -31,10 +37,13 @@ func tryEveryTool(e rig.Agent, ids []string) string {
 // tryEveryOp returns all that the hub answers to the commands. It must refuse a revoked member each op.
 func tryEveryOp(t *testing.T, e rig.Agent, commands []any, revoked bool) string {
 	var seen strings.Builder
+	profile := hubwire.Profile(e.Person)
+	conn := hubwire.Dial(t, profile.Address)
 	for _, op := range tools.HubOps() {
 		for _, command := range commands {
-			reply, err := hubwire.Call(t, hubwire.Profile(e.Person).Address, hubwire.Profile(e.Person).Token, op, probe.Encode(command))
-			if seen.WriteString(reply); revoked && !fault.Is(err, member.Unauthenticated) && !fault.Is(err, hub.Busy) {
+			reply, err := conn.Call(profile.Token, op, probe.Encode(command))
+			seen.WriteString(reply)
+			if revoked && !fault.Is(err, member.Unauthenticated) && !fault.Is(err, hub.Busy) {
 				t.Errorf("a revoked member ran %s: %v", op, err)
 			}
 			if revoked {

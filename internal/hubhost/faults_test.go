@@ -108,7 +108,8 @@ func survive(t *testing.T, alice *rig.Project, h *rig.Hub, crash func(), flags .
 		for n := 0; !stop.Load() || failed.Load() == 0; n = int(sent.Add(1)) {
 			args := rig.Args{"to": "alice/claude-code", "text": fmt.Sprint("message ", n, "."), "key": fmt.Sprint(n)}
 			for result := sender.Call("message_send", args); result.Get("ok") != "true"; result = sender.Call("message_send", args) {
-				if failed.Add(1); result.Get("code") != "hub-unreachable" {
+				failed.Add(1)
+				if result.Get("code") != "hub-unreachable" {
 					t.Error(result)
 					return
 				}
@@ -126,7 +127,8 @@ func survive(t *testing.T, alice *rig.Project, h *rig.Hub, crash func(), flags .
 	arrived := 0
 	for ack := []string{}; ; {
 		messages := reader.Call("message_inbox", rig.Args{"ack": ack}).OK().At("messages").Items()
-		if ack = nil; len(messages) == 0 {
+		ack = nil
+		if len(messages) == 0 {
 			break
 		}
 		for _, m := range messages {

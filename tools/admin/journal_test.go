@@ -58,7 +58,8 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 	p := rig.New(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	acknowledged := map[string]bool{}
-	for round := range 200 {
+	rounds := rig.Rounds(40, 200)
+	for round := range rounds {
 		s := p.Serve("codex")
 		var killer *time.Timer
 		for i := 0; ; i++ {
@@ -75,7 +76,7 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 		}
 		s.Kill()
 	}
-	if len(acknowledged) < 150 {
+	if len(acknowledged) < rounds*3/4 {
 		t.Fatalf("only %d writes were acknowledged", len(acknowledged))
 	}
 	for _, e := range logged(p) {

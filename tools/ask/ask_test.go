@@ -242,7 +242,8 @@ func TestOnlyAPersonAllowsASecret(t *testing.T) {
 	denied := refusal.Get("question")
 	s.Call("ask", args).Want("question", denied)
 	shown := p.AnswerAtTerminal(denied, "deny", "not "+token)
-	if rig.Contains(t, shown, "context, line 2", "using "); strings.Contains(shown+refusal.String(), token) {
+	rig.Contains(t, shown, "context, line 2", "using ")
+	if strings.Contains(shown+refusal.String(), token) {
 		t.Fatal("the value was repeated")
 	}
 	rig.Absent(t, p.Store(), token)

@@ -66,7 +66,8 @@ func TestAPacketWithTheMostEvidenceOpens(t *testing.T) {
 	gate := b.Call("handoff_open", rig.Args{"id": id, "wait": 0}).Get("approval")
 	b.Call("answer", rig.Args{"id": gate, "decision": "go", "note": strings.Repeat("n", 4000)}).OK()
 	context := b.Call("handoff_open", rig.Args{"id": id}).OK().Get("context")
-	if rig.Contains(t, context, "Carry on"); strings.Count(context, "moved to lines 1001-1001") != 100 {
+	rig.Contains(t, context, "Carry on")
+	if strings.Count(context, "moved to lines 1001-1001") != 100 {
 		t.Errorf("not every excerpt has its verdict:\n%s", context)
 	}
 }

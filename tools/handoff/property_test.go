@@ -13,7 +13,7 @@ import (
 // people approved, by digest, and no other agent may ever see a marker without both.
 func TestNoBodyCrossesWithoutBothApprovals(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(3) {
+	for seed := range uint64(rig.Rounds(1, 3)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			p := rig.New(t)
@@ -81,7 +81,8 @@ func (w *world) move() {
 		}
 	case n < 18:
 		opened := w.ends[name].Call("handoff_open", rig.Args{"id": target[0], "wait": 0})
-		if w.sees(name, opened.String()); opened.Get("ok") == "true" && opened.Get("context") == "" {
+		w.sees(name, opened.String())
+		if opened.Get("ok") == "true" && opened.Get("context") == "" {
 			w.gates = append(w.gates, opened.Get("approval"))
 		} else if opened.Get("context") != "" {
 			w.crossed++
@@ -97,7 +98,8 @@ func (w *world) move() {
 func (w *world) send(name, text string, args rig.Args) {
 	w.author[text], args["summary"] = name, text
 	sent := w.ends[name].Call("handoff_send", args)
-	if w.sees(name, sent.String()); sent.Get("ok") == "true" {
+	w.sees(name, sent.String())
+	if sent.Get("ok") == "true" {
 		w.marker[sent.Get("digest")] = text
 		w.packets, w.gates = append(w.packets, [3]string{sent.Get("id"), name, sent.Get("to")}), append(w.gates, sent.Get("approval"))
 	}

@@ -176,7 +176,8 @@ func TestLandCommand(t *testing.T) {
 	term := below.Terminal("land", "--file", "entry.json")
 	rig.Contains(t, term.Type("[s]kip: ", "g"), "+3")
 	term.Type("none): ", "")
-	if term.Expect("Landed"); term.Wait() != 0 || s.Read("limit") != "3\n" {
+	term.Expect("Landed")
+	if term.Wait() != 0 || s.Read("limit") != "3\n" {
 		t.Errorf("limit is %q", s.Read("limit"))
 	}
 }

@@ -176,7 +176,8 @@ func TestALargeEntryIsReadInPages(t *testing.T) {
 		for _, path := range []string{"rationale", "reviews.0.findings.0", "diff"} {
 			read[path] += unframe.Replace(page.Get(path))
 		}
-		if files, cursor = files+len(page.At("files").Items()), page.Get("next_cursor"); cursor == "" {
+		files, cursor = files+len(page.At("files").Items()), page.Get("next_cursor")
+		if cursor == "" {
 			break
 		}
 	}

@@ -54,7 +54,8 @@ func TestRandomEditsCrossThroughTheTools(t *testing.T) {
 		lander.Call("ledger_land", rig.Args{"id": id}).OK().WantNo("already_applied")
 		lander.Call("ledger_land", rig.Args{"id": id}).Want("ok", "true", "already_applied", "true")
 		from.Commit()
-		if to.Commit(); from.Git("rev-parse", "HEAD^{tree}") != to.Git("rev-parse", "HEAD^{tree}") {
+		to.Commit()
+		if from.Git("rev-parse", "HEAD^{tree}") != to.Git("rev-parse", "HEAD^{tree}") {
 			t.Fatalf("round %d: the trees differ after\n%s", round, entry.Get("suggestedDiff"))
 		}
 	}

@@ -181,7 +181,8 @@ func TestPacketToolsKeepTheirShareOfTheToolList(t *testing.T) {
 			count, size = count+1, size+len(tool.Raw)+len(",")
 		}
 	}
-	if t.Log(size, "bytes"); count != 4 || size > 2200 {
+	t.Log(size, "bytes")
+	if count != 4 || size > 2200 {
 		t.Errorf("%d tools take %d bytes", count, size)
 	}
 }

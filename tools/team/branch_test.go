@@ -144,7 +144,7 @@ func (s *simulation) wantUnchanged(t *testing.T, after string) {
 }
 
 func TestRandomCommands(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(rig.Rounds(1, 3)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			simulate(t, seed)

@@ -61,12 +61,13 @@ func soleWinner(t *testing.T, results []rig.JSON, code string) {
 	}
 }
 
-const races = 1000
+// races is a multiple of 100, which is how many tasks one call can create.
+func races() int { return rig.Rounds(100, 1000) }
 
 func TestEachClaimRaceHasOneWinner(t *testing.T) {
 	t.Parallel()
 	servers := racers(rig.New(t))
-	for range races / 100 {
+	for range races() / 100 {
 		batch := slices.Repeat([]rig.Args{{"title": "Contested"}}, 100)
 		for _, id := range servers[0].Call("task_create", rig.Args{"tasks": batch}).OK().At("ids").Items() {
 			soleWinner(t, together(servers, "task_claim", func(int) rig.Args { return rig.Args{"id": id.String()} }), "already-claimed")
@@ -81,7 +82,7 @@ func TestEachLockRaceHasOneWinner(t *testing.T) {
 	p.Git("worktree", "add", "-q", linked)
 	servers := racers(p)
 	servers[7] = teammate(p.In(linked), "racer-3")
-	for race := range races {
+	for race := range races() {
 		dir := fmt.Sprint("src", race)
 		spellings := []string{
 			dir + "/a.go", "./" + dir + "/../" + dir + "/a.go", p.Path(dir + "/a.go"), dir + "/**",

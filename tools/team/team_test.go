@@ -58,7 +58,8 @@ func writesNothing(p *rig.Project, refusals func()) {
 	p.T.Helper()
 	last := func() string { return p.Run("log", "--json", "--limit", "1").Want(0).Stdout }
 	before := last()
-	if refusals(); last() != before {
+	refusals()
+	if last() != before {
 		p.T.Fatalf("a refusal wrote %s", last())
 	}
 }

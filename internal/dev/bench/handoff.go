@@ -133,7 +133,7 @@ func (h history) handoff(from string, content handoff.Content) string {
 	return id
 }
 
-func (d *desk) draft(call caller, to string) reply {
+func (d *workplace) draft(call caller, to string) reply {
 	c := d.w.share(to, d.scale)
 	return call("handoff_send", rig.Args{
 		"type": c.Type, "to": c.To, "title": c.Title, "summary": c.Summary, "finding": c.Finding, "current_hypothesis": c.Hypothesis,
@@ -142,7 +142,7 @@ func (d *desk) draft(call caller, to string) reply {
 }
 
 // handedOver delivers a packet from ben to ana.
-func (d *desk) handedOver() reply {
+func (d *workplace) handedOver() reply {
 	draft := d.draft(d.ben.call, "ana")
 	d.ben.approve(draft.Get("approval"))
 	return draft

@@ -117,7 +117,8 @@ func (c server) call(tool string, args rig.Args) reply {
 	encoded, began := probe.Encode(args), time.Now()
 	result, err := c.Call(ctx, tool, encoded)
 	took := time.Since(began)
-	if c.s.must(err); result.IsError || len(result.Content) == 0 {
+	c.s.must(err)
+	if result.IsError || len(result.Content) == 0 {
 		c.s.Fatalf("%s failed: %v", tool, result.Content)
 	}
 	return reply{rig.JSON{T: c.s, Raw: []byte(result.Content[0].Text)}, took}
@@ -132,7 +133,8 @@ func wake(wait, act func() reply) reply {
 	time.Sleep(settle)
 	began := time.Now()
 	act()
-	if done(); at.Before(began) {
+	done()
+	if at.Before(began) {
 		woken.T.Fatalf("the wait did not block:\n%s", woken.Raw)
 	}
 	woken.took = at.Sub(began)

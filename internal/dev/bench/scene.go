@@ -141,7 +141,8 @@ func (s *scene) race(rounds int, ours, peer side) score {
 	warmUp, rounds := s.size(1+rounds/10, 0), s.size(rounds, 1)
 	for round := range warmUp + rounds {
 		for _, i := range []int{round % 2, 1 - round%2} {
-			if s.must(s.ctx.Err()); sides[i].sample != nil {
+			s.must(s.ctx.Err())
+			if sides[i].sample != nil {
 				samples[i] = append(samples[i], sides[i].sample())
 			}
 		}

@@ -15,8 +15,10 @@ func (v verb) label() string {
 	return strings.TrimSuffix("`"+tool+"`,"+how, ",")
 }
 
-// on is the side that takes the verb's step at a desk.
-func (v verb) on(name string, d *desk) side { return timed(name, func() reply { return v.step(d) }) }
+// on is the side that takes the verb's step at a workplace.
+func (v verb) on(name string, d *workplace) side {
+	return timed(name, func() reply { return v.step(d) })
+}
 
 // flatRows compares every journal verb on a long history and on a short one.
 func flatRows(s *scene) {
@@ -27,16 +29,16 @@ func flatRows(s *scene) {
 		s.must(os.CopyFS(p.Store(), os.DirFS(s.store(few))))
 		return p
 	}
-	long := sync.OnceValue(func() *desk {
+	long := sync.OnceValue(func() *workplace {
 		p := rig.New(s)
 		p.Env = []string{"LEDGER_MCP_STORE=" + s.store(many)}
-		return s.desk(p, 1)
+		return s.workplace(p, 1)
 	})
-	row := func(work string, rounds int, as func(name string, d *desk) side) {
+	row := func(work string, rounds int, as func(name string, d *workplace) side) {
 		s.row(work+" at "+count(many)+" events", ms, within(2), func() score {
 			d := long()
 			d.w = s.words(work)
-			return s.briefly(func() score { return s.race(rounds, as("", d), as(count(few), s.desk(short(), 1))) })
+			return s.briefly(func() score { return s.race(rounds, as("", d), as(count(few), s.workplace(short(), 1))) })
 		})
 	}
 	for _, v := range verbs {
@@ -55,7 +57,7 @@ func flatRows(s *scene) {
 		}
 	}
 	s.row("peak memory of a server after every verb at "+count(many)+" events", mib, bound(50), func() score {
-		d := s.desk(long().Project, 1)
+		d := s.workplace(long().Project, 1)
 		for range s.size(10, 1) {
 			for _, v := range verbs {
 				if v.flat {
@@ -68,14 +70,14 @@ func flatRows(s *scene) {
 }
 
 // tenfold is the row of some work at ten times the usual size, beside the usual size.
-func (s *scene) tenfold(work string, rounds int, as func(name string, d *desk) side) {
+func (s *scene) tenfold(work string, rounds int, as func(name string, d *workplace) side) {
 	s.row(work+", ten times the input", ms, linear, func() score {
 		return s.briefly(func() score {
-			large := as("", s.desk(rig.New(s), 10))
+			large := as("", s.workplace(rig.New(s), 10))
 			if s.quick {
 				return s.race(rounds, large, side{})
 			}
-			return s.race(rounds, large, as("usual", s.desk(rig.New(s), 1)))
+			return s.race(rounds, large, as("usual", s.workplace(rig.New(s), 1)))
 		})
 	})
 }
@@ -88,7 +90,7 @@ func mcpRows(s *scene) {
 
 func cliRows(s *scene) {
 	for _, v := range verbs {
-		s.tenfold("call "+v.label(), 9, func(name string, d *desk) side {
+		s.tenfold("call "+v.label(), 9, func(name string, d *workplace) side {
 			d.call = func(tool string, args rig.Args) reply {
 				cmd := s.ours(d.Project, "call", "--agent", "ana", "--agent-approvals", tool, "-")
 				cmd.Stdin = bytes.NewReader(probe.Encode(args))
@@ -98,15 +100,15 @@ func cliRows(s *scene) {
 		})
 	}
 	for _, c := range commands {
-		s.tenfold(c.label(), 5, func(name string, d *desk) side {
+		s.tenfold(c.label(), 5, func(name string, d *workplace) side {
 			d.withHistory()
 			return c.on(name, d)
 		})
 	}
 }
 
-// withHistory gives a desk's journal a past.
-func (d *desk) withHistory() {
+// withHistory gives a workplace's journal a past.
+func (d *workplace) withHistory() {
 	d.s.fill(d.Store(), d.w, func(h history) bool {
 		h.episode()
 		return h.tx.Head().Seq < int64(d.s.size(1000, 10)*d.scale)
@@ -133,7 +135,7 @@ var commands = []commandLine{
 
 func (c commandLine) label() string { return "`" + c.words + "`" }
 
-func (c commandLine) on(name string, d *desk) side {
+func (c commandLine) on(name string, d *workplace) side {
 	return timed(name, func() reply {
 		d.send(d.w.text(30))
 		d.createTasks()

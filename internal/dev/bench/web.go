@@ -38,7 +38,7 @@ var routes = []route{
 
 func webRows(s *scene) {
 	for _, r := range routes {
-		s.tenfold(r.name, 31, func(name string, d *desk) side {
+		s.tenfold(r.name, 31, func(name string, d *workplace) side {
 			d.withHistory()
 			d.stock(func() reply { return d.ben.ask(d.w, 1) })
 			return r.on(name, d)
@@ -46,17 +46,17 @@ func webRows(s *scene) {
 	}
 }
 
-// A page is a desk's web inbox.
+// A page is a workplace's web inbox.
 type page struct {
-	*desk
+	*workplace
 	url     *url.URL
 	project string
 }
 
-func (r route) on(name string, d *desk) side {
+func (r route) on(name string, d *workplace) side {
 	address, err := url.Parse(d.s.daemon(d.s.ours(d.Project, "ui", "--port", "0")))
 	d.s.must(err)
-	p := page{desk: d, url: address}
+	p := page{workplace: d, url: address}
 	p.project = p.fetch("/model", nil).Get("projects.0.id")
 	return timed(name, func() reply { return r.step(p) })
 }
@@ -82,7 +82,8 @@ func (p page) fetch(path string, body rig.Args) reply {
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	took := time.Since(began)
-	if p.s.must(err); response.StatusCode != http.StatusOK {
+	p.s.must(err)
+	if response.StatusCode != http.StatusOK {
 		p.s.Fatalf("%s: %s\n%s", path, response.Status, answer)
 	}
 	return reply{rig.JSON{T: p.s, Raw: answer}, took}

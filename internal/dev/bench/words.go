@@ -49,7 +49,8 @@ func (w words) path() string {
 func (w words) text(n int) string {
 	all := make([]string, max(3, w.around(n)))
 	for i := range all {
-		if all[i] = vocabulary[w.zipf.Uint64()]; w.IntN(12) == 0 {
+		all[i] = vocabulary[w.zipf.Uint64()]
+		if w.IntN(12) == 0 {
 			all[i] = w.name()
 		}
 	}

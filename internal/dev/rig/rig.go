@@ -27,6 +27,14 @@ func Need(t testing.TB, program string) string {
 // InCI reports whether the tests run in continuous integration, where none may be skipped for want of a program or of time.
 func InCI() bool { return os.Getenv("CI") != "" }
 
+// Rounds returns how often a race or a random run is repeated: a few times while developing, and in full in CI.
+func Rounds(few, full int) int {
+	if InCI() {
+		return full
+	}
+	return few
+}
+
 // Lacking skips a test that this machine cannot run, or in CI fails it.
 func Lacking(t testing.TB, reason string) {
 	t.Helper()

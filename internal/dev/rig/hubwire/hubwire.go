@@ -4,7 +4,6 @@
 package hubwire
 
 import (
-	"context"
 	"path/filepath"
 	"testing"
 
@@ -26,11 +25,29 @@ func Profile(p *rig.Project) *hub.Profile {
 	return profiles[0]
 }
 
-// Call runs an op with a token and no signature, and returns the reply as JSON.
-func Call(t testing.TB, address hub.Address, token, op string, command jsontext.Value) (string, error) {
+// Conn is a connection to a hub. It ends with the test.
+type Conn struct {
+	t      testing.TB
+	client *hub.Client
+}
+
+// Dial returns a connection for many calls, which then share one TLS handshake.
+func Dial(t testing.TB, address hub.Address) Conn {
 	client := hub.NewClient(address)
-	defer client.Close()
+	t.Cleanup(client.Close)
+	return Conn{t, client}
+}
+
+// Call runs an op with a token and no signature, and returns the reply as JSON.
+func (c Conn) Call(token, op string, command jsontext.Value) (string, error) {
 	caller := member.Caller{Agent: "codex", Session: "s", Clone: member.Clone{Name: "project"}}
-	reply, err := client.Call(context.WithoutCancel(t.Context()), token, op, hub.Request{Caller: caller, Command: command})
+	reply, err := c.client.Call(c.t.Context(), token, op, hub.Request{Caller: caller, Command: command})
 	return string(probe.Encode(reply)), err
+}
+
+// Call is [Conn.Call] on a connection of its own.
+func Call(t testing.TB, address hub.Address, token, op string, command jsontext.Value) (string, error) {
+	c := Dial(t, address)
+	defer c.client.Close()
+	return c.Call(token, op, command)
 }
