@@ -14,13 +14,18 @@ type hunk struct {
 	head, tail run
 	// The mark of each line of old and of new: a space for context.
 	oldMarks, newMarks []byte
+	// As written: what follows the second "@@" of the header, and the lines below.
+	heading, body string
 }
 
 // run says which kinds of changed line a stretch of a hunk has.
 type run struct{ removes, adds bool }
 
 func (h hunk) reversed() hunk {
-	return hunk{h.new, h.old, h.newAt, h.oldAt, run{h.head.adds, h.head.removes}, run{h.tail.adds, h.tail.removes}, h.newMarks, h.oldMarks}
+	return hunk{
+		old: h.new, new: h.old, oldAt: h.newAt, newAt: h.oldAt, oldMarks: h.newMarks, newMarks: h.oldMarks,
+		head: run{h.head.adds, h.head.removes}, tail: run{h.tail.adds, h.tail.removes},
+	}
 }
 
 // counts is the size of a hunk on each side.
@@ -140,6 +145,7 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	if !ok {
 		return top.malformed(`this hunk is empty, or has a misplaced "\ No newline at end of file"`)
 	}
+	h.heading, h.body = header.rest, p.text[p.pos:end.pos]
 	// A side with no lines is numbered by the line before it.
 	if h.oldAt = header.oldStart; header.old > 0 {
 		h.oldAt = max(0, h.oldAt-1)

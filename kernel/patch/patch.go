@@ -6,7 +6,8 @@
 // is what lands.
 //
 // [Fix] prepares a diff for sealing and [Check] vets a sealed one. [Parse] and
-// [Patch.Apply] work out what landing would write, from contents passed in.
+// [Patch.Apply] work out what landing would write, from contents
+// passed in.
 package patch
 
 import (
@@ -43,6 +44,10 @@ const MaxContent = 128 << 20
 
 // Patch is a parsed diff. A fragment without file headers touches no files.
 type Patch struct {
+	// Base is the commit that the author says the diff was made from, or "".
+	// A diff does not hold it, so the caller of [Parse] fills it in.
+	Base string
+
 	sections []*section
 	obstacle string // the first thing in the diff that cannot land
 }
@@ -53,6 +58,7 @@ type section struct {
 	oldMode, newMode Mode   // 0 where not stated
 	oldID, newID     string // blob ids from the index line, perhaps abbreviated
 	copied           bool
+	undoes           bool // it is the reverse of a section of the diff
 	optionalOld      bool // a plain diff from no lines: the file is empty or absent
 	commit           int  // counts the messages of a patch series
 	hunks            []hunk
@@ -72,7 +78,7 @@ func Parse(diff string) (*Patch, error) {
 // that is not UTF-8 is quoted.
 func (p *Patch) Files() []string {
 	names := map[string]bool{}
-	for _, name := range p.names() {
+	for _, name := range p.Names() {
 		names[Label(name)] = true
 	}
 	return slices.Sorted(maps.Keys(names))
@@ -86,7 +92,9 @@ func Label(name string) string {
 	return strconv.Quote(name)
 }
 
-func (p *Patch) names() []string {
+// Names returns the names of all files that p reads or writes, byte for byte
+// and in the order of the diff.
+func (p *Patch) Names() []string {
 	var names []string
 	for _, s := range p.sections {
 		if s.oldName != "" {
@@ -102,9 +110,9 @@ func (p *Patch) names() []string {
 // maxFolders bounds the depth of a name, since each folder above it is examined.
 const maxFolders = 100
 
-// landable says why p could land on no tree at all, or returns nil.
-func (p *Patch) landable() error {
-	for _, name := range p.names() {
+// Landable says why p could land on no tree at all, or returns nil.
+func (p *Patch) Landable() error {
+	for _, name := range p.Names() {
 		if err := paths.Check(name); err != nil {
 			return fault.From(err).WithHint("No approval allows this. Ask the author for a diff that stays inside the project and outside .git.")
 		}
@@ -164,7 +172,7 @@ func Fix(diff string) (Fixed, error) {
 	if len(p.patch.sections) > 0 {
 		m.Diff, m.Notes = p.fixed()
 	}
-	if err := p.patch.landable(); err != nil && diff != "" {
+	if err := p.patch.Landable(); err != nil && diff != "" {
 		m.Notes = append(m.Notes, fmt.Sprintf("This can be read but not landed: %v.", err))
 	}
 	return m, nil

@@ -7,23 +7,13 @@ import (
 	"strings"
 )
 
-// fit says how sure it is that a file is the one that some hunks were made from.
-type fit int
-
-const (
-	misfit    fit = iota
-	shifted       // some hunk matches only away from its line, but in one place
-	inPlace       // every hunk matches at its line
-	identical     // and the file has the blob id that the diff names
-)
-
 const bom = "\ufeff"
 
-var errAlready = errors.New("already has this change")
+var errNoMatch = errors.New("does not match")
 
-// patchText applies s's hunks to content. It does so only if they fit better
-// than their reverse, so repeated lines cannot get a change applied twice.
-func patchText(content string, s *section) (string, error) {
+// patchText applies s's hunks to content: at their stated lines if isBase says
+// that the diff was made from it, and otherwise where [lines.place] puts them.
+func patchText(content string, s *section, isBase bool) (string, error) {
 	// A byte-order mark and CRLF endings that the diff never mentions stay as they are.
 	exact, mark := hasID(content, s.oldID), ""
 	if !exact && strings.HasPrefix(content, bom) && !s.mentions(bom) {
@@ -34,17 +24,12 @@ func patchText(content string, s *section) (string, error) {
 		plain = strings.ReplaceAll(content, "\r\n", "\n")
 	}
 	file := newLines(plain)
-	at, forward, err := file.place(s)
-	if forward != identical {
-		_, backward, _ := file.place(s.reversed())
-		switch {
-		case backward > forward:
-			return "", errAlready
-		case err != nil:
-			return "", err
-		case backward == forward:
-			return "", errors.New("fits the diff both as changed and as unchanged")
-		}
+	at, err := file.stated(s.hunks)
+	if !isBase && (err != nil || !file.isOldSide(s, at)) {
+		at, err = file.place(s)
+	}
+	if err != nil {
+		return "", err
 	}
 	if len(plain) == len(content) {
 		content = file.splice(s.hunks, at)
@@ -82,7 +67,9 @@ func newLines(text string) *lines {
 
 func (l *lines) count() int { return len(l.starts) - 1 }
 
-func (l *lines) line(i int) string { return l.text[l.starts[i]:l.starts[i+1]] }
+func (l *lines) line(i int) string { return l.slice(i, i+1) }
+
+func (l *lines) slice(from, to int) string { return l.text[l.starts[from]:l.starts[to]] }
 
 // withEndings rewrites LF hunks, placed at the given lines, in the file's own
 // line endings. A new line ends like the one that it replaces, or else follows.
@@ -113,29 +100,53 @@ func (l *lines) withEndings(hunks []hunk, at []int) []hunk {
 	return hunks
 }
 
-// place returns the line at which each hunk of s goes.
-func (l *lines) place(s *section) ([]int, fit, error) {
-	quality := inPlace
-	if hasID(l.text, s.oldID) {
-		quality = identical
-	}
-	known := quality == identical
-	at := make([]int, len(s.hunks))
-	free, moved := 0, false // the first line after the hunk before, and whether that one was away from its line
-	for i, h := range s.hunks {
-		at[i] = h.oldAt
-		if moved || at[i] < free || !l.matches(h, at[i]) || !known && !l.anchored(h, at[i]) {
-			found, err := l.search(h, free)
-			if err != nil {
-				return nil, misfit, fmt.Errorf("hunk %d, for line %d, %w", i+1, h.oldAt+1, err)
-			}
-			at[i], moved, quality = found, found != h.oldAt, shifted
+// stated returns the lines that the hunks' headers give, if each hunk matches there.
+func (l *lines) stated(hunks []hunk) ([]int, error) {
+	return l.inOrder(hunks, func(h hunk) (int, error) {
+		if !l.matches(h, h.oldAt) {
+			return 0, errNoMatch
 		}
-		if free = at[i] + countLines(h.old); unterminated(h.new) {
+		return h.oldAt, nil
+	})
+}
+
+// isOldSide reports whether l is the very file that s was made from, so that
+// its line numbers hold. When s takes a change back, the proof is that doing so
+// at these lines gives the file that the change was made from.
+func (l *lines) isOldSide(s *section, at []int) bool {
+	return hasID(l.text, s.oldID) && (!s.undoes || hasID(l.splice(s.hunks, at), s.newID))
+}
+
+// place returns the line at which each hunk of s goes in a file that may have
+// changed. Line numbers prove nothing there: a twin may have moved to the line.
+func (l *lines) place(s *section) ([]int, error) {
+	if hasID(l.text, s.newID) {
+		undo := s.reversed()
+		if at, err := l.stated(undo.hunks); err == nil && l.isOldSide(undo, at) {
+			return nil, errors.New("already has this change")
+		}
+	}
+	return l.inOrder(s.hunks, l.search)
+}
+
+// inOrder places each hunk with locate, and checks that it follows the one before.
+func (l *lines) inOrder(hunks []hunk, locate func(hunk) (int, error)) ([]int, error) {
+	at := make([]int, len(hunks))
+	free := 0 // the first line after the hunk before
+	for i, h := range hunks {
+		line, err := locate(h)
+		if err == nil && line < free {
+			err = errors.New("matches only before the end of the hunk above it")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("hunk %d, for line %d, %w", i+1, h.oldAt+1, err)
+		}
+		at[i], free = line, line+countLines(h.old)
+		if unterminated(h.new) {
 			free = l.count() + 1
 		}
 	}
-	return at, quality, nil
+	return at, nil
 }
 
 // matches reports whether h's old lines are at line, with room for its new ones.
@@ -154,35 +165,36 @@ func (l *lines) matches(h hunk, line int) bool {
 // nothing to match beyond them belong at the edge of the file.
 func (l *lines) anchored(h hunk, line int) bool {
 	onlyAdds := run{adds: true}
-	switch {
-	case h.old == "":
-		return l.text == ""
-	case h.head == onlyAdds && h.oldAt == 0 && line != 0:
+	if h.head == onlyAdds && h.oldAt == 0 && line != 0 {
 		return false
 	}
 	return h.tail != onlyAdds || int(l.starts[line])+len(h.old) == len(l.text)
 }
 
-// search finds the one line, from free on, at which h goes.
-func (l *lines) search(h hunk, free int) (int, error) {
-	if h.old == "" {
+// search returns the one line at which h fits. Its result must fit nowhere:
+// that could be h, already applied, and the place found a twin.
+func (l *lines) search(h hunk) (int, error) {
+	found := l.find(h)
+	mayBeApplied := len(found) == 1 && h.new != h.old && (len(l.find(h.reversed())) > 0 || h.new == "" && found[0] != h.oldAt)
+	switch {
+	case len(found) > 1, l.effort < 0:
+		return 0, errors.New("matches in several places")
+	case mayBeApplied:
+		return 0, errors.New("matches, but may be applied already in another place")
+	case len(found) == 1:
+		return found[0], nil
+	case h.old == "":
 		return 0, errors.New("has no context to place it by")
 	}
-	found := l.find(h, free)
-	switch {
-	case len(found) == 1 && (h.new == "" || h.new != h.old && len(l.find(h.reversed(), free)) > 0):
-		return 0, errors.New("matches only elsewhere, and may be applied already")
-	case len(found) > 1, l.effort < 0:
-		return 0, errors.New("matches in several other places")
-	case len(found) == 0:
-		return 0, errors.New("does not match")
-	}
-	return found[0], nil
+	return 0, errNoMatch
 }
 
 // find returns up to two lines at which h could go. It tries only the places
 // of the hunk's rarest line, which keeps a diff of many hunks linear.
-func (l *lines) find(h hunk, free int) []int {
+func (l *lines) find(h hunk) []int {
+	if h.old == "" && l.text == "" {
+		return []int{0}
+	}
 	if l.index == nil {
 		l.index = map[string][]int32{}
 		for i := range l.count() {
@@ -198,9 +210,8 @@ func (l *lines) find(h hunk, free int) []int {
 		}
 		n++
 	}
-	first, _ := slices.BinarySearch(places, int32(free+offset))
 	var found []int
-	for _, place := range places[first:] {
+	for _, place := range places {
 		if l.effort -= len(h.old); l.effort < 0 || len(found) == 2 {
 			break
 		}
