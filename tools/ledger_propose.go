@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -75,7 +76,10 @@ func (c *call) proposedDiff(ctx context.Context, args proposeArgs) (diff string,
 		if err != nil {
 			return "", nil, err
 		}
-		captured, err := worktree.Capture(ctx, project.Root, args.GitDiff, args.Files)
+		captured, err := worktree.Capture(ctx, project.Root, worktree.Selection{Source: args.GitDiff, Files: args.Files})
+		if len(captured.LeftOut) > 0 {
+			captured.Notes = append(captured.Notes, fmt.Sprint("Left out: ", captured.LeftOut))
+		}
 		return captured.Diff, captured.Notes, err
 	}
 	return args.Diff, nil, nil

@@ -108,7 +108,7 @@ func failure(args []string, exit *exec.ExitError, stderr []byte) error {
 		message = "[start left out] " + message[len(message)-maxMessage:]
 	}
 	refusal := fault.New(Failed, "git %s: %s", subcommand(args), strings.ToValidUTF8(message, "?"))
-	return exitError{refusal.WithHint("Mend what git reports and try again."), exit.ExitCode()}
+	return exitError{refusal.WithHint("Fix what git reports and try again."), exit.ExitCode()}
 }
 
 func subcommand(args []string) string {

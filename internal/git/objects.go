@@ -12,8 +12,9 @@ import (
 // A File is an entry of a commit's tree.
 type File struct {
 	Path, Object string
-	Size         int  // 0 for a folder or a submodule
-	Regular      bool // not a link, a folder or a submodule
+	Mode         uint32 // in git's numbers, such as 0o100644
+	Size         int    // 0 for a folder or a submodule
+	Regular      bool   // not a link, a folder or a submodule
 	Folder       bool
 }
 
@@ -25,32 +26,57 @@ func (c Command) Files(ctx context.Context, args ...string) ([]File, error) {
 		about, path, _ := strings.Cut(record, "\t")
 		if fields := strings.Fields(about); len(fields) == 4 { // mode, type, id, size
 			size, _ := strconv.Atoi(fields[3]) // "-" unless it is a blob
-			files = append(files, File{path, fields[2], size, strings.HasPrefix(fields[0], "100"), fields[1] == "tree"})
+			mode, _ := strconv.ParseUint(fields[0], 8, 32)
+			files = append(files, File{path, fields[2], uint32(mode), size, strings.HasPrefix(fields[0], "100"), fields[1] == "tree"})
 		}
 	}
 	return files, err
 }
 
-// Contents reads regular files with one process.
+// Contents reads files with one process.
 func (c Command) Contents(ctx context.Context, files []File) ([][]byte, error) {
-	var ids bytes.Buffer
-	for _, f := range files {
-		ids.WriteString(f.Object + "\n")
+	ids := make([]string, len(files))
+	for i, f := range files {
+		ids[i] = f.Object
 	}
-	c.Stdin = &ids
-	out, err := c.Run(ctx, "cat-file", "--batch")
+	contents, err := c.Blobs(ctx, ids)
+	for i, content := range contents {
+		if content == nil {
+			return nil, &LostError{files[i]}
+		}
+	}
+	return contents, err
+}
+
+// Blobs reads the blobs that have these ids, with at most one process. A blob
+// that the repository lacks is nil.
+func (c Command) Blobs(ctx context.Context, ids []string) ([][]byte, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	c.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
+	out, err := c.Run(ctx, "cat-file", "--batch", "--buffer")
 	if err != nil {
 		return nil, err
 	}
-	contents := make([][]byte, len(files))
-	for i, f := range files {
-		body, found := bytes.CutPrefix(out, []byte(f.Object+" blob "+strconv.Itoa(f.Size)+"\n"))
-		if !found || len(body) <= f.Size {
-			return nil, &LostError{f}
+	blobs := make([][]byte, len(ids))
+	for i := range ids {
+		var header []byte
+		header, out, _ = bytes.Cut(out, []byte("\n"))
+		fields := strings.Fields(string(header)) // id, type and size; or id and "missing"
+		if len(fields) != 3 {
+			continue
 		}
-		contents[i], out = body[:f.Size], body[f.Size+1:]
+		size, err := strconv.Atoi(fields[2])
+		if err != nil || size >= len(out) {
+			break
+		}
+		if fields[1] == "blob" {
+			blobs[i] = out[:size:size]
+		}
+		out = out[size+1:]
 	}
-	return contents, nil
+	return blobs, nil
 }
 
 // LostError means that a repository lists a file whose content it lacks.

@@ -3,6 +3,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,183 +12,173 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
-	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/patch"
-	"ledger-mcp/kernel/paths"
 )
+
+// The sources of a [Selection] that are not ranges.
+const (
+	fromFiles = "worktree"
+	fromIndex = "staged"
+)
+
+// Selection says which changes to capture.
+type Selection struct {
+	// Source is one of:
+	//
+	//	worktree     from HEAD to the files, staged or not
+	//	staged       from HEAD to the index
+	//	A..B, A...B  the work that B has and A lacks; either defaults to HEAD
+	//	A^!          from A's first parent to A
+	Source string
+	// Files, if any, are the files and folders to keep. With the source
+	// worktree, an untracked file that is named here goes in too.
+	Files []string
+	// NewFiles are untracked files to add to whatever else is captured.
+	NewFiles []string
+}
 
 // Captured is a diff taken from git.
 type Captured struct {
-	Diff  string   // UTF-8, with names from the project's root
-	Notes []string // what was left out
+	Diff    string    // UTF-8, with names from the project's root
+	Base    string    // the commit that it starts from; "" before the first commit
+	LeftOut []LeftOut // the changes that it lacks
+	Notes   []string
 }
 
-// Capture returns the changes in the work tree at root that source names:
-//
-//	worktree  from HEAD to the files, staged or not
-//	staged    from HEAD to the index
-//	A..B      from A to B; either defaults to HEAD
-//	A...B     from where A and B parted to B
-//	A^!       from A's first parent to A
-//
-// Files, if any, are the files and folders to keep. An untracked file goes in
-// only if it is named there itself. Having no changes is a refusal, and so is
-// a name that stands for nothing.
-func Capture(ctx context.Context, root, source string, files []string) (Captured, error) {
-	names := make([]string, len(files))
-	for i, name := range files {
-		var err error
-		if names[i], err = cleanName(name); err != nil {
-			return Captured{}, fmt.Errorf("files: %w", err)
-		}
-	}
-	r, err := openRepo(ctx, root)
-	if err != nil {
+// Capture returns the selected changes in the work tree at root. Having no
+// changes is a refusal, and so is a name that stands for nothing.
+func Capture(ctx context.Context, root string, selected Selection) (Captured, error) {
+	c := capture{Selection: selected, added: map[string]bool{}}
+	var err error
+	if c.Files, err = cleanNames(root, "files", c.Files); err != nil {
 		return Captured{}, err
 	}
-	defer r.close()
+	if c.NewFiles, err = cleanNames(root, "new_files", c.NewFiles); err != nil {
+		return Captured{}, err
+	}
+	if c.repo, err = openRepo(ctx, root); err != nil {
+		return Captured{}, err
+	}
+	defer c.close()
 
-	c := capture{repo: r, names: names}
-	from, to, err := c.ends(ctx, source)
+	ends := c.rangeEnds
+	if c.Source == fromFiles || c.Source == fromIndex {
+		ends = c.uncommittedEnds
+	}
+	base, to, err := ends(ctx)
 	if err != nil {
 		return Captured{}, err
 	}
-	diff, err := c.diff(ctx, from, to)
+	diff, err := c.diff(ctx, base, to)
 	if err != nil {
 		return Captured{}, err
 	}
 	if diff == "" {
-		return Captured{}, fault.New(patch.Empty, "%s", strings.Join(append([]string{fmt.Sprintf("git_diff %q finds no changes.", source)}, c.notes...), " ")).
-			WithHint("Check git_diff and files. For work that is committed, give a range such as HEAD~1..HEAD.")
+		return Captured{}, c.noChanges()
 	}
-	return Captured{Diff: diff, Notes: c.notes}, nil
+	return Captured{Diff: diff, Base: base, LeftOut: c.leftOut(), Notes: c.notes}, nil
 }
 
-func cleanName(name string) (string, error) {
-	if name = filepath.ToSlash(name); name == "." || name == "./" {
-		return ".", nil
-	}
-	return paths.Clean(name)
-}
-
+// capture is one call of [Capture].
 type capture struct {
 	*repo
-	names []string
-	notes []string
+	Selection
+	added   map[string]bool // the files that went in by name
+	status  []statusEntry   // what is not committed, if the diff ends at HEAD or after it
+	dropped []LeftOut       // the changes between the two ends that the diff lacks
+	notes   []string
 }
 
-func (c *capture) note(format string, args ...any) {
-	c.notes = append(c.notes, fmt.Sprintf(format, args...))
-}
-
-// ends returns the ids of the two trees or commits to compare.
-func (c *capture) ends(ctx context.Context, source string) (from, to string, err error) {
-	if source != "worktree" && source != "staged" {
-		return c.rangeEnds(ctx, source)
+func (c *capture) noChanges() error {
+	sentences := append([]string{fmt.Sprintf("git_diff %q finds no changes.", c.Source)}, c.notes...)
+	var left []string
+	for _, l := range c.leftOut() {
+		left = append(left, l.String())
 	}
-	if from, err = c.head(ctx); err != nil {
-		return "", "", err
-	}
-	if err := c.copyIndex(); err != nil {
-		return "", "", err
-	}
-	if unmerged, err := c.list(ctx, "ls-files", "-z", "--unmerged"); err != nil {
-		return "", "", err
-	} else if len(unmerged) > 0 {
-		_, name, _ := strings.Cut(unmerged[0], "\t")
-		return "", "", fault.New(fault.InvalidArgument, "git_diff: %q has an unresolved merge conflict", name).
-			WithHint("Resolve each conflict and `git add` the file, then propose again.")
-	}
-	if source == "worktree" {
-		if err := c.stageFiles(ctx); err != nil {
-			return "", "", err
-		}
-	}
-	to, err = c.line(ctx, "write-tree")
-	return from, to, err
-}
-
-// stageFiles brings our copy of the index up to date with the files.
-func (c *capture) stageFiles(ctx context.Context) error {
-	if _, err := c.line(ctx, "add", "--update", "--sparse"); err != nil {
-		return err
-	}
-	var named []string
-	for _, name := range c.names {
-		if info, err := os.Lstat(filepath.Join(c.root, name)); err == nil && !info.IsDir() {
-			named = append(named, name+"\x00")
-		} else if errors.Is(err, fs.ErrPermission) {
-			return err
-		}
-	}
-	if len(named) > 0 {
-		if _, err := c.run(ctx, strings.Join(named, ""), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
-			return err
-		}
-	}
-	left, err := c.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if len(left) > 0 {
-		c.note("Left out untracked files, which go in only when files names each: %s.", summary(left))
+		sentences = append(sentences, "Left out: "+frame.Summary(left)+".")
 	}
-	return err
+	return fault.New(patch.Empty, "%s", strings.Join(sentences, " ")).
+		WithHint("Name untracked files in new_files. For work that is committed, give a range such as HEAD~1..HEAD.")
 }
 
-func (c *capture) rangeEnds(ctx context.Context, source string) (from, to string, err error) {
-	if rev, ok := strings.CutSuffix(source, "^!"); ok {
-		if to, err = c.resolve(ctx, rev, "commit"); err != nil {
-			return "", "", err
-		}
-		from, err = c.parent(ctx, to)
-		return from, to, err
+// uncommittedEnds returns HEAD, and a tree that holds the index or the files.
+func (c *capture) uncommittedEnds(ctx context.Context) (base, to string, err error) {
+	err = together(
+		func() error { return c.readStatus(ctx) },
+		func() (err error) {
+			to, err = c.writeTree(ctx)
+			return err
+		},
+	)
+	if i := slices.IndexFunc(c.status, func(e statusEntry) bool { return e.unmerged }); i >= 0 {
+		return "", "", fault.Invalid("Resolve each conflict and `git add` the file, then propose again.",
+			"git_diff: %q has an unresolved merge conflict", c.status[i].name)
 	}
-	left, right, isRange := strings.Cut(source, "..")
-	if !isRange {
-		return "", "", fault.New(fault.InvalidArgument, "git_diff %.200q is not worktree, staged or a revision range", source).
-			WithHint("Give a range: main..HEAD for all that differs, main...HEAD for a branch's own work, HEAD^! for one commit.")
-	}
-	right, parted := strings.CutPrefix(right, ".")
-	kind := "tree"
-	if parted {
-		kind = "commit"
-	}
-	if from, err = c.resolve(ctx, left, kind); err != nil {
-		return "", "", err
-	}
-	if to, err = c.resolve(ctx, right, kind); err != nil || !parted {
-		return from, to, err
-	}
-	if from, err = c.line(ctx, "merge-base", from, to); git.ExitCode(err) == 1 {
-		err = fault.New(fault.InvalidArgument, "git_diff: the two ends of %.200q share no history", source).WithHint("Use two dots to compare them directly.")
-	}
-	return from, to, err
+	return c.head, to, err
 }
 
-// parent returns a commit's first parent, or the empty tree if it has none. It
-// reads the commit itself, since a shallow clone passes its oldest off as a root.
-func (c *capture) parent(ctx context.Context, commit string) (string, error) {
-	text, err := c.line(ctx, "cat-file", "commit", commit)
+// writeTree stages the selected files in our copy of the index, and returns its tree.
+func (c *capture) writeTree(ctx context.Context) (string, error) {
+	named, err := c.namedFiles()
 	if err != nil {
 		return "", err
 	}
-	if fields := strings.Fields(text); len(fields) > 3 && fields[2] == "parent" {
-		return c.resolve(ctx, fields[3], "tree")
+	if err := c.copyIndex(); err != nil {
+		return "", err
 	}
-	return c.emptyTree(ctx)
+	if c.Source == fromFiles {
+		if _, err := c.line(ctx, "add", "--update", "--sparse"); err != nil {
+			return "", err
+		}
+	}
+	if len(named) > 0 {
+		if _, err := c.run(ctx, c.user(), strings.Join(named, "\x00")+"\x00", "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	return c.line(ctx, "write-tree")
 }
 
-// pathspecs returns the names in the form that has no wildcards.
-func (c *capture) pathspecs() []string {
-	if len(c.names) == 0 || slices.Contains(c.names, ".") {
-		return nil
+// namedFiles returns the files that go in whether or not git tracks them. A
+// folder adds none, so that nothing is sent that its author did not name.
+func (c *capture) namedFiles() ([]string, error) {
+	names := c.NewFiles
+	if c.Source == fromFiles {
+		names = slices.Concat(c.NewFiles, c.Files)
 	}
-	specs := make([]string, len(c.names))
-	for i, name := range c.names {
-		specs[i] = ":(literal)" + name
+	var named []string
+	for i, name := range names {
+		info, err := os.Lstat(filepath.Join(c.root, name))
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			return nil, err
+		case err == nil && !info.IsDir():
+			named, c.added[name] = append(named, name), true
+		case i >= len(c.NewFiles): // One of Files, which may be a folder or deleted.
+		case err == nil:
+			return nil, fault.Invalid("Name each file in it that should go in.", "new_files: %q is a folder", name)
+		default:
+			return nil, fault.New(fault.NotFound, "new_files: there is no file %q", name).
+				WithHint("Name each from the project's root, with forward slashes and no wildcards.")
+		}
 	}
-	return specs
+	return named, nil
+}
+
+// together runs jobs at the same time, and returns the error of the first listed that fails.
+func together(jobs ...func() error) error {
+	errs := make([]error, len(jobs))
+	var wg sync.WaitGroup
+	for i, job := range jobs {
+		wg.Go(func() { errs[i] = job() })
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
 }
 
 func summary(names []string) string {

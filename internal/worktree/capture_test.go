@@ -24,6 +24,14 @@ func touched(t *testing.T, c worktree.Captured) string {
 	return strings.Join(p.Files(), " ")
 }
 
+func leftOut(c worktree.Captured) string {
+	var all []string
+	for _, l := range c.LeftOut {
+		all = append(all, l.String())
+	}
+	return strings.Join(all, ", ")
+}
+
 func TestCaptureTakesWhatWasAskedFor(t *testing.T) {
 	p := newRepo(t, files{"staged": "1\n", "d/edited": "2\n", "d/*": "3\n", ".gitignore": "ignored\n"})
 	p.git("branch", "side")
@@ -37,19 +45,29 @@ func TestCaptureTakesWhatWasAskedFor(t *testing.T) {
 	p.write(files{"d/edited": "7\n", "d/*": "8\n", "d/new": "9\n", "ignored": "10\n"})
 	gitDir := read(t, filepath.Join(p.Root, ".git"))
 
-	for _, c := range []struct{ source, names, want, note string }{
-		{"worktree", "", "d/* d/edited staged", ": d/new."},
-		{"worktree", "./d/", "d/* d/edited", ": d/new."},
-		{"worktree", "d/* d/new .gitignore", "d/* d/new", ": .gitignore."},
-		{"staged", "", "staged", ""},
-		{"main..side", "", "on-main on-side", ""},
-		{"main...", "", "on-side", ""},
-		{"main^!", "", "on-main", ""},
-		{"main~1^!", "d", "d/* d/edited", ""},
+	const uncommitted = "d/* (not committed), d/edited (not committed), staged (not committed), d/new (untracked)"
+	for _, c := range []struct{ source, names, added, want, base, left, note string }{
+		{"worktree", "", "", "d/* d/edited staged", "HEAD", "d/new (untracked)", ""},
+		{"worktree", "", "d/new", "d/* d/edited d/new staged", "HEAD", "", ""},
+		{"worktree", "./d/", "", "d/* d/edited", "HEAD", "staged (not in files), d/new (untracked)", ""},
+		{"worktree", "d/* d/new .gitignore", "", "d/* d/new", "HEAD", "d/edited (not in files), staged (not in files)", ": .gitignore."},
+		{"worktree", "staged", "d/new", "d/new staged", "HEAD", "d/* (not in files), d/edited (not in files)", ""},
+		{"staged", "", "", "staged", "HEAD", "d/* (not staged), d/edited (not staged), d/new (untracked)", ""},
+		{"staged", "", "d/new", "d/new staged", "HEAD", "d/* (not staged), d/edited (not staged)", ""},
+		{"main..side", "", "", "on-side", "main~1", uncommitted, ""},
+		{"main...", "", "", "on-side", "main~1", uncommitted, ""},
+		{"side..main", "", "", "on-main", "main~1", "", ""},
+		{"main^!", "", "", "on-main", "main~1", "", ""},
+		{"main~1^!", "d", "", "d/* d/edited", "", ".gitignore (not in files), staged (not in files)", ""},
 	} {
-		got := p.capture(c.source, strings.Fields(c.names)...)
-		if notes := strings.Join(got.Notes, ""); touched(t, got) != c.want || !strings.HasSuffix(notes, c.note) || (notes == "") != (c.note == "") {
-			t.Errorf("%s %s: touches %q, notes %q", c.source, c.names, touched(t, got), notes)
+		got, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: c.source, Files: strings.Fields(c.names), NewFiles: strings.Fields(c.added)})
+		rig.Must(t, err)
+		if c.base != "" {
+			c.base = p.git("rev-parse", c.base)
+		}
+		notes := strings.Join(got.Notes, "")
+		if touched(t, got) != c.want || got.Base != c.base || leftOut(got) != c.left || !strings.HasSuffix(notes, c.note) || (notes == "") != (c.note == "") {
+			t.Errorf("%s %s %s: touches %q from %q, leaves out %q, notes %q", c.source, c.names, c.added, touched(t, got), got.Base, leftOut(got), notes)
 		}
 	}
 	if !maps.Equal(read(t, filepath.Join(p.Root, ".git")), gitDir) {
@@ -63,20 +81,58 @@ func TestCaptureRefuses(t *testing.T) {
 		"worktree": patch.Empty, "HEAD": fault.InvalidArgument, "nowhere..HEAD": fault.InvalidArgument,
 		"--output=written..HEAD": fault.InvalidArgument, "HEAD..--output=written": fault.InvalidArgument, "--output=written^!": fault.InvalidArgument,
 	} {
-		if _, err := worktree.Capture(t.Context(), p.Root, source, nil); !fault.Is(err, code) {
+		if _, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: source}); !fault.Is(err, code) {
 			t.Errorf("%s: %v", source, err)
 		}
 	}
-	if _, err := worktree.Capture(t.Context(), p.Root, "worktree", []string{"../x"}); !fault.Is(err, paths.Unsafe) {
+	if _, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: "worktree", Files: []string{"../x"}}); !fault.Is(err, paths.Unsafe) {
 		t.Errorf("a file above the root: %v", err)
 	}
-	if _, err := worktree.Capture(t.Context(), p.Root, "HEAD^!", []string{"f", "mistyped"}); !fault.Is(err, fault.NotFound) {
+	if _, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: "HEAD^!", Files: []string{"f", "mistyped"}}); !fault.Is(err, fault.NotFound) {
 		t.Errorf("a name that stands for nothing: %v", err)
 	}
-	if _, err := worktree.Capture(t.Context(), t.TempDir(), "worktree", nil); !fault.Is(err, fault.InvalidArgument) {
+	if _, err := worktree.Capture(t.Context(), t.TempDir(), worktree.Selection{Source: "worktree"}); !fault.Is(err, fault.InvalidArgument) {
 		t.Errorf("no repository: %v", err)
 	}
 	p.expect(files{"f": "1\n"})
+}
+
+func TestOtherRepositoriesInsideAreLeftOut(t *testing.T) {
+	library, p := newRepo(t, files{"f": "1\n"}), newRepo(t, files{"f": "1\n"})
+	p.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.Root, "sub")
+	p.git("config", "-f", ".gitmodules", "submodule.sub.ignore", "all")
+	p.commit()
+	p.git("worktree", "add", "-q", "--detach", "trees/fix")
+	p.write(files{"f": "2\n", "sub/f": "2\n", "trees/fix/f": "3\n"})
+	if c := p.capture("worktree"); touched(t, c) != "f" || leftOut(c) != "sub (submodule), trees/fix (nested worktree or repository)" {
+		t.Errorf("got %q", c)
+	}
+	for _, s := range []worktree.Selection{
+		{Source: "worktree", Files: []string{"trees/fix/f"}}, {Source: "worktree", NewFiles: []string{"trees/fix/f"}},
+		{Source: "staged", NewFiles: []string{"sub/f"}}, {Source: "worktree", NewFiles: []string{"trees"}}, {Source: "HEAD^!", NewFiles: []string{"f"}},
+	} {
+		if c, err := worktree.Capture(t.Context(), p.Root, s); !fault.Is(err, fault.InvalidArgument) {
+			t.Errorf("%q: got %q, %v", s, c, err)
+		}
+	}
+}
+
+func TestARangeHoldsOnlyTheWorkThatItsStartLacks(t *testing.T) {
+	p := newRepo(t, files{"f": "1\n"})
+	p.git("branch", "topic")
+	p.save(files{"early": "1\n"})
+	p.git("switch", "-q", "topic")
+	p.save(files{"mine": "1\n"})
+	p.git("merge", "-q", "--no-edit", "main")
+	p.git("switch", "-q", "main")
+	p.save(files{"late": "1\n"})
+	if c := p.capture("main..topic"); touched(t, c) != "mine" {
+		t.Errorf("got %q", c)
+	}
+	p.git("merge", "-q", "--no-edit", "topic~1")
+	if c, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: "main..topic"}); !fault.Is(err, fault.InvalidArgument) {
+		t.Errorf("after a criss-cross merge: %q, %v", c, err)
+	}
 }
 
 func TestGitSettingsChangeNothing(t *testing.T) {
@@ -117,7 +173,7 @@ func TestAFileThatGitStoresInAnotherFormIsRefused(t *testing.T) {
 	}
 	p.write(files{"a.big": "text\n", "a.ps1": "\xff\xfea\x00", "a.nb": "code\noutput\n"})
 	for _, name := range []string{"a.big", "a.ps1"} {
-		if _, err := worktree.Capture(t.Context(), p.Root, "worktree", []string{name}); !fault.Is(err, patch.Unsupported) || !strings.Contains(err.Error(), name) {
+		if _, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: "worktree", Files: []string{name}}); !fault.Is(err, patch.Unsupported) || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -180,7 +236,7 @@ func TestCaptureInOtherKindsOfRepository(t *testing.T) {
 		p.write(files{"f": "2\n"})
 		p.git("add", "f")
 		p.git("update-index", "--add", "--cacheinfo", "160000,"+p.git("rev-parse", "HEAD")+",sub")
-		if c := p.capture("staged"); touched(t, c) != "f" || !strings.HasSuffix(c.Notes[0], ": sub.") {
+		if c := p.capture("staged"); touched(t, c) != "f" || leftOut(c) != "sub (submodule)" {
 			t.Errorf("got %q", c)
 		}
 	})

@@ -2,8 +2,7 @@ package worktree
 
 import (
 	"context"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,96 +13,180 @@ import (
 	"ledger-mcp/kernel/patch"
 )
 
-// diff compares two trees, in the throwaway repository.
-func (c *capture) diff(ctx context.Context, from, to string) (string, error) {
-	scope := append([]string{from, to, "--"}, c.pathspecs()...)
-	if err := c.fetchMissing(ctx, scope); err != nil {
-		return "", err
+// maxRead bounds the bytes of files that are read from git at once.
+const maxRead = 4 * patch.MaxContent
+
+// diff compares a commit, or nothing if base is "", with a commit or tree.
+func (c *capture) diff(ctx context.Context, base, to string) (diff string, err error) {
+	if base == "" {
+		if base, err = c.line(ctx, "mktree"); err != nil {
+			return "", err
+		}
 	}
-	changed, err := c.changedFiles(ctx, scope)
-	if err == nil {
-		err = c.checkNames(changed)
+	scope := []string{base, to, "--"}
+	if c.narrowed() {
+		scope = slices.Concat(scope, c.Files, c.NewFiles)
 	}
-	if err == nil {
-		err = c.checkConversions(ctx, changed)
+	if c.partial() { // Have it download the blobs, which the throwaway repository cannot.
+		if _, err := c.line(ctx, append([]string{"diff-tree", "-r", "--shortstat"}, scope...)...); err != nil {
+			return "", err
+		}
 	}
+	var sections []string
+	err = together(
+		func() error { return c.checkChanges(ctx, base, to) },
+		func() (err error) {
+			sections, err = c.sections(ctx, scope)
+			return err
+		},
+	)
 	if err != nil {
 		return "", err
 	}
+	if diff = strings.Join(sections, ""); len(diff) > paste.MaxBytes {
+		return "", diffTooLarge()
+	}
+	return diff, nil
+}
+
+func diffTooLarge() error {
+	return fault.New(fault.TooLarge, "git_diff: the diff is larger than %d MiB", paste.MaxBytes>>20).WithHint("Narrow it with files, or split the change.")
+}
+
+func (c *capture) narrowed() bool { return len(c.Files) > 0 && !slices.Contains(c.Files, ".") }
+
+// checkChanges vets the files that the diff holds, and notes those that it lacks.
+func (c *capture) checkChanges(ctx context.Context, base, to string) error {
+	fields, err := c.list(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, to)
+	if err != nil {
+		return err
+	}
+	selected := map[string]bool{".": !c.narrowed()}
+	for _, name := range slices.Concat(c.Files, c.NewFiles) {
+		selected[name] = true
+	}
+	var kept, seen []string
+	for _, change := range parseRaw(fields) {
+		within := change.name
+		for !selected[within] && within != "." {
+			within = path.Dir(within)
+		}
+		seen = append(seen, change.name)
+		switch {
+		case change.oldMode == submodule || change.newMode == submodule:
+			c.dropped = append(c.dropped, LeftOut{change.name, inSubmodule})
+		case !selected[within]:
+			c.dropped = append(c.dropped, LeftOut{change.name, notInFiles})
+		default:
+			kept = append(kept, change.name)
+		}
+	}
+	if err := c.checkNames(seen); err != nil {
+		return err
+	}
+	return c.checkConversions(ctx, kept)
+}
+
+// sections returns the diff of each file, made in the throwaway repository and
+// ready to be sealed.
+func (c *capture) sections(ctx context.Context, scope []string) ([]string, error) {
 	cmd := c.bare()
 	cmd.Limit = paste.MaxBytes // past which no reader would take the entry
-	out, err := cmd.Run(ctx, append([]string{"diff-tree", "-r", "-p", "--binary", "--full-index", "-M", "--ignore-submodules=all"}, scope...)...)
+	// The histogram algorithm is the one that git merges with, and it keeps similar blocks apart.
+	out, err := cmd.Run(ctx, append([]string{"diff-tree", "-r", "-p", "--histogram", "--binary", "--full-index", "-M", "--ignore-submodules=all"}, scope...)...)
 	if fault.Is(err, fault.TooLarge) {
-		return "", fault.New(fault.TooLarge, "git_diff: the diff is larger than %d MiB", paste.MaxBytes>>20).WithHint("Narrow it with files, or split the change.")
+		return nil, diffTooLarge()
 	} else if err != nil {
-		return "", err
+		return nil, err
 	}
-
-	var diff strings.Builder
+	var sections []string
 	for rest := string(out); rest != ""; {
 		end := strings.Index(rest, "\ndiff --git ") + 1
 		if end == 0 {
 			end = len(rest)
 		}
-		section := rest[:end]
-		if rest = rest[end:]; !utf8.ValidString(section) || strings.Contains(section, "\x00") {
-			if section, err = c.asBinary(ctx, section); err != nil {
-				return "", err
-			}
-		}
-		diff.WriteString(section)
+		sections, rest = append(sections, rest[:end]), rest[end:]
 	}
-	return diff.String(), nil
+	if err := c.widen(ctx, sections); err != nil {
+		return nil, err
+	}
+	return sections, c.encode(ctx, sections)
 }
 
-// fetchMissing has a partial clone download the blobs of a diff, which the
-// throwaway repository, having no remote, could not.
-func (c *capture) fetchMissing(ctx context.Context, scope []string) error {
-	packs, _ := os.ReadDir(filepath.Join(c.objects, "pack")) // No packs, no partial clone.
-	if !slices.ContainsFunc(packs, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".promisor" }) {
-		return nil
-	}
-	_, err := c.line(ctx, append([]string{"diff-tree", "-r", "--shortstat"}, scope...)...)
-	return err
-}
-
-// changedFiles lists the files that differ, and notes the submodules that do.
-func (c *capture) changedFiles(ctx context.Context, scope []string) (files []string, err error) {
-	out, err := c.bare().Run(ctx, append([]string{"diff-tree", "-r", "-z"}, scope...)...)
-	var names []string
-	for pair := range slices.Chunk(splitNUL(out), 2) {
-		if modes := pair[0]; strings.HasPrefix(modes, ":160000 ") || strings.Contains(modes, " 160000 ") {
-			names = append(names, pair[len(pair)-1])
-		} else {
-			files = append(files, pair[len(pair)-1])
+// widen gives each hunk the context that places it in a clone that lacks the base.
+func (c *capture) widen(ctx context.Context, sections []string) error {
+	var edits []int
+	var ids []string
+	for i, section := range sections {
+		if _, oldID, newID := textHeader(section); oldID != "" && newID != "" {
+			edits, ids = append(edits, i), append(ids, oldID)
 		}
 	}
-	if len(names) > 0 {
-		c.note("Left out submodules, which a diff cannot move: %s.", summary(names))
+	before, err := c.blobs(ctx, ids)
+	if err != nil {
+		return err
 	}
-	return files, err
+	for _, i := range edits {
+		_, oldID, _ := textHeader(sections[i])
+		if sections[i], err = patch.Widen(sections[i], string(before[oldID])); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// asBinary rewrites one file's text diff as a binary patch, which JSON can carry.
-func (c *capture) asBinary(ctx context.Context, section string) (string, error) {
-	header, _, _ := strings.Cut(section, "\n--- ")
+// encode rewrites as binary patches the text diffs that JSON cannot carry.
+func (c *capture) encode(ctx context.Context, sections []string) error {
+	var unfit []int
+	var ids []string
+	for i, section := range sections {
+		if !utf8.ValidString(section) || strings.Contains(section, "\x00") {
+			_, oldID, newID := textHeader(section)
+			unfit, ids = append(unfit, i), append(ids, oldID, newID)
+		}
+	}
+	content, err := c.blobs(ctx, slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
+	if err != nil {
+		return err
+	}
+	for _, i := range unfit {
+		header, oldID, newID := textHeader(sections[i])
+		sections[i] = header + "\n" + patch.Binary(content[oldID], content[newID])
+	}
+	return nil
+}
+
+// textHeader returns what comes before the "---" line of one file's diff, and
+// its blob ids. An id is "" where there is no file, or the diff has no hunks.
+func textHeader(section string) (header, oldID, newID string) {
+	header, _, hasHunks := strings.Cut(section, "\n--- ")
+	if !hasHunks {
+		return header, "", ""
+	}
 	_, index, _ := strings.Cut(header, "\nindex ")
 	ids, _, _ := strings.Cut(index, " ")
-	oldID, newID, _ := strings.Cut(ids, "..")
-	cmd := c.bare()
-	cmd.Limit = patch.MaxContent
-	before, err := blob(ctx, cmd, oldID)
-	if err != nil {
-		return "", err
+	oldID, newID, _ = strings.Cut(ids, "..")
+	if strings.Trim(oldID, "0") == "" {
+		oldID = ""
 	}
-	after, err := blob(ctx, cmd, newID)
-	return header + "\n" + patch.Binary(before, after), err
+	if strings.Trim(newID, "0") == "" {
+		newID = ""
+	}
+	return header, oldID, newID
 }
 
-// blob returns a blob's content. An id of zeros stands for no file.
-func blob(ctx context.Context, cmd git.Command, id string) ([]byte, error) {
-	if strings.Trim(id, "0") == "" {
-		return nil, nil
+// blobs returns the content of each id.
+func (r *repo) blobs(ctx context.Context, ids []string) (map[string][]byte, error) {
+	files := make([]git.File, len(ids))
+	for i, id := range ids {
+		files[i] = git.File{Path: id, Object: id}
 	}
-	return cmd.Run(ctx, "cat-file", "blob", id)
+	cmd := r.bare()
+	cmd.Limit = maxRead
+	contents, err := cmd.Contents(ctx, files)
+	byID := make(map[string][]byte, len(ids))
+	for i, content := range contents {
+		byID[ids[i]] = content
+	}
+	return byID, err
 }

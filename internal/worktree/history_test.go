@@ -147,7 +147,7 @@ func TestHistoryReplays(t *testing.T) {
 	var landed, empty, binary, flagged int
 	commits := p.git("rev-list", "--no-merges", "--max-count="+cmp.Or(os.Getenv("LEDGER_MCP_TEST_COMMITS"), "200"), "HEAD")
 	for commit := range strings.FieldsSeq(commits) {
-		c, err := worktree.Capture(t.Context(), p.Root, commit+"^!", nil)
+		c, err := worktree.Capture(t.Context(), p.Root, worktree.Selection{Source: commit + "^!"})
 		if fault.Is(err, patch.Empty) {
 			empty++
 			continue

@@ -13,21 +13,32 @@ import (
 // Plan is what landing a patch would do.
 type Plan struct {
 	Changes []patch.Change // none if the patch is already there
+	Merged  []string       // the changed files that had also changed since the patch's base
 	Guarded []string       // each changed file that needs a person, with the reason
 
 	writes []tree.Change
 }
 
+// Files returns the sorted names of the files that change, as [patch.Label] spells them.
+func (p Plan) Files() []string {
+	names := make([]string, len(p.Changes))
+	for i, c := range p.Changes {
+		names[i] = patch.Label(c.Name)
+	}
+	return names
+}
+
+// plan works out what p does to files. A conflict is a [*ConflictError].
 func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Plan, error) {
-	r := reader{files: files, loaded: map[string]*tree.File{}, folders: map[string]bool{}}
-	changes, err := p.Apply(r.read)
+	r := reader{files: files, loaded: map[string]*tree.File{}, given: map[string]*patch.File{}, folders: map[string]bool{}}
+	changes, merged, err := place(ctx, w.Root, r, p)
 	if err != nil || len(changes) == 0 {
 		return Plan{}, err
 	}
 	if err := r.checkFolders(changes); err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Changes: changes}
+	plan := Plan{Changes: changes, Merged: merged}
 	for _, c := range changes {
 		plan.writes = append(plan.writes, r.write(c))
 	}
@@ -35,14 +46,33 @@ func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Pl
 	return plan, err
 }
 
-// reader gives the kernel files, and keeps what it gave.
+// reader gives the kernel files. It reads each once, so that a plan rests on
+// one version of it, and that version is the one that the write expects.
 type reader struct {
 	files   *tree.Tree
 	loaded  map[string]*tree.File
+	given   map[string]*patch.File
 	folders map[string]bool
 }
 
+// read returns the file or link of a name. There is none below a file or link.
 func (r reader) read(name string) (*patch.File, error) {
+	if file, ok := r.given[name]; ok {
+		return file, nil
+	}
+	if dir := path.Dir(name); dir != "." {
+		if _, err := r.read(dir); err != nil || !r.folders[dir] {
+			return nil, err
+		}
+	}
+	file, err := r.load(name)
+	if err == nil {
+		r.given[name] = file
+	}
+	return file, err
+}
+
+func (r reader) load(name string) (*patch.File, error) {
 	if info, err := r.files.Lstat(name); err == nil && info.IsDir() {
 		r.folders[name] = true
 		return nil, nil

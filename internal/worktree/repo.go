@@ -1,38 +1,49 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/patch"
 )
 
 // repo is the user's repository with a throwaway one beside it, which takes
 // all that git writes. The throwaway has its own index, borrows the user's
-// objects, and has no settings or attributes that could shape a diff.
+// objects, and has no remote, and no settings or attributes that could shape a
+// diff or a merge.
 type repo struct {
 	root    string
+	head    string // the current commit; "" before the first
+	format  string // of object ids: sha1 or sha256
 	index   string // the user's
 	objects string // the user's
 	scratch string
 }
 
+// openRepo opens the repository whose top is root. Where there is none, the
+// refusal is [fault.InvalidArgument].
 func openRepo(ctx context.Context, root string) (*repo, error) {
-	out, err := git.Line(ctx, root, "rev-parse", "--show-object-format", "--show-prefix", "--git-path", "index", "--git-path", "objects")
+	out, err := git.Line(ctx, root, "rev-parse", "--show-object-format", "--show-prefix", "--git-path", "index", "--git-path", "objects", "--quiet", "--verify", "HEAD")
+	if git.ExitCode(err) == 1 { // There is no commit yet.
+		out, err = out+"\n", nil
+	}
 	facts := strings.Split(out, "\n")
 	switch {
 	case git.ExitCode(err) > 0:
-		return nil, fault.New(fault.InvalidArgument, "git_diff needs a git work tree at %s: %v", root, err).WithHint("Give diff or diff_file instead.")
+		return nil, fault.Invalid("Give diff or diff_file instead.", "git_diff needs a git work tree at %s: %v", root, err)
 	case err != nil:
 		return nil, err
-	case len(facts) != 4 || facts[1] != "":
-		return nil, fault.New(fault.InvalidArgument, "git_diff: %s is not the top of a git work tree", root).WithHint("Give diff or diff_file instead.")
+	case len(facts) != 5 || facts[1] != "":
+		return nil, fault.Invalid("Give diff or diff_file instead.", "git_diff: %s is not the top of a git work tree", root)
 	}
 	if root, err = filepath.EvalSymlinks(root); err == nil {
 		root, err = filepath.Abs(root)
@@ -46,14 +57,17 @@ func openRepo(ctx context.Context, root string) (*repo, error) {
 		}
 		return filepath.Join(root, name)
 	}
-	r := &repo{root: root, index: absolute(facts[2]), objects: absolute(facts[3])}
+	r := &repo{root: root, format: facts[0], index: absolute(facts[2]), objects: absolute(facts[3]), head: facts[4]}
 	if r.scratch, err = os.MkdirTemp("", "ledger-mcp-diff-"); err != nil {
 		return nil, err
 	}
-	_, err = r.bare().Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+facts[0])
-	if err == nil {
-		err = os.WriteFile(filepath.Join(r.scratch, "objects", "info", "alternates"), []byte(r.objects+"\n"), 0o600)
-	}
+	// This is all that makes a repository, and "git init" would cost a process.
+	err = r.writeScratch(map[string]string{
+		"HEAD":                    "ref: refs/heads/ours\n",
+		"config":                  "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = " + r.format + "\n",
+		"objects/info/alternates": r.objects + "\n",
+		"refs/":                   "",
+	})
 	if err != nil {
 		r.close()
 		return nil, err
@@ -61,35 +75,71 @@ func openRepo(ctx context.Context, root string) (*repo, error) {
 	return r, nil
 }
 
+// writeScratch makes files in the throwaway repository, or a folder where a
+// name ends in a slash.
+func (r *repo) writeScratch(files map[string]string) error {
+	for name, content := range files {
+		dir, file := path.Split(name)
+		err := os.MkdirAll(filepath.Join(r.scratch, dir), 0o700)
+		if err == nil && file != "" {
+			err = os.WriteFile(filepath.Join(r.scratch, name), []byte(content), 0o600)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *repo) close() { _ = os.RemoveAll(r.scratch) }
+
+// partial reports whether the user's repository is a partial clone, which may
+// lack the files and trees of commits that it has.
+func (r *repo) partial() bool {
+	packs, _ := os.ReadDir(filepath.Join(r.objects, "pack")) // No packs, no partial clone.
+	return slices.ContainsFunc(packs, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".promisor" })
+}
 
 // bare runs git in the throwaway repository alone.
 func (r *repo) bare() git.Command {
 	none := filepath.Join(r.scratch, "none")
 	return git.Command{Dir: r.scratch, Env: []string{
 		"GIT_DIR=" + r.scratch, "GIT_INDEX_FILE=" + none, "HOME=" + none, "XDG_CONFIG_HOME=" + none,
-		"GIT_CONFIG_GLOBAL=" + none, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_ATTR_NOSYSTEM=1",
+		"GIT_CONFIG_GLOBAL=" + none, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
 	}}
 }
 
-// run runs git on the user's files and refs, with our index and objects.
-func (r *repo) run(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	cmd := git.Command{Dir: r.root, Stdin: strings.NewReader(stdin), Env: []string{
-		"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.scratch, "objects"),
+// user runs git on the user's files and refs, with our index and objects.
+func (r *repo) user() git.Command {
+	return git.Command{Dir: r.root, Env: []string{
+		"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.scratch, "objects"), "GIT_LITERAL_PATHSPECS=1",
 	}}
+}
+
+// run runs cmd without the user's hooks, or the settings that would write to
+// their repository or hide a failure.
+func (r *repo) run(ctx context.Context, cmd git.Command, stdin string, args ...string) ([]byte, error) {
+	cmd.Stdin = strings.NewReader(stdin)
 	return cmd.Run(ctx, append([]string{
-		"-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.safecrlf=false", "-c", "add.ignoreErrors=false",
+		"-c", "core.splitIndex=false", "-c", "core.fsmonitor=", "-c", "core.safecrlf=false", "-c", "add.ignoreErrors=false",
 		"-c", "core.hooksPath=" + filepath.Join(r.scratch, "none"),
 	}, args...)...)
 }
 
+// readIndex runs a command that only reads the user's own index. It may use no
+// transport, so a partial clone fetches nothing for it.
+func (r *repo) readIndex(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.run(ctx, git.Command{Dir: r.root, Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_LITERAL_PATHSPECS=1"}}, "", args...)
+	return splitNUL(out), err
+}
+
 func (r *repo) line(ctx context.Context, args ...string) (string, error) {
-	out, err := r.run(ctx, "", args...)
+	out, err := r.run(ctx, r.user(), "", args...)
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
 func (r *repo) list(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.run(ctx, "", args...)
+	out, err := r.run(ctx, r.user(), "", args...)
 	return splitNUL(out), err
 }
 
@@ -117,27 +167,43 @@ func (r *repo) copyIndex() error {
 	return os.Chtimes(ours, info.ModTime(), info.ModTime())
 }
 
-// resolve returns the id of the tree or commit that rev names. The name goes to
-// git as input, where it cannot be taken for an option.
-func (r *repo) resolve(ctx context.Context, rev, kind string) (string, error) {
-	rev = cmp.Or(rev, "HEAD")
-	if !strings.ContainsAny(rev, ":\r\n\x00") {
-		out, err := r.run(ctx, rev+"^{"+kind+"}\n", "cat-file", "--batch-check=%(objectname)")
-		if id := strings.TrimSpace(string(out)); err != nil || !strings.Contains(id, " ") {
-			return id, err
+// Modes of tree entries that are not files.
+const (
+	absent    patch.Mode = 0
+	submodule patch.Mode = 0o160000
+)
+
+// rawChange is one record of the raw output of git's diff commands.
+type rawChange struct {
+	name             string
+	oldMode, newMode patch.Mode
+	newID            string
+}
+
+// parseRaw reads the fields of "--raw -z --no-renames".
+func parseRaw(fields []string) []rawChange {
+	var changes []rawChange
+	for record := range slices.Chunk(fields, 2) {
+		if about := strings.Fields(strings.TrimPrefix(record[0], ":")); len(record) == 2 && len(about) == 5 {
+			changes = append(changes, rawChange{record[1], parseMode(about[0]), parseMode(about[1]), about[3]})
 		}
 	}
-	return "", fault.New(fault.InvalidArgument, "git_diff: this repository has no revision %.200q", rev).
-		WithHint("Check the name with `git log`; a remote's branch may need `git fetch` first.")
+	return changes
 }
 
-// head returns the current commit, or before the first one the empty tree.
-func (r *repo) head(ctx context.Context) (string, error) {
-	id, err := r.line(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	if git.ExitCode(err) == 1 {
-		return r.emptyTree(ctx)
+func parseMode(octal string) patch.Mode {
+	mode, _ := strconv.ParseUint(octal, 8, 32) // git wrote it
+	return patch.Mode(mode)
+}
+
+// maxNameBytes is how much of a command line names may take, on any system.
+const maxNameBytes = 16 << 10
+
+// pathspecs returns names as the last arguments of a command that lists files.
+// For too many it returns none, and the command lists every file.
+func pathspecs(names []string) []string {
+	if len(strings.Join(names, " ")) > maxNameBytes {
+		return nil
 	}
-	return id, err
+	return append([]string{"--"}, names...)
 }
-
-func (r *repo) emptyTree(ctx context.Context) (string, error) { return r.line(ctx, "mktree") }

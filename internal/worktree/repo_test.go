@@ -128,7 +128,7 @@ func (p project) expect(want files) {
 
 func (p project) capture(source string, names ...string) worktree.Captured {
 	p.t.Helper()
-	c, err := worktree.Capture(p.t.Context(), p.Root, source, names)
+	c, err := worktree.Capture(p.t.Context(), p.Root, worktree.Selection{Source: source, Files: names})
 	rig.Must(p.t, err)
 	if m, err := patch.Fix(c.Diff); err != nil || m.Diff != c.Diff || len(m.Notes) > 0 {
 		p.t.Fatalf("the diff of %s needs fixing: %q, %v", source, m.Notes, err)

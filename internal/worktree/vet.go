@@ -15,9 +15,35 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/paths"
 )
 
 // This file refuses a capture that would not be the change that was meant.
+
+// cleanNames returns the names that an argument gives, each in its one spelling.
+// It refuses a name inside another repository: git would take a file there for a
+// new file of this one, and landing would make a copy instead of the change.
+func cleanNames(root, argument string, names []string) ([]string, error) {
+	clean := make([]string, len(names))
+	for i, name := range names {
+		if name = filepath.ToSlash(name); name == "." || name == "./" {
+			clean[i] = "."
+			continue
+		}
+		name, err := paths.Clean(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", argument, err)
+		}
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, err := os.Lstat(filepath.Join(root, dir, ".git")); err == nil {
+				return nil, fault.Invalid("Propose it from that folder: run `ledger-mcp propose` there, or commit it and give git_diff a range.",
+					"%s: %q is inside %q, which is a worktree or repository of its own", argument, name, dir)
+			}
+		}
+		clean[i] = name
+	}
+	return clean, nil
+}
 
 // checkNames refuses a name that is neither changed nor there, since the file
 // that was meant would be left out. It notes those that are only unchanged.
@@ -29,7 +55,7 @@ func (c *capture) checkNames(changed []string) error {
 		}
 	}
 	var unchanged []string
-	for _, name := range c.names {
+	for _, name := range slices.Concat(c.Files, c.NewFiles) {
 		if covered[name] {
 			continue
 		}
@@ -40,7 +66,7 @@ func (c *capture) checkNames(changed []string) error {
 		unchanged = append(unchanged, name)
 	}
 	if len(unchanged) > 0 {
-		c.note("Git sees no change in: %s.", summary(unchanged))
+		c.notes = append(c.notes, "Git sees no change in: "+summary(unchanged)+".")
 	}
 	return nil
 }
@@ -49,7 +75,7 @@ func (c *capture) checkNames(changed []string) error {
 // stores. The stored form would land as a pointer or as ciphertext, and the
 // other may be what the filter is there to keep private.
 func (c *capture) checkConversions(ctx context.Context, changed []string) error {
-	out, err := c.run(ctx, strings.Join(changed, "\x00"), "check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
+	out, err := c.run(ctx, c.user(), strings.Join(changed, "\x00"), "check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
 	if err != nil {
 		return err
 	}
