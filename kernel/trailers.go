@@ -172,13 +172,26 @@ func unique(items []string) []string {
 
 func isCommit(s string) bool { return isHex(s, "", 40) || isHex(s, "", 64) }
 
-// trailersIn reads the trailers of a rationale that is still JSON. It decodes
-// the text only if a trailer could be there, and the result keeps none of it.
+// trailersIn reads the trailers of a rationale that is still JSON. A listing
+// does this for every proposal, so it decodes only the last paragraph, and only
+// if a trailer could be there. The result keeps none of the text.
 func trailersIn(rationale jsontext.Value) Trailers {
-	has := func(s string) bool { return bytes.Contains(rationale, []byte(s)) }
-	if !has(keyBase+":") && !has(keyRevises+":") && !has(keyDependsOn+":") && !has(`\u`) { // \u can spell any letter
+	if rationale.Kind() != '"' || bytes.IndexByte(rationale, ':') < 0 && isCanonical(rationale) { // \u could spell the colon
 		return Trailers{}
 	}
-	_, t := cutTrailers(string(unquote(rationale)))
+	quoted := append(append(make([]byte, 0, 256), '"'), fromLastBlankLine(rationale[1:])...)
+	_, t := cutTrailers(string(unquote(quoted)))
 	return Trailers{strings.Clone(t.Base), strings.Clone(t.Revises), Digests(strings.Clone(string(t.DependsOn)))}
+}
+
+// fromLastBlankLine returns an end of a JSON string's content that holds its
+// whole last paragraph. It may return more, as it does for CRLF.
+func fromLastBlankLine(escaped []byte) []byte {
+	for i := len(escaped) - len(`\n\n`); i > 0; i-- {
+		// After another backslash, this one might not start an escape.
+		if escaped[i] == '\\' && string(escaped[i:i+4]) == `\n\n` && escaped[i-1] != '\\' {
+			return escaped[i:]
+		}
+	}
+	return escaped
 }

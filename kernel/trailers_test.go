@@ -1,8 +1,6 @@
 package kernel_test
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -44,6 +42,8 @@ var rationales = []struct{ text, prose, base, revises, dependsOn string }{
 	{text: "Why\n\nRevises: ldg-aaaaaaaaaaaaaaaa"},
 	{text: "Why\n\nRevises: D1\nRevises: D2"},
 	{text: `Why\n\nBase: C1`},
+	{text: "Why\\n\nBase: C1"},
+	{"Why\\\n\nBase: C1", "Why\\", "C1", "", ""},
 }
 
 func foreignProposal(rationale string) []byte {
@@ -62,9 +62,7 @@ func TestTrailersOfEntriesFromElsewhere(t *testing.T) {
 			t.Errorf("%q gives %+v, %v", c.text, entry, r.Err())
 		}
 		// The same digest must mean the same trailers, however the JSON spells them.
-		for _, letter := range "BRD" {
-			data = bytes.ReplaceAll(data, []byte(string(letter)), fmt.Appendf(nil, `\u%04x`, letter))
-		}
+		data = []byte(strings.NewReplacer("Base:", `\u0042ase\u003a`, `\nRevises:`, `\u000aRevises\u003a`).Replace(string(data)))
 		if got := kernel.Inspect(data); got != r {
 			t.Errorf("%q, escaped, gives %+v", c.text, got)
 		}
