@@ -132,8 +132,8 @@ func TestEveryEventTypeIsFrozen(t *testing.T) {
 	p.Run("hub", "join").Want(0)
 	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout +
 		thaw(t, "journal.db.gz", (*rig.Project).Store).Run("log", "--json", "--limit", "0").Want(0).Stdout
-	for _, name := range tools.EventNames() {
-		if !strings.Contains(log, `"type":"`+name+`"`) {
+	for _, event := range tools.Table().Events() {
+		if name := event.EventType(); !strings.Contains(log, `"type":"`+name+`"`) {
 			t.Errorf("no frozen event is a %s", name)
 		}
 	}

@@ -5,30 +5,36 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"ledger-mcp/internal/hub"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/tools/ledger"
 )
 
-// noticePatience is how long a hub may hold up a person's prompt.
-const noticePatience = time.Second
+// hubPatience is how long a hub may hold up a person's prompt.
+const hubPatience = time.Second
 
-// Notice returns a line that tells a client's agent what waits for it, or "" if
-// nothing does or there is no project. A client puts a hook's output among its
+// Notice returns a line that tells the named client's agent what waits for it, or ""
+// if nothing does or there is no project. A client puts a hook's output among its
 // own instructions, so the line holds counts and never anyone's words.
-func (s *Session) Notice(ctx context.Context, client string) string {
-	c := s.newCall(client)
-	asking, cancel := context.WithTimeout(ctx, noticePatience)
+var Notice = verb.ForPerson("hook", func(ctx context.Context, c *verb.Call, client string) (*string, error) {
+	return new(notice(ctx, c.AgentCall(client))), nil
+})
+
+func notice(ctx context.Context, c *verb.Call) string {
+	asking, cancel := context.WithTimeout(ctx, hubPatience)
 	defer cancel()
-	c.tellHub(asking, opPing)
-	waiting := c.waiting(ctx)
-	var status Status
-	c.bounded = true                    // as for the agent, not its person
-	_ = briefProposals(ctx, c, &status) // status says what is wrong with the inbox
+	c.TellHub(asking, c.Agent, hub.PingOp) // the reply brings the hub's counts
+	waiting := c.Waiting(ctx)
+	var brief ledger.Brief
+	_ = brief.Read(ctx, c) // status says what is wrong with the inbox
 	var parts []string
 	for _, kind := range []struct {
 		count      int
 		noun, next string
 	}{
 		{waiting.Answers, "answer", "status"},
-		{len(status.Proposals) + status.MoreProposals, "proposal", "status"},
+		{len(brief.Proposals) + brief.MoreProposals, "proposal", "status"},
 		{waiting.Handoffs, "handoff", "handoff_inbox"},
 		{waiting.Messages, "message", "message_inbox"},
 		{waiting.Tasks, "task", "task_list"},

@@ -3,21 +3,19 @@ package tools
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"ledger-mcp/internal/deja"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
-	"ledger-mcp/kernel/paths"
 	"ledger-mcp/kernel/search"
 	"ledger-mcp/kernel/secret"
 )
 
-func recallFamily() family {
-	return family{toolset: "recall", verbs: []verb{define("recall", readOnly, recall)}}
-}
+// Recall looks up the project's history, in the journal and through deja.
+var Recall = verb.NewTool("recall", verb.ReadOnly, recall)
 
 const (
 	recallHits = 10
@@ -48,12 +46,12 @@ type recalledDeja struct {
 	Truncated bool        `json:"truncated,omitzero"`
 }
 
-func recall(ctx context.Context, c *call, args recallArgs) (*recalled, error) {
+func recall(ctx context.Context, c *verb.Call, args recallArgs) (*recalled, error) {
 	project, err := c.Project()
 	if err != nil {
 		return nil, err
 	}
-	subject, err := args.subject(project.Root)
+	subject, err := args.subject(c)
 	if err != nil {
 		return nil, err
 	}
@@ -64,25 +62,25 @@ func recall(ctx context.Context, c *call, args recallArgs) (*recalled, error) {
 	for i, hit := range r.Journal {
 		r.Journal[i].Title, r.Journal[i].Snippet = frame.Wrap(hit.From, hit.Title), frame.Wrap(hit.From, hit.Snippet)
 	}
-	if n := fit(r.Journal, pageBytes/2); n < len(r.Journal) {
-		r.Journal, r.More = r.Journal[:n], true
+	if shown := verb.Fit(verb.PageBudget.Share(2), r.Journal); len(shown) < len(r.Journal) {
+		r.Journal, r.More = shown, true
 	}
 
 	answer := deja.Ask(ctx, project.Root, args.What, subject)
 	r.Deja.Status = answer.Status
-	budget := pageBytes - len(marshal(r.Journal))
+	budget := verb.After(verb.PageBudget, r.Journal)
 	if answer.Status != deja.OK {
-		r.Deja.Note, budget = answer.Reason+", so this is from the journal alone.", briefText
+		r.Deja.Note, budget = answer.Reason+", so this is from the journal alone.", verb.BriefText
 	}
 	// Transcripts were never screened, and may hold whatever was once pasted.
 	text := frame.Defuse(secret.Mask(answer.Text))
-	page := cutText(text, budget)
+	page := budget.Cut(text)
 	r.Deja.Text, r.Deja.Truncated = frame.Wrap("deja", page), len(page) < len(text)
 	return &r, ctx.Err()
 }
 
 // subject returns the error or the project's path that the call is about, if any.
-func (a recallArgs) subject(root string) (string, error) {
+func (a recallArgs) subject(c *verb.Call) (string, error) {
 	text := strings.TrimSpace(a.Error)
 	switch {
 	case (a.What == "fix") != (text != ""):
@@ -94,19 +92,15 @@ func (a recallArgs) subject(root string) (string, error) {
 		text = secret.Mask(text)
 		return strings.ToValidUTF8(text[:min(len(text), maxErrorText)], ""), nil
 	}
-	name := a.Path
-	if filepath.IsAbs(name) {
-		name, _ = filepath.Rel(root, name) // on another volume it is empty, and refused below
-	}
-	return paths.Clean(filepath.ToSlash(name))
+	return c.ProjectPath("path", a.Path)
 }
 
 // search fills in the hits of the searches that answer what, each once.
-func (r *recalled) search(ctx context.Context, c *call, what, subject string) error {
+func (r *recalled) search(ctx context.Context, c *verb.Call, what, subject string) error {
 	var queries []search.Query
 	switch what {
 	case "wip": // an agent that is new here takes up where the last one stopped
-		queries = []search.Query{{From: c.agent}, {}}
+		queries = []search.Query{{From: c.Agent}, {}}
 	case "last":
 		queries = []search.Query{{}}
 	case "fix":
@@ -118,7 +112,7 @@ func (r *recalled) search(ctx context.Context, c *call, what, subject string) er
 	}
 	for _, q := range queries {
 		q.Limit = recallHits
-		page, err := c.find(ctx, q)
+		page, err := find(ctx, c, q)
 		if err != nil {
 			return err
 		}

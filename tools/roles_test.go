@@ -39,7 +39,7 @@ func tryEveryOp(t *testing.T, e rig.Agent, commands []any, revoked bool) string 
 	var seen strings.Builder
 	profile := hubwire.Profile(e.Person)
 	conn := hubwire.Dial(t, profile.Address)
-	for _, op := range tools.HubOps() {
+	for _, op := range memberOps() {
 		for _, command := range commands {
 			reply, err := conn.Call(profile.Token, op, probe.Encode(command))
 			seen.WriteString(reply)
@@ -91,7 +91,7 @@ func TestEveryRoleSeesOnlyItsOwn(t *testing.T) {
 				rig.Contains(t, seen, title, message, member.BadSignature)
 			}
 		}
-		for _, op := range tools.HubOps() {
+		for _, op := range memberOps() {
 			if reply, err := hubwire.Call(t, hubwire.Profile(admin).Address, "", op, probe.Encode(ticket)); !fault.Is(err, member.Unauthenticated) && !fault.Is(err, hub.Busy) {
 				t.Errorf("%s ran with no token: %s", op, reply)
 			}
@@ -105,4 +105,16 @@ func TestEveryRoleSeesOnlyItsOwn(t *testing.T) {
 			t.Error("the hub logged a packet")
 		}
 	})
+}
+
+// memberOps returns the name of every op that a hub runs for a member.
+func memberOps() (names []string) {
+	for _, f := range tools.Table() {
+		for _, op := range f.HubOps {
+			if op.OpName() != hub.JoinOp {
+				names = append(names, op.OpName())
+			}
+		}
+	}
+	return names
 }

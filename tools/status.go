@@ -1,56 +1,34 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"ledger-mcp/kernel/activity"
-	"ledger-mcp/kernel/chain"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/frame"
-	"ledger-mcp/kernel/gate"
-	"ledger-mcp/kernel/handoff"
-	"ledger-mcp/kernel/roster"
-	"ledger-mcp/kernel/state"
+	"ledger-mcp/tools/admin"
+	"ledger-mcp/tools/ask"
+	"ledger-mcp/tools/handoff"
+	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/team"
 )
 
-func coreFamily() family {
-	return family{
-		toolset: always,
-		verbs:   []verb{define("status", readOnly, status), define("search", readOnly, searchVerb)},
-		events:  append(roster.Events(), activity.Events()...),
-		shared:  []hubOp{searchShared, enroll},
-	}
-}
+// Status returns the briefing from which an agent resumes.
+var Status = verb.NewTool("status", verb.ReadOnly, status)
 
-// Bounds on each family's part of status: its rows, the text in a row, and all of it as JSON.
-const (
-	briefRows  = 8
-	briefText  = 200
-	briefBytes = 4000
-)
+// Briefing is the result of status. Each family fills in its own part.
+type Briefing struct {
+	Agent   string          `json:"agent"`
+	Project ProjectBrief    `json:"project"`
+	Hub     *admin.HubBrief `json:"hub,omitzero"`
 
-// Status is the briefing from which an agent resumes. Each family fills in its own fields.
-type Status struct {
-	Agent   string       `json:"agent"`
-	Project ProjectBrief `json:"project"`
-	Hub     *HubBrief    `json:"hub,omitzero"`
+	Ask     ask.Brief     `json:",embed"`
+	Ledger  ledger.Brief  `json:",embed"`
+	Handoff handoff.Brief `json:",embed"`
+	Team    *team.Brief   `json:",embed"`
 
-	Questions     []gate.Question `json:"questions"` // open, oldest first
-	MoreQuestions int             `json:"more_questions,omitzero"`
-	Answers       []gate.Question `json:"answers,omitempty"` // not yet read; ask with the id reads one
-
-	Proposals     []Proposal `json:"proposals,omitempty"` // pending, oldest first
-	MoreProposals int        `json:"more_proposals,omitzero"`
-
-	Handoffs     []handoff.Row `json:"handoffs,omitempty"` // open, newest first
-	MoreHandoffs int           `json:"more_handoffs,omitzero"`
-	Drafts       []handoff.Row `json:"drafts,omitempty"` // not yet delivered
-	MoreDrafts   int           `json:"more_drafts,omitzero"`
-	Unopened     []handoff.Row `json:"unopened,omitempty"` // for the person; see [call.unopened]
-
-	*TeamBrief
-
-	Recent []Deed `json:"recent"`
+	Recent []admin.RecentEvent `json:"recent"`
 	// Problems name the parts that could not be read.
 	Problems []string `json:"problems,omitempty"`
 }
@@ -62,117 +40,45 @@ type ProjectBrief struct {
 	Store string `json:"store"`
 }
 
-const recentDeeds = 5
-
-// Deed is something that the agent did.
-type Deed struct {
-	Type  string     `json:"type"`
-	At    chain.Time `json:"at"`
-	ID    string     `json:"id,omitzero"`
-	Title string     `json:"title,omitzero"`
-}
-
-var readDeeds = reads(func(tx *state.Tx, _ none) ([]Deed, error) {
-	events, err := state.Titles(tx, state.Filter{Member: tx.Actor.Member, Agent: tx.Actor.Agent, Newest: true, Limit: recentDeeds})
-	var deeds []Deed
-	for _, e := range events {
-		deed := Deed{Type: e.Type, At: e.At, ID: string(e.Correlation)}
-		if e.Body != nil {
-			deed.Title = frame.Clip(frame.Defuse(e.Body.Title), briefText/2)
-		}
-		deeds = append(deeds, deed)
-	}
-	return deeds, err
-})
-
-func status(ctx context.Context, c *call, _ none) (*Status, error) {
+func status(ctx context.Context, c *verb.Call, _ verb.None) (*Briefing, error) {
 	project, err := c.Project()
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Agent: c.agent, Project: ProjectBrief{project.Name, project.Root, project.Store}}
-	if status.Recent, err = readDeeds.run(ctx, c, none{}); err != nil {
+	b := &Briefing{Agent: c.Agent, Project: ProjectBrief{project.Name, project.Root, project.Store}}
+	if b.Recent, err = admin.ReadRecent.Run(ctx, c, verb.None{}); err != nil {
 		return nil, err
 	}
-	l, _ := c.link() // the hub's part reports a failure
-	c.introduce(ctx, l)
-	for _, f := range families() {
-		if f.brief == nil || c.bounded && !c.offers(f.toolset) {
+	link, _ := c.Link() // the hub's part reports a failure
+	c.Enroll(ctx, link)
+	for _, part := range []struct {
+		toolset string
+		read    func(context.Context, *verb.Call) error
+	}{{verb.Always, b.readHub}, {"ledger", b.Ledger.Read}, {"ask", b.Ask.Read}, {"handoff", b.Handoff.Read}, {"team", b.readTeam}} {
+		if c.Audience == verb.Agent && !c.Offers(part.toolset) {
 			continue
 		}
-		if err := f.brief(ctx, c, status); err != nil {
-			status.Problems = slices.Compact(append(status.Problems, frame.Clip(Refusal(err).Message, briefText)))
+		if err := part.read(ctx, c); err != nil {
+			b.Problems = slices.Compact(append(b.Problems, frame.Clip(verb.Refusal(err).Message, verb.BriefText)))
 		}
 	}
-	if c.bounded {
-		status.shrink()
+	if c.Budget != verb.Unlimited {
+		// Each part keeps to its own bound, but with their longest rows they may not fit together.
+		const okAndWaiting = 200
+		verb.Shrink(verb.MaxResult-okAndWaiting, b, slices.Concat(b.Ask.Lists(), b.Ledger.Lists(), b.Handoff.Lists())...)
 	}
-	return status, nil
+	return b, nil
 }
 
-// shrink drops rows from whichever list is largest until s fits a result. Each
-// part keeps to its own bound, but with its longest rows they may not fit together.
-func (s *Status) shrink() {
-	const room = maxResult - 200 // for ok and waiting
-	for len(marshal(s)) > room {
-		lists := []briefList{
-			listOf("questions", &s.Questions), listOf("answers", &s.Answers), listOf("proposals", &s.Proposals),
-			listOf("handoffs", &s.Handoffs), listOf("drafts", &s.Drafts),
-		}
-		largest := slices.MaxFunc(lists, func(x, y briefList) int { return x.size - y.size })
-		if largest.size == len("[]") {
-			return
-		}
-		largest.dropLast()
-		// waiting counts the answers.
-		if more := map[string]*int{
-			"questions": &s.MoreQuestions, "proposals": &s.MoreProposals, "handoffs": &s.MoreHandoffs, "drafts": &s.MoreDrafts,
-		}[largest.name]; more != nil {
-			*more++
-		}
-	}
+func (b *Briefing) readHub(ctx context.Context, c *verb.Call) error {
+	hub, recent, err := admin.ReadHub(ctx, c)
+	b.Hub, b.Recent = hub, append(b.Recent, recent...)
+	slices.SortStableFunc(b.Recent, func(x, y admin.RecentEvent) int { return cmp.Compare(y.At, x.At) })
+	b.Recent = verb.First(b.Recent, admin.RecentEvents)
+	return err
 }
 
-// Waiting counts what is unread for an agent. Each family fills in its own fields.
-type Waiting struct {
-	Answers  int `json:"answers,omitzero"`
-	Handoffs int `json:"handoffs,omitzero"`
-	Messages int `json:"messages,omitzero"`
-	Tasks    int `json:"tasks,omitzero"` // ready, and assigned to the agent
-}
-
-var (
-	countUnread = reads(func(tx *state.Tx, alsoShared bool) (w Waiting, err error) {
-		if alsoShared {
-			w, err = countSharedUnread.Rule(tx, none{})
-		}
-		for _, f := range families() {
-			if f.unread != nil {
-				f.unread(tx, &w)
-			}
-		}
-		return w, err
-	})
-	countSharedUnread = reads(func(tx *state.Tx, _ none) (w Waiting, _ error) {
-		for _, f := range families() {
-			if f.sharedUnread != nil {
-				f.sharedUnread(tx, &w)
-			}
-		}
-		return w, nil
-	})
-)
-
-// waiting never fails a call: a journal that cannot be read has nothing waiting.
-func (c *call) waiting(ctx context.Context) Waiting {
-	l, _ := c.link()
-	waiting, _ := countUnread.run(ctx, c, l == nil)
-	if l != nil {
-		shared := c.waitingOnHub(ctx, l)
-		waiting.Handoffs, waiting.Messages, waiting.Tasks = waiting.Handoffs+shared.Handoffs, shared.Messages, shared.Tasks
-	}
-	if served(ctx) && !c.offers("team") {
-		waiting.Messages, waiting.Tasks = 0, 0 // the agent has no tool to read them with
-	}
-	return waiting
+func (b *Briefing) readTeam(ctx context.Context, c *verb.Call) (err error) {
+	b.Team, err = team.ReadBrief(ctx, c)
+	return err
 }

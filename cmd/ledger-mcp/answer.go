@@ -11,10 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/gate"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/ask"
 )
 
 func (a *app) answerCommand() *cobra.Command {
@@ -26,11 +27,11 @@ func (a *app) answerCommand() *cobra.Command {
 			return fault.New(gate.HumanRequired, "answer needs a person at a terminal, not a pipe").
 				WithHint("Run it in a terminal, or use `ledger-mcp ui`.")
 		}
-		sessions, err := a.sessions(*all)
+		projects, err := a.projects(*all)
 		if err != nil {
 			return err
 		}
-		err = person.answerAll(cmd.Context(), sessions, ids)
+		err = person.answerAll(cmd.Context(), projects, ids)
 		if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 			person.line(dim, "")
 			person.line(dim, "Left open.")
@@ -41,30 +42,34 @@ func (a *app) answerCommand() *cobra.Command {
 	return cmd
 }
 
-// askHere puts a question to the person at the terminal, and reports whether there is one.
-func (a *app) askHere(ctx context.Context, id string) (bool, error) {
+// askAndRetry puts the approval that a tool's outcome waits for to the person at
+// the terminal, and then returns what retry gives. With no terminal it returns the outcome as it is.
+func askAndRetry[R any](ctx context.Context, a *app, approval string, result *R, refusal error, retry func() (*R, error)) (*R, error) {
 	person := a.person()
 	if person == nil {
-		return false, nil
+		return result, refusal
 	}
-	err := person.answer(ctx, a.session, id)
+	err := person.answer(ctx, a.runner, approval)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return true, errors.Join(err, person.flush())
+	if err := errors.Join(err, person.flush()); err != nil {
+		return result, err
+	}
+	return retry()
 }
 
 func allFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("all", false, "cover every project that this home has used")
 }
 
-// sessions returns the session of this project, or with all of each known one.
-func (a *app) sessions(all bool) ([]*tools.Session, error) {
+// projects returns the runner of this project, or with all of each known one.
+func (a *app) projects(all bool) ([]*verb.Runner, error) {
 	if all {
-		return a.session.AllProjects()
+		return a.runner.AllProjects()
 	}
-	_, err := a.session.Project()
-	return []*tools.Session{a.session}, err
+	_, err := a.runner.Project()
+	return []*verb.Runner{a.runner}, err
 }
 
 // prompt puts questions to the person at a terminal.
@@ -81,30 +86,30 @@ func (a *app) person() *prompt {
 	return &prompt{printer: a.printer(), in: bufio.NewReader(a.in)}
 }
 
-func (p *prompt) answerAll(ctx context.Context, sessions []*tools.Session, ids []string) error {
+func (p *prompt) answerAll(ctx context.Context, projects []*verb.Runner, ids []string) error {
 	if len(ids) == 1 {
 		err := error(fault.New(fault.NotFound, "no question has the id %q", ids[0]))
-		for _, s := range sessions {
-			if err = p.answer(ctx, s, ids[0]); !fault.Is(err, fault.NotFound) {
+		for _, runner := range projects {
+			if err = p.answer(ctx, runner, ids[0]); !fault.Is(err, fault.NotFound) {
 				break
 			}
 		}
 		return err
 	}
 	asked := 0
-	for _, s := range sessions {
-		desk, err := s.Desk(ctx, 1000)
+	for _, runner := range projects {
+		queue, err := ask.Queue.Run(ctx, runner.PersonCall(), 1000)
 		if err != nil {
 			return err
 		}
-		for _, q := range slices.Backward(desk.Decided) {
+		for _, q := range slices.Backward(queue.Decided) {
 			if q.Expired {
 				p.line(dim, "Missed %s: %s asked %q", relative(q.ExpiryAt), q.AskedBy, frame.Clip(q.Question, 80))
 			}
 		}
-		for _, q := range desk.Open {
+		for _, q := range queue.Open {
 			asked++
-			if err := p.answer(ctx, s, q.ID); fault.Is(err, gate.Decided) {
+			if err := p.answer(ctx, runner, q.ID); fault.Is(err, gate.Decided) {
 				p.line(yellow, "%v", err)
 			} else if err != nil {
 				return err
@@ -117,15 +122,15 @@ func (p *prompt) answerAll(ctx context.Context, sessions []*tools.Session, ids [
 	return nil
 }
 
-func (p *prompt) answer(ctx context.Context, s *tools.Session, id string) error {
-	q, err := s.Show(ctx, id)
+func (p *prompt) answer(ctx context.Context, runner *verb.Runner, id string) error {
+	q, err := ask.Show.Run(ctx, runner.PersonCall(), id)
 	if err != nil {
 		return err
 	}
 	answer := gate.Answer{ID: id, Channel: gate.Terminal}
 	if q.Status == gate.Pending {
-		project, _ := s.Project()
-		p.show(q, project.Name)
+		project, _ := runner.Project()
+		p.show(*q, project.Name)
 		if answer.Decision, answer.Choice, err = p.decide(ctx, q.Options); err != nil || answer.Decision == "" {
 			return err
 		}
@@ -133,9 +138,9 @@ func (p *prompt) answer(ctx context.Context, s *tools.Session, id string) error 
 			return err
 		}
 	}
-	if q, err = s.Decide(ctx, answer); err == nil {
+	if q, err = ask.Decide.Run(ctx, runner.PersonCall(), answer); err == nil {
 		p.write(plain, "Recorded ")
-		p.decision(q)
+		p.decision(*q)
 	}
 	return err
 }

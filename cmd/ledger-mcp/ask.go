@@ -1,37 +1,35 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/kernel/gate"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/ask"
 )
 
 func (a *app) askCommand() *cobra.Command {
-	return verbCommand[tools.Asked]{
+	return toolCommand[ask.Args, ask.Asked]{
 		use: "ask QUESTION", short: "Ask a person, and wait: exit 0 on go, 1 on deny or timeout",
 		example: `  ledger-mcp ask "Deploy to production?" --timeout 2h && ./deploy`,
-		tool:    "ask", positional: []string{"question"}, omit: []string{"wait"},
+		tool:    ask.Ask, positional: []string{"question"}, omit: []string{"wait"},
 		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "wait", 0) },
-		follow: func(cmd *cobra.Command, asked *tools.Asked) (_ *tools.Asked, err error) {
+		follow: func(cmd *cobra.Command, asked *ask.Asked) (_ *ask.Asked, err error) {
 			if asked.Status == gate.Pending {
 				fmt.Fprintf(a.log, "Waiting. Answer with `ledger-mcp answer %s` in another terminal, or in `ledger-mcp ui`; it expires %s.\n",
 					asked.ID, relative(asked.ExpiryAt))
 			}
-			resume := arguments{}
-			err = errors.Join(set(resume, "id", asked.ID), set(resume, "wait", 3600))
 			for err == nil && asked.Status == gate.Pending {
-				asked, err = runTool[tools.Asked](cmd.Context(), a, "ask", resume)
+				asked, err = ask.Ask.Run(cmd.Context(), a.runner.PersonCall(), ask.Args{ID: asked.ID, Wait: new(time.Hour.Seconds())})
 			}
 			if err == nil && asked.Status != gate.Go {
 				err = errSilent
 			}
 			return asked, err
 		},
-		print: func(p *printer, asked *tools.Asked) { p.decision(asked.Question) },
+		print: func(p *printer, asked *ask.Asked) { p.decision(asked.Question) },
 	}.build(a)
 }
 

@@ -2,21 +2,17 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/internal/mathbox"
-	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/claims"
 	"ledger-mcp/kernel/frame"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/packet"
 )
 
-// claimInitCommand has no tool behind it: where packets may write is for a person to say.
 func (a *app) claimInitCommand() *cobra.Command {
 	var policy claims.Policy
 	cmd := &cobra.Command{
@@ -25,9 +21,7 @@ func (a *app) claimInitCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&policy.ArtifactRoots, "artifact-root", nil, "a `DIR`, from the project's root, in which packets may create documents; may repeat")
 	cmd.Flags().StringArrayVar(&policy.IndexFiles, "index-file", nil, "a `FILE` to which packets may append a line; may repeat")
-	return actionOn(a, (*tools.Session).Project, cmd, func(_ context.Context, project *workspace.Project, _ []string) (claims.Policy, error) {
-		return mathbox.Init(project.Root, policy)
-	}, func(p *printer, policy *claims.Policy) {
+	return personCommand(a, cmd, packet.Init, fromFlags(&policy), func(p *printer, policy *claims.Policy) {
 		p.line(bold, "Made %s.", claims.ConfigFile)
 		p.line(plain, "  Packets may create documents in: %s", cmp.Or(strings.Join(policy.ArtifactRoots, ", "), "no folder"))
 		p.line(plain, "  Packets may append a line to: %s", cmp.Or(strings.Join(policy.IndexFiles, ", "), "no file"))
@@ -36,10 +30,10 @@ func (a *app) claimInitCommand() *cobra.Command {
 }
 
 func (a *app) claimRecordCommand() *cobra.Command {
-	cmd := verbCommand[tools.Ingest]{
+	cmd := toolCommand[packet.RecordArgs, packet.Outcome]{
 		use: "record FILE|-", short: "Record a JSON list of proposals, or a single one",
 		example: "  ledger-mcp claim record proposals.json --dry-run",
-		tool:    "claim_record", positional: []string{"file"}, omit: []string{"proposals"}, print: a.printIngest,
+		tool:    packet.RecordClaim, positional: []string{"file"}, omit: []string{"proposals"}, print: a.printIngest,
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			proposals, err := a.readJSONFile(cmd, args)
 			if proposals.Kind() == '{' {
@@ -54,10 +48,10 @@ func (a *app) claimRecordCommand() *cobra.Command {
 }
 
 func (a *app) claimStatusCommand() *cobra.Command {
-	return verbCommand[tools.ClaimReport]{
+	return toolCommand[packet.StatusArgs, packet.ClaimReport]{
 		use: "status [CLAIM]", short: "Show each claim's status and the stale pins; exit 1 if any is stale",
-		tool: "claim_status", positional: []string{"claim"}, omit: []string{"limit", "cursor"}, print: a.printClaims,
-		follow: func(_ *cobra.Command, r *tools.ClaimReport) (*tools.ClaimReport, error) {
+		tool: packet.ClaimStatus, positional: []string{"claim"}, omit: []string{"limit", "cursor"}, print: a.printClaims,
+		follow: func(_ *cobra.Command, r *packet.ClaimReport) (*packet.ClaimReport, error) {
 			if r.Stale {
 				return r, errSilent
 			}
@@ -66,7 +60,7 @@ func (a *app) claimStatusCommand() *cobra.Command {
 	}.build(a)
 }
 
-func (a *app) printClaims(p *printer, r *tools.ClaimReport) {
+func (a *app) printClaims(p *printer, r *packet.ClaimReport) {
 	a.noteRecovery(r.Recovered)
 	if len(r.Claims) == 0 {
 		p.line(plain, "No claims are recorded yet.")

@@ -1,38 +1,15 @@
 package main
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/doctor"
+	"ledger-mcp/tools/admin"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Examine the set-up, and say how to mend each fault", Args: cobra.NoArgs}
-	return actionWithFindings(a, cmd, a.examine, printDoctor)
-}
-
-func (a *app) examine(ctx context.Context, _ []string) (*doctor.Report, error) {
-	keys, err := a.session.Keys()
-	if err != nil {
-		return nil, err
-	}
-	setup := doctor.Setup{
-		Version: a.config.Version, Home: keys, RootGiven: a.config.Root != "",
-		Chain: a.session.Audit,
-		Hub: func(ctx context.Context) (string, error) {
-			hub, err := a.session.Hub(ctx)
-			if hub == nil {
-				return "", err
-			}
-			return fmt.Sprintf("%s knows you as %s", hub.URL, hub.Member), err
-		},
-	}
-	setup.Project, setup.NoProject = a.session.Project()
-	defer a.progress("Examining")()
-	return setup.Examine(ctx)
+	cmd := &cobra.Command{Use: "doctor", Short: "Examine the set-up, and say how to fix each fault", Args: cobra.NoArgs, Annotations: slow("Examining")}
+	return personCommand(a, cmd, admin.Doctor, noArgs, printDoctor)
 }
 
 func printDoctor(p *printer, found *doctor.Report) {

@@ -1,36 +1,36 @@
 package main
 
 import (
-	"context"
 	"errors"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/handoff"
-	"ledger-mcp/tools"
+	handoffs "ledger-mcp/tools/handoff"
 )
 
 func (a *app) handoffCommand() *cobra.Command {
-	cmd := verbCommand[tools.Sent]{
+	cmd := toolCommand[handoffs.SendArgs, handoffs.Sent]{
 		use: "handoff --to NAME", short: "Hand work to another agent; alone, drafts a packet from the journal and git status",
 		example: "  ledger-mcp handoff --to codex --summary \"Half of the retry work is done\"\n  ledger-mcp handoff inbox --agent codex",
-		tool:    "handoff_send", only: []string{"to", "title", "summary", "expires_in", "wait"},
+		tool:    handoffs.Send, only: []string{"to", "title", "summary", "expires_in", "wait"},
 		prepare: a.recap, follow: a.approveSend, print: printSent,
 	}.build(a)
 	_ = cmd.MarkFlagRequired("to")
 	cmd.AddCommand(
-		verbCommand[tools.Sent]{
-			use: "send", short: "Write a packet, edit a draft, or ask again for its approval", tool: "handoff_send",
+		toolCommand[handoffs.SendArgs, handoffs.Sent]{
+			use: "send", short: "Write a packet, edit a draft, or ask again for its approval", tool: handoffs.Send,
 			prepare: noWait, follow: a.approveSend, print: printSent,
 		}.build(a),
-		verbCommand[tools.Inbox]{use: "inbox", short: "List packets, without their bodies", tool: "handoff_inbox", print: printInbox}.build(a),
-		verbCommand[tools.Opened]{
-			use: "open ID", short: "Read a packet, once a person has agreed", tool: "handoff_open", positional: []string{"id"}, omit: []string{"cursor"},
+		toolCommand[handoffs.ListArgs, handoffs.Inbox]{use: "inbox", short: "List packets, without their bodies", tool: handoffs.List, print: printInbox}.build(a),
+		toolCommand[handoffs.OpenArgs, handoffs.Opened]{
+			use: "open ID", short: "Read a packet, once a person has agreed", tool: handoffs.Open, positional: []string{"id"}, omit: []string{"cursor"},
 			prepare: noWait, follow: a.approveOpen, print: printOpened,
 		}.build(a),
-		verbCommand[handoff.Row]{
-			use: "close ID --outcome OUTCOME", short: "End a packet: declined, archived, resolved, unresolved or recalled", tool: "handoff_close",
+		toolCommand[handoff.Closure, handoff.Row]{
+			use: "close ID --outcome OUTCOME", short: "End a packet: declined, archived, resolved, unresolved or recalled", tool: handoffs.Close,
 			positional: []string{"id"}, print: printPacket,
 		}.build(a),
 	)
@@ -47,7 +47,7 @@ func noWait(_ *cobra.Command, args arguments) error {
 
 // recap fills in the arguments that the command line left out.
 func (a *app) recap(cmd *cobra.Command, args arguments) error {
-	content, err := a.session.Recap(cmd.Context())
+	content, err := handoffs.Recap.Run(cmd.Context(), a.runner.PersonCall(), verb.None{})
 	if err != nil {
 		return err
 	}
@@ -64,33 +64,25 @@ func (a *app) recap(cmd *cobra.Command, args arguments) error {
 	return noWait(cmd, args)
 }
 
-// afterAsking lets a person at the terminal decide an approval, and then resumes the tool that asked for it.
-func afterAsking[R any](ctx context.Context, a *app, tool, id, approval string, result *R) (*R, error) {
-	if asked, err := a.askHere(ctx, approval); !asked || err != nil {
-		return result, err
-	}
-	args := arguments{}
-	if err := errors.Join(set(args, "id", id), set(args, "wait", 0)); err != nil {
-		return nil, err
-	}
-	return runTool[R](ctx, a, tool, args)
-}
-
-func (a *app) approveSend(cmd *cobra.Command, sent *tools.Sent) (*tools.Sent, error) {
+func (a *app) approveSend(cmd *cobra.Command, sent *handoffs.Sent) (*handoffs.Sent, error) {
 	if sent.Status != handoff.PendingSenderApproval {
 		return sent, nil
 	}
-	return afterAsking(cmd.Context(), a, "handoff_send", sent.ID, sent.Approval, sent)
+	return askAndRetry(cmd.Context(), a, sent.Approval, sent, nil, func() (*handoffs.Sent, error) {
+		return handoffs.Send.Run(cmd.Context(), a.runner.PersonCall(), handoffs.SendArgs{ID: sent.ID, Wait: new(0.0)})
+	})
 }
 
-func (a *app) approveOpen(cmd *cobra.Command, opened *tools.Opened) (*tools.Opened, error) {
+func (a *app) approveOpen(cmd *cobra.Command, opened *handoffs.Opened) (*handoffs.Opened, error) {
 	if !opened.Pending {
 		return opened, nil
 	}
-	return afterAsking(cmd.Context(), a, "handoff_open", opened.ID, opened.Approval, opened)
+	return askAndRetry(cmd.Context(), a, opened.Approval, opened, nil, func() (*handoffs.Opened, error) {
+		return handoffs.Open.Run(cmd.Context(), a.runner.PersonCall(), handoffs.OpenArgs{ID: opened.ID, Wait: new(0.0)})
+	})
 }
 
-func printSent(p *printer, sent *tools.Sent) {
+func printSent(p *printer, sent *handoffs.Sent) {
 	p.write(bold, "%s", sent.ID)
 	p.line(plain, " to %s: %s", sent.To, sent.Status)
 	for _, warning := range sent.Warnings {
@@ -104,10 +96,11 @@ func printSent(p *printer, sent *tools.Sent) {
 	}
 }
 
-func printOpened(p *printer, opened *tools.Opened) {
+func printOpened(p *printer, opened *handoffs.Opened) {
 	p.write(bold, "%s", opened.ID)
 	p.line(plain, " from %s: %s", opened.Sender, opened.Status)
-	if p.block(opened.Context); opened.Context == "" && opened.Next != "" {
+	p.block(opened.Context)
+	if opened.Context == "" && opened.Next != "" {
 		p.line(plain, "%s", opened.Next)
 	}
 }
@@ -126,7 +119,7 @@ func printPackets(p *printer, title string, rows []handoff.Row, more int) {
 	p.more(more)
 }
 
-func printInbox(p *printer, inbox *tools.Inbox) {
+func printInbox(p *printer, inbox *handoffs.Inbox) {
 	p.line(plain, "Packets: %d", inbox.Total)
 	for _, row := range inbox.Packets {
 		printPacket(p, &row)

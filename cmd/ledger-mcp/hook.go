@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/internal/probe"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/tools"
 )
@@ -29,18 +29,18 @@ func (a *app) hookCommand() *cobra.Command {
 				client = "claude-code"
 			case "cursor": // which runs a person's hooks outside the project
 				a.config.Root = cmp.Or(a.config.Root, os.Getenv("CURSOR_PROJECT_DIR"))
-				if a.session, err = tools.NewSession(a.config); err != nil {
+				if a.runner, err = tools.Open(a.config); err != nil {
 					return err
 				}
 			}
-			notice := a.session.Notice(cmd.Context(), client)
-			if notice == "" {
-				return nil
+			notice, err := tools.Notice.Run(cmd.Context(), a.runner.PersonCall(), client)
+			if err != nil || *notice == "" {
+				return err
 			}
 			if client == "cursor" {
-				notice = string(probe.Encode(map[string]string{"additional_context": notice}))
+				*notice = string(verb.Marshal(map[string]string{"additional_context": *notice}))
 			}
-			_, err = fmt.Fprintln(a.out, notice)
+			_, err = fmt.Fprintln(a.out, *notice)
 			return err
 		},
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,18 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/internal/journal"
 	"ledger-mcp/kernel/agent"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/admin"
 )
 
 func (a *app) hubCommand() *cobra.Command {
 	cmd := parent("hub", "Share handoffs, messages and tasks with teammates on other machines",
 		a.hubStartCommand(), a.hubInviteCommand(), a.hubJoinCommand(), a.hubLeaveCommand(), a.hubMembersCommand(),
 		a.hubRevokeCommand(), a.hubRotateCommand(), a.hubAliasCommand(), a.hubSetCommand(), a.hubMoveCommand())
-	cmd.AddCommand(a.upkeepCommands("the hub's journal", func(cmd *cobra.Command) opener {
+	cmd.AddCommand(a.upkeepCommands("the hub's journal", func(cmd *cobra.Command) func() admin.JournalArgs {
 		database := databaseFlag(cmd)
-		return func() (*journal.Journal, string, error) { return a.session.HubJournal(database()) }
+		return func() admin.JournalArgs { return admin.JournalArgs{Hub: true, Database: database()} }
 	})...)
 	return cmd
 }
@@ -35,7 +33,7 @@ func databaseFlag(cmd *cobra.Command) func() string {
 
 func (a *app) hubStartCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "start", Short: "Run a hub in the foreground; the first start makes you its admin", Args: cobra.NoArgs}
-	var config tools.HubConfig
+	var config admin.HubConfig
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:3737", "the `ADDR` to serve on; :3737 for other machines")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the https:// `URL` that goes into invites")
@@ -47,7 +45,9 @@ func (a *app) hubStartCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		config.Database, config.Admin = database(), cmp.Or(config.Admin, login())
 		config.Log = slog.New(slog.NewJSONHandler(a.log, nil))
-		return a.session.ServeHub(cmd.Context(), config, func(url string) { fmt.Fprintln(a.out, url) })
+		config.Ready = func(url string) { fmt.Fprintln(a.out, url) }
+		_, err := admin.StartHub.Run(cmd.Context(), a.runner.PersonCall(), config)
+		return err
 	}
 	return cmd
 }
@@ -60,18 +60,15 @@ func login() string {
 }
 
 func (a *app) hubMoveCommand() *cobra.Command {
-	return action(a, &cobra.Command{Use: "move URL", Short: "Copy a stopped hub's SQLite journal into an empty PostgreSQL database", Args: cobra.ExactArgs(1)},
-		func(ctx context.Context, words []string) (*tools.Checked, error) {
-			defer a.progress("Copying")()
-			return a.session.MoveHub(ctx, words[0])
-		},
-		func(p *printer, moved *tools.Checked) {
+	cmd := &cobra.Command{Use: "move URL", Short: "Copy a stopped hub's SQLite journal into an empty PostgreSQL database", Args: cobra.ExactArgs(1), Annotations: slow("Copying")}
+	return personCommand(a, cmd, admin.MoveHub, firstWord,
+		func(p *printer, moved *admin.Checked) {
 			p.line(plain, "Copied %d events. Head: %s", moved.Events, moved.Head)
 			p.line(plain, "From now on, start the hub with --database.")
 		})
 }
 
-func printHub(p *printer, hub *tools.HubBrief) {
+func printHub(p *printer, hub *admin.HubBrief) {
 	if hub == nil {
 		return
 	}

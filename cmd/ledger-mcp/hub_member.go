@@ -7,28 +7,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/member"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/admin"
 )
 
 func (a *app) hubInviteCommand() *cobra.Command {
-	type invited struct {
-		Name string `json:"name"`
-		Link string `json:"link"`
-	}
 	cmd := &cobra.Command{Use: "invite NAME", Short: "Print a link with which one person can join", Args: cobra.ExactArgs(1)}
 	var invitation member.Invitation
 	cmd.Flags().BoolVar(&invitation.Admin, "admin", false, "make them an admin")
 	cmd.Flags().BoolVar(&invitation.Again, "again", false, "reuse a revoked name, with all that it sent and was sent")
 	lasts := cmd.Flags().Duration("expires", member.InviteLasts, "how long the link works")
-	return action(a, cmd,
-		func(ctx context.Context, words []string) (*invited, error) {
-			invitation.Name = words[0]
-			link, err := a.session.InviteMember(ctx, invitation, *lasts)
-			return &invited{words[0], link}, err
+	return personCommand(a, cmd, admin.Invite,
+		func(_ context.Context, words []string) (member.Invitation, error) {
+			invitation.Name, invitation.Millis = words[0], lasts.Milliseconds()
+			return invitation, nil
 		},
-		func(p *printer, in *invited) {
+		func(p *printer, in *admin.Invited) {
 			p.line(dim, "Send this to %s alone. It works once: in their project they run `ledger-mcp hub join LINK`.", in.Name)
 			if strings.HasPrefix(in.Link, "https://127.") {
 				p.line(yellow, "Only this machine can reach that address. For others, start the hub with --listen :3737.")
@@ -38,34 +34,26 @@ func (a *app) hubInviteCommand() *cobra.Command {
 }
 
 func (a *app) hubJoinCommand() *cobra.Command {
-	return action(a, &cobra.Command{Use: "join [LINK]", Short: "Join this project to a hub; a member's further projects need no link", Args: cobra.MaximumNArgs(1)},
-		func(ctx context.Context, words []string) (*tools.HubBrief, error) {
-			return a.session.JoinHub(ctx, strings.Join(words, ""))
-		},
-		func(p *printer, hub *tools.HubBrief) {
+	return personCommand(a, &cobra.Command{Use: "join [LINK]", Short: "Join this project to a hub; a member's further projects need no link", Args: cobra.MaximumNArgs(1)},
+		admin.JoinHub, firstWord,
+		func(p *printer, hub *admin.HubBrief) {
 			printHub(p, hub)
 			p.line(plain, "This project's handoffs, messages and tasks now go through it, in the project %s.", hub.Project)
 		})
 }
 
 func (a *app) hubLeaveCommand() *cobra.Command {
-	return action(a, &cobra.Command{Use: "leave", Short: "Return this project to its own journal", Args: cobra.NoArgs},
-		func(ctx context.Context, _ []string) (*struct{}, error) { return &struct{}{}, a.session.LeaveHub(ctx) },
-		func(p *printer, _ *struct{}) {
+	return personCommand(a, &cobra.Command{Use: "leave", Short: "Return this project to its own journal", Args: cobra.NoArgs},
+		admin.LeaveHub, noArgs,
+		func(p *printer, _ *verb.None) {
 			p.line(plain, "This project works locally again. You are still a member: `ledger-mcp hub join` returns.")
 		})
 }
 
 func (a *app) hubMembersCommand() *cobra.Command {
-	type list struct {
-		Members []member.Member `json:"members"`
-	}
-	return action(a, &cobra.Command{Use: "members", Short: "List the hub's members", Args: cobra.NoArgs},
-		func(ctx context.Context, _ []string) (*list, error) {
-			members, err := a.session.Members(ctx)
-			return &list{members}, err
-		},
-		func(p *printer, l *list) {
+	return personCommand(a, &cobra.Command{Use: "members", Short: "List the hub's members", Args: cobra.NoArgs},
+		admin.ListMembers, noArgs,
+		func(p *printer, l *admin.Members) {
 			for _, m := range l.Members {
 				printMember(p, &m)
 			}
@@ -86,11 +74,8 @@ func printMember(p *printer, m *member.Member) {
 }
 
 func (a *app) hubRevokeCommand() *cobra.Command {
-	return action(a, &cobra.Command{Use: "revoke NAME", Short: "End a membership at once, or withdraw an invite", Args: cobra.ExactArgs(1)},
-		func(ctx context.Context, words []string) (*member.Member, error) {
-			m, err := a.session.RevokeMember(ctx, words[0])
-			return &m, err
-		}, printMember)
+	return personCommand(a, &cobra.Command{Use: "revoke NAME", Short: "End a membership at once, or withdraw an invite", Args: cobra.ExactArgs(1)},
+		admin.Revoke, firstWord, printMember)
 }
 
 func (a *app) hubRotateCommand() *cobra.Command {
@@ -98,30 +83,23 @@ func (a *app) hubRotateCommand() *cobra.Command {
 		Use: "rotate [token|key]", Short: "Replace your token, or your token and key, and void your unused approvals",
 		ValidArgs: []string{"token", "key"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 	}
-	return action(a, cmd,
-		func(ctx context.Context, words []string) (*struct{}, error) {
-			return &struct{}{}, a.session.Rotate(ctx, slices.Contains(words, "key"))
+	return personCommand(a, cmd,
+		admin.Rotate, func(_ context.Context, words []string) (admin.RotateArgs, error) {
+			return admin.RotateArgs{NewKey: slices.Contains(words, "key")}, nil
 		},
-		func(p *printer, _ *struct{}) { p.line(plain, "Rotated. The old one no longer works.") })
+		func(p *printer, _ *verb.None) { p.line(plain, "Rotated. The old one no longer works.") })
 }
 
 func (a *app) hubAliasCommand() *cobra.Command {
-	type list struct {
-		Aliases []member.Alias `json:"aliases"`
-	}
 	printAlias := func(p *printer, alias *member.Alias) { p.line(plain, "%s -> %s", alias.Clone, alias.Project) }
 	return parent("alias", "Map clones with other names or remotes to one project",
-		action(a, &cobra.Command{Use: "set CLONE PROJECT", Short: "Put the clones named CLONE into PROJECT, which may be another clone's name", Args: cobra.ExactArgs(2)},
-			func(ctx context.Context, words []string) (*member.Alias, error) {
-				alias, err := a.session.SetAlias(ctx, member.Alias{Clone: words[0], Project: words[1]})
-				return &alias, err
+		personCommand(a, &cobra.Command{Use: "set CLONE PROJECT", Short: "Put the clones named CLONE into PROJECT, which may be another clone's name", Args: cobra.ExactArgs(2)},
+			admin.SetAlias, func(_ context.Context, words []string) (member.Alias, error) {
+				return member.Alias{Clone: words[0], Project: words[1]}, nil
 			}, printAlias),
-		action(a, &cobra.Command{Use: "list", Short: "List the aliases", Args: cobra.NoArgs},
-			func(ctx context.Context, _ []string) (*list, error) {
-				aliases, err := a.session.Aliases(ctx)
-				return &list{aliases}, err
-			},
-			func(p *printer, l *list) {
+		personCommand(a, &cobra.Command{Use: "list", Short: "List the aliases", Args: cobra.NoArgs},
+			admin.ListAliases, noArgs,
+			func(p *printer, l *admin.Aliases) {
 				for _, alias := range l.Aliases {
 					printAlias(p, &alias)
 				}
@@ -129,13 +107,12 @@ func (a *app) hubAliasCommand() *cobra.Command {
 }
 
 func (a *app) hubSetCommand() *cobra.Command {
-	return action(a, &cobra.Command{Use: "set " + member.AdminBodyAccess + " on|off", Short: "Let admins read every body in the log, or stop them", Args: cobra.ExactArgs(2)},
-		func(ctx context.Context, words []string) (*member.Setting, error) {
+	return personCommand(a, &cobra.Command{Use: "set " + member.AdminBodyAccess + " on|off", Short: "Let admins read every body in the log, or stop them", Args: cobra.ExactArgs(2)},
+		admin.SetHubSetting, func(_ context.Context, words []string) (member.Setting, error) {
 			if words[1] != "on" && words[1] != "off" {
-				return nil, fault.Invalid("Write on or off.", "%q is not a setting's value", words[1])
+				return member.Setting{}, fault.Invalid("Write on or off.", "%q is not a setting's value", words[1])
 			}
-			setting, err := a.session.SetHubSetting(ctx, member.Setting{Name: words[0], On: words[1] == "on"})
-			return &setting, err
+			return member.Setting{Name: words[0], On: words[1] == "on"}, nil
 		},
 		func(p *printer, s *member.Setting) { p.line(plain, "%s: %t", s.Name, s.On) })
 }

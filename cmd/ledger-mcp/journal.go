@@ -2,66 +2,48 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/internal/journal"
 	"ledger-mcp/kernel/chain"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/admin"
 )
 
 func (a *app) journalCommands() []*cobra.Command {
 	return append([]*cobra.Command{a.statusCommand(), a.searchCommand(), a.logCommand()},
-		a.upkeepCommands("the journal", func(cmd *cobra.Command) opener {
-			return func() (*journal.Journal, string, error) {
-				if err := a.recoverLanding(cmd.Context()); err != nil {
-					return nil, "", err
-				}
-				return a.session.OwnJournal()
+		a.upkeepCommands("the journal", func(*cobra.Command) func() admin.JournalArgs {
+			return func() admin.JournalArgs {
+				return admin.JournalArgs{Progress: func(note string) { fmt.Fprintln(a.log, note) }}
 			}
 		})...)
 }
 
-// opener returns a journal, and the folder that remembers its verified head.
-type opener func() (*journal.Journal, string, error)
-
-// upkeep is a command that works through a whole journal.
-func upkeep[R any](a *app, cmd *cobra.Command, open opener, work func(context.Context, *journal.Journal, string, []string) (R, error), show func(*printer, *R)) *cobra.Command {
-	return action(a, cmd, func(ctx context.Context, words []string) (*R, error) {
-		j, dir, err := open()
-		if err != nil {
-			return nil, err
-		}
-		defer j.Close()
-		defer a.progress("Replaying the log")()
-		result, err := work(ctx, j, dir, words)
-		return &result, err
-	}, show)
-}
-
 // upkeepCommands returns check, rebuild and backup. Source may give each the flags that choose a journal.
-func (a *app) upkeepCommands(which string, source func(*cobra.Command) opener) []*cobra.Command {
-	check := &cobra.Command{Use: "check", Short: "Verify " + which + ": its chain, and that its projections equal a replay", Args: cobra.NoArgs}
-	rebuild := &cobra.Command{Use: "rebuild", Short: "Rebuild the projections of " + which + " from its log", Args: cobra.NoArgs}
-	backup := &cobra.Command{Use: "backup FILE", Short: "Copy " + which + ", live, to a new SQLite file", Args: cobra.ExactArgs(1)}
+func (a *app) upkeepCommands(which string, source func(*cobra.Command) func() admin.JournalArgs) []*cobra.Command {
+	replaying := slow("Replaying the log")
+	check := &cobra.Command{Use: "check", Short: "Verify " + which + ": its chain, and that its projections equal a replay", Args: cobra.NoArgs, Annotations: replaying}
+	rebuild := &cobra.Command{Use: "rebuild", Short: "Rebuild the projections of " + which + " from its log", Args: cobra.NoArgs, Annotations: replaying}
+	backup := &cobra.Command{Use: "backup FILE", Short: "Copy " + which + ", live, to a new SQLite file", Args: cobra.ExactArgs(1), Annotations: replaying}
 	head := check.Flags().String("head", "", "the `HASH` of an event that must be there, in place of the remembered one")
 	printHead := func(done string) func(*printer, *chain.Head) {
 		return func(p *printer, head *chain.Head) { p.line(plain, "%s %d events. Head: %s", done, head.Seq, head.Hash) }
 	}
+	toCheck, toRebuild, toBackUp := source(check), source(rebuild), source(backup)
 	return []*cobra.Command{
-		upkeep(a, check, source(check), func(ctx context.Context, j *journal.Journal, dir string, _ []string) (tools.Checked, error) {
-			return tools.Check(ctx, j, dir, *head)
+		personCommand(a, check, admin.Check, func(context.Context, []string) (admin.CheckArgs, error) {
+			return admin.CheckArgs{JournalArgs: toCheck(), Head: *head}, nil
 		}, printChecked),
-		upkeep(a, rebuild, source(rebuild), func(ctx context.Context, j *journal.Journal, _ string, _ []string) (chain.Head, error) {
-			return j.Rebuild(ctx)
+		personCommand(a, rebuild, admin.Rebuild, func(context.Context, []string) (admin.JournalArgs, error) {
+			return toRebuild(), nil
 		}, printHead("Rebuilt from")),
-		upkeep(a, backup, source(backup), func(ctx context.Context, j *journal.Journal, _ string, words []string) (chain.Head, error) {
-			return j.Backup(ctx, words[0])
+		personCommand(a, backup, admin.Backup, func(_ context.Context, words []string) (admin.BackupArgs, error) {
+			return admin.BackupArgs{JournalArgs: toBackUp(), File: words[0]}, nil
 		}, printHead("Backed up")),
 	}
 }
 
-func printChecked(p *printer, checked *tools.Checked) {
+func printChecked(p *printer, checked *admin.Checked) {
 	p.line(green, "%d events verify, and the projections equal a replay.", checked.Events)
 	if checked.Head != "" {
 		p.line(plain, "Head: %s", checked.Head)

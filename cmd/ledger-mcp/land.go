@@ -1,16 +1,11 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/ledger"
 )
 
 func (a *app) landCommand() *cobra.Command {
@@ -23,11 +18,17 @@ func (a *app) landCommand() *cobra.Command {
 	wait := cmd.Flags().Float64("wait", 0, "`SECONDS` to wait for an approval given elsewhere")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		args := arguments{}
-		if err := errors.Join(set(args, "dry_run", *dryRun), set(args, "wait", *wait), source(words, args)); err != nil {
+		entry, err := source(words)
+		if err != nil {
 			return err
 		}
-		landed, err := a.land(cmd.Context(), args, !*asJSON && *wait == 0)
+		land := func() (*ledger.Landed, error) {
+			return ledger.Land.Run(cmd.Context(), a.runner.PersonCall(), ledger.LandArgs{EntrySource: entry, DryRun: *dryRun, Wait: wait})
+		}
+		landed, err := land()
+		if fault.Is(err, gate.HumanRequired) && !*asJSON && *wait == 0 {
+			landed, err = askAndRetry(cmd.Context(), a, landed.Question, landed, err, land)
+		}
 		if err != nil && !*asJSON {
 			landed = nil
 		}
@@ -36,27 +37,7 @@ func (a *app) landCommand() *cobra.Command {
 	return cmd
 }
 
-// land runs the tool. If it needs a person and one is at the terminal, they are asked there.
-func (a *app) land(ctx context.Context, args arguments, mayAsk bool) (*tools.Landed, error) {
-	landed, err := runTool[tools.Landed](ctx, a, "ledger_land", args)
-	if !fault.Is(err, gate.HumanRequired) || !mayAsk {
-		return landed, err
-	}
-	if asked, failed := a.askHere(ctx, landed.Question); !asked || failed != nil {
-		return landed, cmp.Or(failed, err)
-	}
-	return runTool[tools.Landed](ctx, a, "ledger_land", args)
-}
-
-func (a *app) recoverLanding(ctx context.Context) error {
-	found, err := a.session.RecoverLanding(ctx)
-	if found && err == nil {
-		fmt.Fprintln(a.log, "A landing was cut short, and what it wrote has been taken back. Land the proposal again.")
-	}
-	return err
-}
-
-func printLanded(p *printer, r *tools.Landed) {
+func printLanded(p *printer, r *ledger.Landed) {
 	switch {
 	case r.AlreadyApplied:
 		p.line(green, "%s is already applied; nothing changed.", r.ID)

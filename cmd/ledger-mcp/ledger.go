@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -8,20 +9,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/paste"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/ledger"
 )
 
 func (a *app) ledgerCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.proposeCommand(), a.reviewCommand(), a.landCommand(), a.listCommand(), a.syncCommand(),
-		entryCommand[tools.Verdict](a, "verify", "Check an entry's digest and signature; prints JSON", nil),
-		entryCommand[tools.Applied](a, "apply", "Print a verified proposal's diff as JSON, and change nothing", nil),
-		entryCommand(a, "show", "Read a verified entry, with its reviews and its diff", printShown),
-		entryCommand(a, "import", "Verify an entry and save it in the project's ledger", func(p *printer, r *tools.Imported) {
+		entryCommand(a, ledger.Verify.Run, "verify", "Check an entry's digest and signature; prints JSON", nil),
+		entryCommand(a, ledger.Apply.Run, "apply", "Print a verified proposal's diff as JSON, and change nothing", nil),
+		entryCommand(a, showEntry, "show", "Read a verified entry, with its reviews and its diff", printShown),
+		entryCommand(a, ledger.Import.Run, "import", "Verify an entry and save it in the project's ledger", func(p *printer, r *ledger.Imported) {
 			if r.File != "" {
 				p.line(plain, "%s %s (signer %s) is saved as %s", r.Kind, r.ID, r.Signer.Status, r.File)
 			}
@@ -31,8 +33,8 @@ func (a *app) ledgerCommands() []*cobra.Command {
 }
 
 func (a *app) proposeCommand() *cobra.Command {
-	return verbCommand[tools.Minted]{
-		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: "ledger_propose", commas: []string{"files"},
+	return toolCommand[ledger.ProposeArgs, ledger.Minted]{
+		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: ledger.Propose, commas: []string{"files"},
 		example: `  ledger-mcp propose --to app --title "Retry three times" --rationale "One is too few" --git-diff worktree
   git diff | ledger-mcp propose --to app --title "Retry" --rationale "Flaky" --diff -`,
 		prepare: a.readDiff, output: a.printEntry,
@@ -67,15 +69,15 @@ func (a *app) readDiff(cmd *cobra.Command, args arguments) error {
 }
 
 func (a *app) reviewCommand() *cobra.Command {
-	return verbCommand[tools.Minted]{
-		use: "review", short: "Sign a verdict on a proposal; prints the entry", tool: "ledger_review", commas: []string{"findings"},
+	return toolCommand[ledger.ReviewArgs, ledger.Minted]{
+		use: "review", short: "Sign a verdict on a proposal; prints the entry", tool: ledger.Review, commas: []string{"findings"},
 		example: `  ledger-mcp review --target ldg-702dc7200b39b9f3 --verdict approved --findings "tests pass,small"`,
 		output:  a.printEntry,
 	}.build(a)
 }
 
 // printEntry writes the bare entry, so that redirecting the output makes a file that verifies.
-func (a *app) printEntry(minted *tools.Minted) error {
+func (a *app) printEntry(minted *ledger.Minted) error {
 	encoded, err := minted.Entry.Encode()
 	if err == nil {
 		_, err = a.out.Write(frame.JSON(encoded))
@@ -87,16 +89,16 @@ func (a *app) printEntry(minted *tools.Minted) error {
 }
 
 // entryFlags lets a command name an entry: by id, by file, or on standard input.
-// The function that it returns hands that entry to the tool.
-func (a *app) entryFlags(cmd *cobra.Command) func(words []string, args arguments) error {
+// The function that it returns reads that entry.
+func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (ledger.EntrySource, error) {
 	id := cmd.Flags().String("id", "", "the `ID` of an entry in the project's ledger")
 	file := cmd.Flags().String("file", "", "the entry's `FILE` (default: standard input)")
-	return func(words []string, args arguments) error {
+	return func(words []string) (ledger.EntrySource, error) {
 		switch word := strings.Join(words, ""); {
 		case len(words)+min(len(*id), 1)+min(len(*file), 1) > 1:
-			return fault.Invalid("Give an id or a file.", "%s takes one entry", cmd.Name())
+			return ledger.EntrySource{}, fault.Invalid("Give an id or a file.", "%s takes one entry", cmd.Name())
 		case kernel.IsID(word) || *id != "":
-			return set(args, "id", word+*id)
+			return ledger.EntrySource{ID: word + *id}, nil
 		case word+*file != "":
 			*file += word
 		case isTerminal(a.in):
@@ -106,27 +108,30 @@ func (a *app) entryFlags(cmd *cobra.Command) func(words []string, args arguments
 			*file = "-"
 		}
 		data, err := a.readInput(cmd.Context(), *file)
-		cmd.SetContext(tools.WithEntry(cmd.Context(), data))
-		return err
+		return ledger.EntrySource{Data: data}, err
 	}
 }
 
-// entryCommand runs ledger_NAME on one entry. Without show it prints JSON.
-func entryCommand[R any](a *app, name, short string, show func(*printer, *R)) *cobra.Command {
+// entryCommand runs a tool on one entry. Without show it prints JSON.
+func entryCommand[R any](a *app, run verb.Handler[ledger.EntrySource, R], name, short string, show func(*printer, *R)) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " [ID|FILE]", Short: short, Args: cobra.MaximumNArgs(1)}
 	source, asJSON := a.entryFlags(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		args := arguments{}
-		if err := source(words, args); err != nil {
+		entry, err := source(words)
+		if err != nil {
 			return err
 		}
-		result, err := runTool[R](cmd.Context(), a, "ledger_"+name, args)
+		result, err := run(cmd.Context(), a.runner.PersonCall(), entry)
 		return report(a, *asJSON || show == nil, result, err, show)
 	}
 	return cmd
 }
 
-func printShown(p *printer, e *tools.Shown) {
+func showEntry(ctx context.Context, c *verb.Call, entry ledger.EntrySource) (*ledger.Shown, error) {
+	return ledger.Show.Run(ctx, c, ledger.ShowArgs{EntrySource: entry})
+}
+
+func printShown(p *printer, e *ledger.Shown) {
 	p.write(bold, "%s", e.Title+string(e.Verdict))
 	p.line(cyan, "  %s", string(e.Resolution)+e.Target)
 	p.line(dim, "%s %s · %s", e.Kind, e.ID, e.CreatedAt)
@@ -140,7 +145,8 @@ func printShown(p *printer, e *tools.Shown) {
 	p.heading(len(e.Reviews), "Reviews")
 	for _, r := range e.Reviews {
 		p.write(map[kernel.Verdict]style{kernel.Approve: green, kernel.Reject: red}[r.Verdict], "  %s", r.Verdict)
-		if p.write(plain, " by %s · ", r.From); r.Ignored != "" {
+		p.write(plain, " by %s · ", r.From)
+		if r.Ignored != "" {
 			p.write(yellow, "does not count: %s · ", r.Ignored)
 		}
 		p.signer(r.Signer)
@@ -160,8 +166,8 @@ func (p *printer) signer(s kernel.Signer) {
 
 func (a *app) listCommand() *cobra.Command {
 	var dirs []string
-	cmd := verbCommand[tools.Listed]{
-		use: "list", short: "Verify every entry and say where each proposal stands; prints JSON", tool: "ledger_list", omit: []string{"dirs"},
+	cmd := toolCommand[ledger.ListArgs, ledger.Listed]{
+		use: "list", short: "Verify every entry and say where each proposal stands; prints JSON", tool: ledger.List, omit: []string{"dirs"},
 		example: "  ledger-mcp list --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
 		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "dirs", dirs) },
 	}.build(a)
@@ -169,11 +175,11 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func printProposals(p *printer, status *tools.Status) {
-	p.heading(len(status.Proposals), "Proposals to review (ledger-mcp show ID)")
-	for _, proposal := range status.Proposals {
+func printProposals(p *printer, brief *ledger.Brief) {
+	p.heading(len(brief.Proposals), "Proposals to review (ledger-mcp show ID)")
+	for _, proposal := range brief.Proposals {
 		p.write(plain, "  %s  %s", proposal.ID, proposal.Title)
 		p.line(dim, "  %s to %s, signer %s", proposal.From, proposal.To, proposal.Signer)
 	}
-	p.more(status.MoreProposals)
+	p.more(brief.MoreProposals)
 }

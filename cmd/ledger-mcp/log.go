@@ -13,17 +13,30 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/backoff"
 	"ledger-mcp/internal/hub"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/member"
 	"ledger-mcp/kernel/state"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/admin"
 )
 
 type logReader func(context.Context, state.Filter, time.Duration) ([]*chain.Event, error)
+
+// logReader reads the project's log, or its hub's.
+func (a *app) logReader(onHub bool) logReader {
+	return func(ctx context.Context, filter state.Filter, wait time.Duration) ([]*chain.Event, error) {
+		events, err := admin.Log.Run(ctx, a.runner.PersonCall(), admin.LogArgs{Filter: filter, Hub: onHub, Wait: wait})
+		if err != nil {
+			return nil, err
+		}
+		return *events, nil
+	}
+}
 
 // logView is a run of the log command.
 type logView struct {
@@ -53,18 +66,18 @@ func (a *app) logCommand() *cobra.Command {
 	localOnly := flags.Bool("local", false, "only this project's own log")
 	cmd.MarkFlagsMutuallyExclusive("hub", "local")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if v.filter.Since, err = tools.ParseSince(*since); err != nil {
+		if v.filter.Since, err = verb.ParseSince(*since); err != nil {
 			return err
 		}
 		if person, agent, onHub := strings.Cut(v.filter.Agent, "/"); onHub {
 			v.filter.Member, v.filter.Agent = person, agent
 		}
 		own, shared := v, v
-		own.read, shared.read = a.session.Log, a.session.HubLog
+		own.read, shared.read = a.logReader(false), a.logReader(true)
 		switch {
 		case *hubOnly:
 			err = shared.run(cmd.Context(), a.printer())
-		case *localOnly || !a.session.OnHub():
+		case *localOnly || !a.runner.OnHub():
 			err = own.run(cmd.Context(), a.printer())
 		default:
 			err = a.logBoth(cmd.Context(), own, shared)
@@ -80,7 +93,7 @@ func (a *app) logCommand() *cobra.Command {
 // logBoth prints the project's log and then the hub's, or follows both at once.
 // A hub that is down, or that refuses, does not withhold the local one.
 func (a *app) logBoth(ctx context.Context, own, shared logView) error {
-	shared.read = a.forgiving(shared)
+	shared.read = a.retrying(shared)
 	if own.follow {
 		following := make(chan error, 2)
 		go func() { following <- shared.run(ctx, a.printer()) }()
@@ -100,22 +113,20 @@ func hubIsAway(err error) bool {
 	return fault.Is(err, hub.Unreachable) || fault.Is(err, member.Unauthenticated)
 }
 
-// forgiving returns v's reader, made to warn when the hub is away, and to try again if v follows.
-func (a *app) forgiving(v logView) logReader {
+// retrying returns v's reader, made to warn when the hub is away, and to try again if v follows.
+func (a *app) retrying(v logView) logReader {
 	return func(ctx context.Context, filter state.Filter, wait time.Duration) ([]*chain.Event, error) {
-		for pause := time.Duration(0); ; {
+		delay := backoff.Reconnect()
+		for first := true; ; first = false {
 			events, err := v.read(ctx, filter, wait)
-			if hubIsAway(err) && pause == 0 {
-				fmt.Fprintf(a.log, "ledger-mcp: the hub's events are missing: %s\n", tools.Refusal(err).Message)
+			if hubIsAway(err) && first {
+				fmt.Fprintf(a.log, "ledger-mcp: the hub's events are missing: %s\n", verb.Refusal(err).Message)
 			}
 			if !hubIsAway(err) || !v.follow {
 				return events, err
 			}
-			pause = min(2*pause+time.Second/4, 15*time.Second)
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-				return nil, ctx.Err()
+			if err := backoff.Sleep(ctx, delay.Next()); err != nil {
+				return nil, err
 			}
 		}
 	}
@@ -140,7 +151,8 @@ func (v logView) run(ctx context.Context, p *printer) (err error) {
 			filter.After = e.Seq
 		}
 		err = cmp.Or(err, p.flush())
-		if v.printing.Unlock(); err != nil || len(events) == 0 && !v.follow {
+		v.printing.Unlock()
+		if err != nil || len(events) == 0 && !v.follow {
 			return err
 		}
 	}

@@ -1,7 +1,7 @@
 // Command ledger-mcp is an MCP server through which coding agents hand each
 // other work, and the command line of the people who oversee them.
 //
-// A command reads flags, calls a verb of package tools, and prints. It exits
+// A command reads flags, calls a verb, and prints. It exits
 // with 0 on success, 1 on a refusal or a failed check, and 2 on bad usage.
 package main
 
@@ -14,8 +14,8 @@ import (
 	"syscall"
 
 	_ "ledger-mcp/internal/heap" // spares start-up a collection
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/tools"
 )
 
 const (
@@ -34,17 +34,17 @@ func run() int {
 	context.AfterFunc(ctx, stop) // a second signal kills
 	a := &app{in: os.Stdin, out: os.Stdout, log: os.Stderr}
 	command, err := a.root(os.Args[1:]).ExecuteContextC(ctx)
-	if a.session == nil && err != nil && !fault.Is(err, fault.InvalidArgument) {
+	if a.runner == nil && err != nil && !fault.Is(err, fault.InvalidArgument) {
 		// Nothing ran, so it is cobra that did not understand the command line.
 		err = fault.Invalid(fmt.Sprintf("See `%s --help`.", command.CommandPath()), "%v", err)
-	} else if a.session != nil {
-		err = errors.Join(err, a.session.Close())
+	} else if a.runner != nil {
+		err = errors.Join(err, a.runner.Close())
 	}
 	if err == nil {
 		return 0
 	}
 	if !errors.Is(err, errSilent) {
-		refusal := tools.Refusal(err)
+		refusal := verb.Refusal(err)
 		fmt.Fprintf(a.log, "ledger-mcp: %s [%s]\n%s\n", refusal.Message, refusal.Code, refusal.Hint)
 	}
 	if fault.Is(err, fault.InvalidArgument) && command.Name() != hookName {

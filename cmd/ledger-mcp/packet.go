@@ -8,23 +8,23 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/internal/mathbox"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/claims"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/packet"
 )
 
 func (a *app) packetCommands() []*cobra.Command {
-	base := verbCommand[tools.PacketBase]{
+	base := toolCommand[packet.BaseArgs, packet.Basis]{
 		use: "base", short: "Print the prompt that has a chat model reply with a packet",
-		tool: "packet_base", omit: []string{"cursor"}, print: a.printPrompt,
+		tool: packet.Base, omit: []string{"cursor"}, print: a.printPrompt,
 	}
-	ingest := verbCommand[tools.Ingest]{
+	ingest := toolCommand[packet.IngestArgs, packet.Outcome]{
 		use: "ingest FILE|-", short: "Apply a packet, or a chat reply that ends in one, whole or not at all",
 		example: "  ledger-mcp ingest reply.md --dry-run\n  pbpaste | ledger-mcp ingest -",
-		tool:    "packet_ingest", positional: []string{"file"}, omit: []string{"packet", "text"}, print: a.printIngest,
+		tool:    packet.Ingest, positional: []string{"file"}, omit: []string{"packet", "text"}, print: a.printIngest,
 		prepare: func(cmd *cobra.Command, args arguments) error {
-			packet, err := a.readJSONFile(cmd, args)
-			return cmp.Or(err, set(args, "text", string(packet)))
+			text, err := a.readJSONFile(cmd, args)
+			return cmp.Or(err, set(args, "text", string(text)))
 		},
 	}.build(a)
 	ingest.Args = cobra.ExactArgs(1)
@@ -35,7 +35,7 @@ func (a *app) packetCommands() []*cobra.Command {
 	}
 }
 
-func (a *app) printPrompt(p *printer, r *tools.PacketBase) {
+func (a *app) printPrompt(p *printer, r *packet.Basis) {
 	a.noteRecovery(r.Recovered)
 	facts := *r
 	facts.Guide, facts.Recovered = "", nil
@@ -52,11 +52,11 @@ func (a *app) printPrompt(p *printer, r *tools.PacketBase) {
 	p.line(plain, "place that the policy does not open, say so and give no packet.")
 }
 
-func (a *app) printIngest(p *printer, r *tools.Ingest) {
+func (a *app) printIngest(p *printer, r *packet.Outcome) {
 	a.noteRecovery(r.Recovered)
 	if r.Ingested == nil {
 		if r.Faults[0].Code != claims.AlreadyApplied {
-			p.line(bold, "Refused, and nothing was written. Mend these and send the whole again:")
+			p.line(bold, "Refused, and nothing was written. Fix these and send the whole again:")
 			for _, f := range r.Faults {
 				p.line(plain, "- %s: %s [%s]", cmp.Or(f.Pointer, "the packet"), f.Message, f.Code)
 			}
@@ -68,7 +68,7 @@ func (a *app) printIngest(p *printer, r *tools.Ingest) {
 	} else {
 		p.line(bold, "Applied:")
 	}
-	printBrief(p, r.Events, func(e tools.IngestedEvent) { p.line(plain, "  %s  %s %s", e.ID, e.Type, e.Subject) })
+	printBrief(p, r.Events, func(e packet.IngestedEvent) { p.line(plain, "  %s  %s %s", e.ID, e.Type, e.Subject) })
 	printBrief(p, r.Artifacts, func(path string) { p.line(green, "  new file %s", path) })
 	if r.Index != nil {
 		p.line(green, "  new line in %s", *r.Index)
@@ -80,14 +80,14 @@ func (a *app) printIngest(p *printer, r *tools.Ingest) {
 }
 
 func printBrief[T any](p *printer, items []T, show func(T)) {
-	for _, item := range items[:min(len(items), tools.BriefList)] {
+	for _, item := range items[:min(len(items), verb.ShortList)] {
 		show(item)
 	}
-	p.more(len(items) - tools.BriefList)
+	p.more(len(items) - verb.ShortList)
 }
 
 // noteRecovery tells of an interrupted ingest that this command found.
-func (a *app) noteRecovery(r *mathbox.Recovery) {
+func (a *app) noteRecovery(r *packet.Recovery) {
 	if r == nil {
 		return
 	}

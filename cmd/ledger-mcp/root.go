@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools"
 )
@@ -17,12 +19,12 @@ import (
 // version is stamped by a release build.
 var version string
 
-// app is what every command works with. Its session exists once the command line has been read.
+// app is what every command works with. Its runner exists once the command line has been read.
 type app struct {
 	in       *os.File
 	out, log io.Writer
-	config   tools.Config
-	session  *tools.Session
+	config   session.Config
+	runner   *verb.Runner
 }
 
 // group is a section of the help.
@@ -71,7 +73,7 @@ func (a *app) root(args []string) *cobra.Command {
 				return err
 			}
 			a.config.Version = buildVersion()
-			a.session, err = tools.NewSession(a.config)
+			a.runner, err = tools.Open(a.config)
 			return err
 		},
 	}
@@ -86,7 +88,8 @@ func (a *app) root(args []string) *cobra.Command {
 	flags.BoolVar(&a.config.AgentApprovals, "agent-approvals", false, "let the agent relay its person's decisions")
 	flags.BoolVar(&a.config.RequireTrusted, "require-trusted", false, "fail every entry that no trusted key signed")
 	// A client starts the server for every session, and that needs no other command built.
-	if root.SetArgs(args); len(args) > 0 && args[0] == "serve" {
+	root.SetArgs(args)
+	if len(args) > 0 && args[0] == "serve" {
 		root.AddCommand(a.serveCommand())
 		return root
 	}

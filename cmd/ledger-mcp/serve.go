@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/mcpserver"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/tools"
 )
@@ -28,7 +32,7 @@ func (a *app) serve(ctx context.Context) error {
 		awaitParentExit()
 		stop()
 	}()
-	return a.session.Serve(ctx, a.in, a.out)
+	return mcpserver.Serve(ctx, a.runner, a.in, a.out)
 }
 
 func (a *app) callCommand() *cobra.Command {
@@ -58,11 +62,21 @@ func (a *app) callCommand() *cobra.Command {
 					return err
 				}
 			}
-			result, err := a.session.Call(cmd.Context(), words[0], args)
+			result, err := a.callAsAgent(cmd.Context(), words[0], args)
 			if _, failed := fmt.Fprintf(a.out, "%s\n", result); failed != nil {
 				return failed
 			}
 			return err
 		},
 	}
+}
+
+// callAsAgent runs a tool, and returns the result that an MCP client would get and its refusal if it is one.
+func (a *app) callAsAgent(ctx context.Context, name string, args jsontext.Value) (jsontext.Value, error) {
+	tool, err := a.runner.Table.Tool(name)
+	if err != nil {
+		return verb.Marshal(verb.Failure(err)), err
+	}
+	c := a.runner.AgentCall(agent.CLI)
+	return c.Reply(ctx, tool.Serve(ctx, c, args))
 }

@@ -3,27 +3,30 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/search"
 	"ledger-mcp/tools"
+	"ledger-mcp/tools/ask"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return verbCommand[tools.Status]{use: "status", short: "Show what is waiting, and what was last done", tool: "status", print: printStatus}.build(a)
+	return toolCommand[verb.None, tools.Briefing]{use: "status", short: "Show what is waiting, and what was last done", tool: tools.Status, print: printStatus}.build(a)
 }
 
-func printStatus(p *printer, status *tools.Status) {
+func printStatus(p *printer, status *tools.Briefing) {
 	p.write(bold, "%s", status.Project.Name)
 	p.line(plain, "  %s, as %s", status.Project.Root, status.Agent)
 	printHub(p, status.Hub)
-	printQuestions(p, status)
-	printProposals(p, status)
-	printPackets(p, "Handoffs", status.Handoffs, status.MoreHandoffs)
-	printUnopened(p, status.Unopened)
-	printPackets(p, "Handoffs not yet delivered", status.Drafts, status.MoreDrafts)
-	printTeam(p, status.TeamBrief)
+	printQuestions(p, &status.Ask)
+	printProposals(p, &status.Ledger)
+	printPackets(p, "Handoffs", status.Handoff.Handoffs, status.Handoff.MoreHandoffs)
+	printUnopened(p, status.Handoff.Unopened)
+	printPackets(p, "Handoffs not yet delivered", status.Handoff.Drafts, status.Handoff.MoreDrafts)
+	printTeam(p, status.Team)
 	p.heading(len(status.Recent), "Last done")
-	for _, deed := range status.Recent {
-		p.write(dim, "  %-8s", relative(deed.At))
-		p.line(plain, " %s  %s  %s", deed.Type, deed.ID, deed.Title)
+	for _, event := range status.Recent {
+		p.write(dim, "  %-8s", relative(event.At))
+		p.line(plain, " %s  %s  %s", event.Type, event.ID, event.Title)
 	}
 	p.heading(len(status.Problems), "Could not be read")
 	for _, problem := range status.Problems {
@@ -31,25 +34,25 @@ func printStatus(p *printer, status *tools.Status) {
 	}
 }
 
-func printQuestions(p *printer, status *tools.Status) {
-	p.heading(len(status.Questions), "Open questions (ledger-mcp answer)")
-	for _, q := range status.Questions {
+func printQuestions(p *printer, brief *ask.Brief) {
+	p.heading(len(brief.Questions), "Open questions (ledger-mcp answer)")
+	for _, q := range brief.Questions {
 		p.write(plain, "  %s  %s: %s", q.ID, q.AskedBy, q.Question)
 		p.line(dim, "  expires %s", relative(q.ExpiryAt))
 	}
-	p.more(status.MoreQuestions)
-	p.heading(len(status.Answers), "Unread answers")
-	for _, q := range status.Answers {
+	p.more(brief.MoreQuestions)
+	p.heading(len(brief.Answers), "Unread answers")
+	for _, q := range brief.Answers {
 		p.write(plain, "  %s  %s  ", q.ID, q.Question)
 		p.decision(q)
 	}
 }
 
 func (a *app) searchCommand() *cobra.Command {
-	return verbCommand[tools.Found]{
+	return toolCommand[search.Query, tools.Found]{
 		use: "search QUERY", short: "Search questions, proposals, handoffs and team talk",
 		example: `  ledger-mcp search "retry 401" --since 7d`,
-		tool:    "search", positional: []string{"query"},
+		tool:    tools.Search, positional: []string{"query"},
 		print: func(p *printer, page *tools.Found) {
 			for _, hit := range page.Hits {
 				p.write(bold, "%s", hit.ID)

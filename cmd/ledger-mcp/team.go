@@ -2,47 +2,43 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/export"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/team/lock"
 	"ledger-mcp/kernel/team/talk"
 	"ledger-mcp/kernel/team/task"
-	"ledger-mcp/tools"
+	"ledger-mcp/tools/team"
 )
 
 func (a *app) teamCommands() []*cobra.Command {
 	cmd := &cobra.Command{Use: "team", Short: "Show the agents, tasks, locks and last messages; or take part", Args: cobra.NoArgs}
 	branch := cmd.Flags().String("branch", "", "the `BRANCH` of the conversation (default: the current one)")
-	cmd = action(a, cmd, func(ctx context.Context, _ []string) (*tools.Board, error) {
-		board, err := a.session.Team(ctx, *branch)
-		return &board, err
-	}, printBoard)
+	cmd = personCommand(a, cmd, team.ShowBoard, fromFlags(branch), printBoard)
 	cmd.AddCommand(a.teamSendCommand(), a.teamInboxCommand(), a.teamAddCommand(), a.teamTasksCommand(), a.teamLockCommand(), a.teamUnlockCommand())
 	return []*cobra.Command{cmd, a.exportCommand()}
 }
 
 func (a *app) teamSendCommand() *cobra.Command {
-	return verbCommand[talk.Receipt]{
+	return toolCommand[talk.SendArgs, talk.Receipt]{
 		use: "send TO TEXT", short: "Send a message to an agent or a channel",
 		example: `  ledger-mcp team send '#general' "Freeze at noon"`,
-		tool:    "message_send", positional: []string{"to", "text"},
+		tool:    team.SendMessage, positional: []string{"to", "text"},
 		print: func(p *printer, sent *talk.Receipt) { p.line(plain, "Sent %s to %s.", sent.ID, sent.To) },
 	}.build(a)
 }
 
 func (a *app) teamInboxCommand() *cobra.Command {
-	return verbCommand[tools.Messages]{
+	return toolCommand[team.MessageInboxArgs, team.Messages]{
 		use: "inbox", short: "Read your messages, or a channel's or a thread's",
 		example: "  ledger-mcp team inbox --ack msg-7,msg-9 --wait 60\n  ledger-mcp team inbox --channel '#general' --newest",
-		tool:    "message_inbox", commas: []string{"ack"},
-		print: func(p *printer, inbox *tools.Messages) {
+		tool:    team.ReadMessages, commas: []string{"ack"},
+		print: func(p *printer, inbox *team.Messages) {
 			for _, m := range inbox.Messages {
 				p.message(m.Message)
 			}
@@ -53,10 +49,10 @@ func (a *app) teamInboxCommand() *cobra.Command {
 
 func (a *app) teamAddCommand() *cobra.Command {
 	var draft task.Draft
-	cmd := verbCommand[task.Created]{
+	cmd := toolCommand[task.CreateArgs, task.Created]{
 		use: "add TITLE", short: "Create a task",
 		example: `  ledger-mcp team add "Update the changelog" --assignee codex --depends-on task-12`,
-		tool:    "task_create", positional: []string{"title"}, omit: []string{"tasks", "workflow"},
+		tool:    team.CreateTasks, positional: []string{"title"}, omit: []string{"tasks", "workflow"},
 		prepare: func(_ *cobra.Command, args arguments) error {
 			if json.Unmarshal(args["title"], &draft.Title) != nil {
 				return fault.Invalid(`Run: ledger-mcp team add "TITLE".`, "the task needs a title")
@@ -74,9 +70,9 @@ func (a *app) teamAddCommand() *cobra.Command {
 }
 
 func (a *app) teamTasksCommand() *cobra.Command {
-	return verbCommand[tools.Tasks]{
-		use: "tasks [ID]", short: "List the tasks, or show one whole", tool: "task_list", positional: []string{"id"},
-		print: func(p *printer, list *tools.Tasks) {
+	return toolCommand[task.ListArgs, team.Tasks]{
+		use: "tasks [ID]", short: "List the tasks, or show one whole", tool: team.ListTasks, positional: []string{"id"},
+		print: func(p *printer, list *team.Tasks) {
 			for _, t := range list.Tasks {
 				p.task(t.Task)
 			}
@@ -86,9 +82,9 @@ func (a *app) teamTasksCommand() *cobra.Command {
 }
 
 func (a *app) teamLockCommand() *cobra.Command {
-	return withPaths(verbCommand[lock.Outcome]{
+	return withPaths(toolCommand[team.LockAcquireArgs, lock.Outcome]{
 		use: "lock PATH...", short: "Tell the agents to keep off files, folders or globs",
-		example: `  ledger-mcp team lock go.mod 'docs/**' --ttl 2h`, tool: "lock_acquire",
+		example: `  ledger-mcp team lock go.mod 'docs/**' --ttl 2h`, tool: team.AcquireLocks,
 		print: func(p *printer, outcome *lock.Outcome) {
 			for _, path := range outcome.Paths {
 				p.lock(lock.Lock{Path: path, Holder: outcome.Holder, Until: outcome.Until})
@@ -98,25 +94,26 @@ func (a *app) teamLockCommand() *cobra.Command {
 }
 
 func (a *app) teamUnlockCommand() *cobra.Command {
-	return withPaths(verbCommand[tools.Released]{
-		use: "unlock [PATH...]", short: "Release your locks on those paths, or all of them", tool: "lock_release",
-		print: func(p *printer, released *tools.Released) {
+	return withPaths(toolCommand[lock.Args, team.Released]{
+		use: "unlock [PATH...]", short: "Release your locks on those paths, or all of them", tool: team.ReleaseLocks,
+		print: func(p *printer, released *team.Released) {
 			p.line(plain, "Released %s.", cmp.Or(strings.Join(released.Released, ", "), "nothing"))
 		},
 	}, a)
 }
 
-// withPaths builds a command whose words are its tool's paths, as from the working directory.
-func withPaths[R any](v verbCommand[R], a *app) *cobra.Command {
+// withPaths builds a command whose words are its tool's paths, which start at the working directory, or at --root if that is given.
+func withPaths[A, R any](v toolCommand[A, R], a *app) *cobra.Command {
 	var words []string
 	v.omit = []string{"paths"}
 	v.prepare = func(_ *cobra.Command, args arguments) error {
 		if len(words) == 0 {
 			return nil
 		}
-		for i, word := range words {
-			if here, err := filepath.Abs("."); err == nil && word != "" && !filepath.IsAbs(word) && a.config.Root == "" {
-				words[i] = here + string(filepath.Separator) + word
+		if project, err := a.runner.Project(); err == nil && a.config.Root != "" {
+			fromRoot := verb.Call{Dir: project.Root}
+			for i, word := range words {
+				words[i] = fromRoot.Path(word)
 			}
 		}
 		return set(args, "paths", words)
@@ -131,12 +128,9 @@ func withPaths[R any](v verbCommand[R], a *app) *cobra.Command {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export", Short: "Write the team's state, proposals and questions as Markdown", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "export", Short: "Write the team's state, proposals and questions as Markdown", Args: cobra.NoArgs, Annotations: slow("Exporting")}
 	out := cmd.Flags().String("out", "", "the `DIR` to write to (default: .ledger-mcp-markdown in the project)")
-	return action(a, cmd, func(ctx context.Context, _ []string) (*export.Report, error) {
-		defer a.progress("Exporting")()
-		return a.session.Export(ctx, *out)
-	}, func(p *printer, r *export.Report) {
+	return personCommand(a, cmd, team.Export, fromFlags(out), func(p *printer, r *export.Report) {
 		p.line(plain, "%s: %d pages written, %d unchanged, %d removed.", r.Dir, r.Written, r.Unchanged, r.Removed)
 	})
 }

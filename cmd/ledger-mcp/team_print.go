@@ -9,7 +9,7 @@ import (
 	"ledger-mcp/kernel/team/lock"
 	"ledger-mcp/kernel/team/talk"
 	"ledger-mcp/kernel/team/task"
-	"ledger-mcp/tools"
+	teams "ledger-mcp/tools/team"
 )
 
 func (p *printer) message(m talk.Message) {
@@ -45,7 +45,8 @@ func (p *printer) task(t task.Task) {
 		p.write(dim, "  after %s", strings.Join(t.BlockedBy, ", "))
 	}
 	p.line(plain, "")
-	if p.block(t.Description); t.Note != nil {
+	p.block(t.Description)
+	if t.Note != nil {
 		p.line(dim, "  %s noted, %s:", t.Note.By, relative(t.Note.At))
 		p.block(t.Note.Text)
 	}
@@ -83,7 +84,7 @@ func (p *printer) work(tasks []task.Task, moreTasks bool, locks []lock.Lock, mor
 	}
 }
 
-func printBoard(p *printer, board *tools.Board) {
+func printBoard(p *printer, board *teams.Board) {
 	const shownMessages = 10
 	p.write(bold, "Branch %s", board.Branch)
 	p.write(plain, ", %s mode", board.Conversation.Mode)
@@ -106,7 +107,7 @@ func printBoard(p *printer, board *tools.Board) {
 	}
 }
 
-func printTeam(p *printer, brief *tools.TeamBrief) {
+func printTeam(p *printer, brief *teams.Brief) {
 	if brief == nil {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ledger-mcp/internal/notify"
-	"ledger-mcp/tools"
+	"ledger-mcp/internal/verb"
 )
 
 // announcer passes notices to the terminal and to each adapter.
@@ -18,9 +18,10 @@ type announcer struct {
 	*app
 	adapters []notify.Adapter
 	asJSON   bool
-	printing sync.Mutex
+	// mu guards the terminal and handoffs.
+	mu sync.Mutex
 	// handoffs are those announced. One on a hub comes to each project that has joined it.
-	handoffs sync.Map
+	handoffs map[string]bool
 }
 
 func (a *app) watchCommand() *cobra.Command {
@@ -32,7 +33,7 @@ func (a *app) watchCommand() *cobra.Command {
 	headers := flags.StringArray("webhook-header", nil, "a `HEADER` for the webhook, as \"Name: value\"")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		out := &announcer{app: a, asJSON: *asJSON}
+		out := &announcer{app: a, asJSON: *asJSON, handoffs: map[string]bool{}}
 		if *desktop {
 			out.adapters = append(out.adapters, notify.Desktop)
 		}
@@ -43,7 +44,7 @@ func (a *app) watchCommand() *cobra.Command {
 			}
 			out.adapters = append(out.adapters, webhook)
 		}
-		sessions, err := a.sessions(*all)
+		projects, err := a.projects(*all)
 		if err != nil {
 			return err
 		}
@@ -51,25 +52,25 @@ func (a *app) watchCommand() *cobra.Command {
 			fmt.Fprintln(a.log, "Watching. Ctrl-C stops.")
 		}
 		group, ctx := errgroup.WithContext(cmd.Context())
-		for _, s := range sessions {
-			group.Go(func() error { return out.watch(ctx, s, *once) })
+		for _, runner := range projects {
+			group.Go(func() error { return out.watch(ctx, runner, *once) })
 		}
 		return group.Wait()
 	}
 	return cmd
 }
 
-func (out *announcer) watch(ctx context.Context, s *tools.Session, once bool) error {
+func (out *announcer) watch(ctx context.Context, runner *verb.Runner, once bool) error {
 	changed := make(chan struct{}, 1)
 	if !once {
-		go s.Follow(ctx, func() {
+		go runner.Follow(ctx, func() {
 			select {
 			case changed <- struct{}{}:
 			default:
 			}
 		})
 	}
-	for watcher, warned := s.Watch(), ""; ; {
+	for watcher, warned := notify.Watch(runner), ""; ; {
 		news, err := watcher.News(ctx)
 		for _, notice := range news {
 			if err := out.announce(ctx, notice); err != nil {
@@ -95,13 +96,15 @@ func (out *announcer) watch(ctx context.Context, s *tools.Session, once bool) er
 
 // announce fails only if the terminal does.
 func (out *announcer) announce(ctx context.Context, notice notify.Notice) error {
+	out.mu.Lock()
+	if out.handoffs[notice.ID] {
+		out.mu.Unlock()
+		return nil
+	}
 	if notice.Kind == "handoff" {
-		if _, again := out.handoffs.LoadOrStore(notice.ID, true); again {
-			return nil
-		}
+		out.handoffs[notice.ID] = true
 	}
 	p := out.printer()
-	out.printing.Lock()
 	if out.asJSON {
 		_ = json.MarshalWrite(p.out, notice) // flush reports a failed write
 		p.line(plain, "")
@@ -111,7 +114,7 @@ func (out *announcer) announce(ctx context.Context, notice notify.Notice) error 
 		p.line(dim, "  → %s", notice.Next)
 	}
 	err := p.flush()
-	out.printing.Unlock()
+	out.mu.Unlock()
 	for _, adapter := range out.adapters {
 		if err := adapter(ctx, notice); err != nil {
 			out.warn(err)
@@ -121,5 +124,5 @@ func (out *announcer) announce(ctx context.Context, notice notify.Notice) error 
 }
 
 func (out *announcer) warn(err error) {
-	fmt.Fprintf(out.log, "ledger-mcp: warning: %s\n", tools.Refusal(err).Message)
+	fmt.Fprintf(out.log, "ledger-mcp: warning: %s\n", verb.Refusal(err).Message)
 }

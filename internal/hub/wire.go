@@ -23,8 +23,18 @@ const (
 	Busy = "hub-busy"
 )
 
-// JoinOp is the one op whose bearer is an invite, not a token.
-const JoinOp = "member.join"
+// The ops that concern the connection itself.
+const (
+	// JoinOp is the one op whose bearer is an invite, not a token.
+	JoinOp = "member.join"
+	// PingOp returns the hub's public address.
+	PingOp = "ping"
+	// WaitingOp returns the caller's unread counts once they differ from those given.
+	WaitingOp = "waiting.await"
+	// HeartbeatOp says that the caller's process is alive, and DepartOp that it is ending.
+	HeartbeatOp = "session.heartbeat"
+	DepartOp    = "session.depart"
+)
 
 const (
 	opsPath = "/v1/ops/"

@@ -12,6 +12,7 @@ import (
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
+	"ledger-mcp/tools/ask"
 )
 
 const (
@@ -21,19 +22,19 @@ const (
 	maxAnswer = 4 << 10
 )
 
-// ask is a question, with the id of its project.
-type ask struct {
+// question adds to a question the id of its project.
+type question struct {
 	gate.Question
 	Project string `json:"project"`
 }
 
 // model is the open questions and the last decided ones.
 type model struct {
-	Asks []ask `json:"asks"` // oldest first
+	Asks []question `json:"asks"` // oldest first
 	// More counts the open questions left out, for the token's holder.
 	More     int       `json:"more,omitzero"`
 	Projects []project `json:"projects"`
-	// Problems say what could not be read, so that no empty list passes for an empty desk.
+	// Problems say what could not be read, so that no empty list passes for nothing to decide.
 	Problems []*fault.Error `json:"problems,omitempty"`
 }
 
@@ -51,27 +52,28 @@ func (s *Server) model(r *http.Request) (model, error) {
 // readModel also returns how many projects it could read.
 func (s *Server) readModel(ctx context.Context, hasToken bool) (m model, read int) {
 	list, _, problem := s.projects.get()
-	if m.Projects = list; problem != nil {
+	m.Projects = list
+	if problem != nil {
 		m.Problems = append(m.Problems, problem)
 	}
 	for _, p := range list {
-		desk, err := p.Desk(ctx, maxOpen)
+		queue, err := ask.Queue.Run(ctx, p.runner.PersonCall(), maxOpen)
 		if err != nil {
 			m.Problems = append(m.Problems, fault.From(err))
 			continue
 		}
 		read++
-		slices.Reverse(desk.Decided)
-		for _, q := range append(desk.Decided, desk.Open...) {
+		slices.Reverse(queue.Decided)
+		for _, q := range append(queue.Decided, queue.Open...) {
 			if mayShow(q, hasToken) {
-				m.Asks = append(m.Asks, ask{q, p.ID})
+				m.Asks = append(m.Asks, question{q, p.ID})
 			}
 		}
 		if hasToken {
-			m.More += desk.More
+			m.More += queue.More
 		}
 	}
-	slices.SortStableFunc(m.Asks, func(a, b ask) int { return cmp.Compare(a.AskedAt, b.AskedAt) })
+	slices.SortStableFunc(m.Asks, func(a, b question) int { return cmp.Compare(a.AskedAt, b.AskedAt) })
 	return m, read
 }
 
@@ -79,10 +81,10 @@ func (s *Server) readModel(ctx context.Context, hasToken bool) (m model, read in
 func (s *Server) find(r *http.Request, id string) (project, gate.Question, error) {
 	failure := error(fault.New(fault.NotFound, "no question has the id %q", id).WithHint("/model lists the questions."))
 	for _, p := range s.projects.all() {
-		q, err := p.Show(r.Context(), id)
+		q, err := ask.Show.Run(r.Context(), p.runner.PersonCall(), id)
 		switch {
-		case err == nil && mayShow(q, s.hasToken(r)):
-			return p, q, nil
+		case err == nil && mayShow(*q, s.hasToken(r)):
+			return p, *q, nil
 		case err == nil:
 			return project{}, gate.Question{}, needToken("an approval")
 		case !fault.Is(err, fault.NotFound):
@@ -100,29 +102,32 @@ type decision struct {
 	At       chain.Optional `json:"at"`
 }
 
-type askReply struct {
-	ask
+type questionReply struct {
+	question
 	Decisions []decision `json:"decisions"` // newest first
 }
 
-func (s *Server) ask(r *http.Request) (askReply, error) {
+func (s *Server) ask(r *http.Request) (questionReply, error) {
 	p, q, err := s.find(r, r.PathValue("id"))
 	if err != nil {
-		return askReply{}, err
+		return questionReply{}, err
 	}
-	desk, err := p.Desk(r.Context(), 0)
-	reply := askReply{ask: ask{q, p.ID}}
-	for _, past := range desk.Decided {
+	queue, err := ask.Queue.Run(r.Context(), p.runner.PersonCall(), 0)
+	if err != nil {
+		return questionReply{}, err
+	}
+	reply := questionReply{question: question{q, p.ID}}
+	for _, past := range queue.Decided {
 		if mayShow(past, s.hasToken(r)) {
 			reply.Decisions = append(reply.Decisions, decision{past.ID, past.Question, past.Status, past.By, past.DecidedAt})
 		}
 	}
-	return reply, err
+	return reply, nil
 }
 
 type answerReply struct {
 	OK bool `json:"ok"`
-	ask
+	question
 }
 
 func (s *Server) answer(r *http.Request) (answerReply, error) {
@@ -135,11 +140,15 @@ func (s *Server) answer(r *http.Request) (answerReply, error) {
 		return answerReply{}, err
 	}
 	// Without the token nothing shows that a person sent it, and the journal says so.
-	if answer.Channel = gate.Relayed; s.hasToken(r) {
+	answer.Channel = gate.Relayed
+	if s.hasToken(r) {
 		answer.Channel = gate.Web
 	}
-	q, err := p.Decide(context.WithoutCancel(r.Context()), answer)
-	return answerReply{true, ask{q, p.ID}}, err
+	q, err := ask.Decide.Run(context.WithoutCancel(r.Context()), p.runner.PersonCall(), answer)
+	if err != nil {
+		return answerReply{}, err
+	}
+	return answerReply{true, question{*q, p.ID}}, nil
 }
 
 func readAnswer(r *http.Request) (answer gate.Answer, err error) {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"ledger-mcp/internal/verb"
 )
 
 // pace is the least time between two events, so that a burst of commits costs one read.
@@ -32,11 +34,11 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) {
 	for last := []byte(nil); ctx.Err() == nil; {
 		list, grown, _ := s.projects.get()
 		for ; followed < len(list); followed++ {
-			source := list[followed]
-			followers.Go(func() { source.Follow(ctx, changed) })
+			runner := list[followed].runner
+			followers.Go(func() { runner.Follow(ctx, changed) })
 		}
 		m, _ := s.readModel(ctx, hasToken)
-		if data := encode(m); ctx.Err() == nil && (hasToken || !bytes.Equal(data, last)) {
+		if data := verb.Marshal(m); ctx.Err() == nil && (hasToken || !bytes.Equal(data, last)) {
 			last = data
 			if _, err := fmt.Fprintf(w, "data: %s\n\n", data); err != nil || http.NewResponseController(w).Flush() != nil {
 				return

@@ -2,15 +2,18 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
 )
 
-// project is a source with its names.
+// project is one project of the inbox.
 type project struct {
-	Source   `json:"-"`
+	runner   *verb.Runner
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	RepoPath string `json:"repoPath"`
@@ -24,12 +27,6 @@ type projects struct {
 	changed chan struct{} // closed when either changes
 }
 
-func newProjects(sources []Source) *projects {
-	p := &projects{changed: make(chan struct{})}
-	p.add(sources, nil)
-	return p
-}
-
 func (p *projects) get() (list []project, changed <-chan struct{}, problem *fault.Error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -41,13 +38,13 @@ func (p *projects) all() []project {
 	return list
 }
 
-func (p *projects) add(sources []Source, err error) {
+func (p *projects) add(runners []*verb.Runner, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, source := range sources {
-		found, err := source.Project()
-		if err == nil && !slices.ContainsFunc(p.list, func(known project) bool { return known.ID == found.ID() }) {
-			p.list = append(p.list, project{source, found.ID(), found.Name, found.Root})
+	for _, runner := range runners {
+		found, err := runner.Project()
+		if err == nil && !has(p.list, found) {
+			p.list = append(p.list, project{runner, found.ID(), found.Name, found.Root})
 		}
 	}
 	if err != nil {
@@ -57,10 +54,24 @@ func (p *projects) add(sources []Source, err error) {
 	p.changed = make(chan struct{})
 }
 
-func (p *projects) grow(ctx context.Context, more func(context.Context) ([]Source, error)) {
+func has(list []project, found *workspace.Project) bool {
+	return slices.ContainsFunc(list, func(known project) bool { return known.ID == found.ID() })
+}
+
+// grow adds each project that the home comes to know, until ctx ends.
+func (p *projects) grow(ctx context.Context, runner *verb.Runner) {
 	for {
-		sources, err := more(ctx)
-		if p.add(sources, err); err != nil {
+		home, err := runner.Home()
+		if err == nil {
+			err = workspace.AwaitKnown(ctx, home, func(found *workspace.Project) bool { return !has(p.all(), found) })
+		}
+		if err != nil {
+			p.add(nil, fmt.Errorf("new projects will not show until the inbox is restarted: %w", err))
+			return
+		}
+		known, err := runner.AllProjects()
+		p.add(known, err)
+		if err != nil {
 			return
 		}
 	}

@@ -5,13 +5,10 @@ import (
 	"embed"
 	"net/http"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
 )
@@ -32,7 +29,7 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("GET /ask/{id}", s.forAnswerers(replying(s.ask)))
 	mux.Handle("GET /events", s.forAnswerers(http.HandlerFunc(s.events)))
 	mux.Handle("POST /answer", s.forAnswerers(replying(s.answer)))
-	mux.Handle("GET /view/{project}/{name}", replying(s.view))
+	s.addViews(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
@@ -119,18 +116,6 @@ func (s *Server) index(w http.ResponseWriter, r *http.Request) {
 	sendFile(w, status, "index.html")
 }
 
-func (s *Server) view(r *http.Request) (jsontext.Value, error) {
-	if !s.hasToken(r) {
-		return nil, needToken("this route")
-	}
-	list := s.projects.all()
-	i := slices.IndexFunc(list, func(p project) bool { return p.ID == r.PathValue("project") })
-	if i < 0 {
-		return nil, fault.New(fault.NotFound, "no project has that id").WithHint("/model lists the projects.")
-	}
-	return list[i].View(r.Context(), r.PathValue("name"), r.URL.Query().Get("id"))
-}
-
 func sendFile(w http.ResponseWriter, status int, name string) {
 	content, err := page.ReadFile("page/" + name)
 	if err != nil {
@@ -150,7 +135,7 @@ func replying[R any](route func(*http.Request) (R, error)) http.Handler {
 			refuse(w, err)
 			return
 		}
-		send(w, http.StatusOK, jsonType, encode(result))
+		send(w, http.StatusOK, jsonType, verb.Marshal(result))
 	})
 }
 
@@ -169,7 +154,7 @@ func refuse(w http.ResponseWriter, err error) {
 	if !known {
 		status = http.StatusServiceUnavailable
 	}
-	send(w, status, jsonType, encode(struct {
+	send(w, status, jsonType, verb.Marshal(struct {
 		OK bool `json:"ok"`
 		*fault.Error
 	}{false, refusal}))
@@ -185,13 +170,4 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // the caller has gone
-}
-
-// encode writes one of our own types on one line, which cannot fail.
-func encode[T any](value T) []byte {
-	out, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		panic(err)
-	}
-	return out
 }

@@ -16,11 +16,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 )
 
 // Codes of this package's refusals.
@@ -37,27 +35,10 @@ const (
 	lastPort  = 5344
 )
 
-// Source is one project, as its person may see it.
-type Source interface {
-	Project() (*workspace.Project, error)
-	Desk(ctx context.Context, limit int) (gate.Desk, error)
-	Show(ctx context.Context, id string) (gate.Question, error)
-	Decide(ctx context.Context, answer gate.Answer) (gate.Question, error)
-	// View returns the named part of the page, or with an id one item or page of it.
-	View(ctx context.Context, name, id string) (jsontext.Value, error)
-	// Follow calls changed whenever the desk or a view may have changed, and
-	// once when it has begun to listen. It returns when ctx ends.
-	Follow(ctx context.Context, changed func())
-}
-
 // Config says what an inbox shows, and to whom.
 type Config struct {
-	// Here is the project that /whoami names; nil if there is none.
-	Here *workspace.Project
-	// Sources are the projects to show from the start.
-	Sources []Source
-	// More, if set, blocks until there are projects that it has not yet given.
-	More func(context.Context) ([]Source, error)
+	// All covers every project that the home has used, and those that it uses later.
+	All bool
 	// OpenAnswers lets a caller without the token read and answer plain questions.
 	OpenAnswers bool
 }
@@ -65,6 +46,7 @@ type Config struct {
 // Server is an inbox that has its port.
 type Server struct {
 	config   Config
+	runner   *verb.Runner
 	listener net.Listener
 	port     int
 	token    string
@@ -73,14 +55,25 @@ type Server struct {
 
 // Listen binds 127.0.0.1 on the first of ports that is free, or with none given
 // on the first from 5330 to 5344. Port 0 is any free port.
-func Listen(config Config, ports ...int) (*Server, error) {
+func Listen(runner *verb.Runner, config Config, ports ...int) (*Server, error) {
 	if len(ports) == 0 {
 		for port := firstPort; port <= lastPort; port++ {
 			ports = append(ports, port)
 		}
 	}
-	s := &Server{config: config, token: rand.Text(), projects: newProjects(config.Sources)}
-	var err error
+	s := &Server{config: config, runner: runner, token: rand.Text(), projects: &projects{changed: make(chan struct{})}}
+	_, err := runner.Project()
+	if err != nil && !config.All {
+		return nil, err
+	}
+	s.projects.add([]*verb.Runner{runner}, nil)
+	if config.All {
+		known, err := runner.AllProjects()
+		if err != nil {
+			return nil, err
+		}
+		s.projects.add(known, nil)
+	}
 	for _, port := range ports {
 		if s.listener, err = net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
 			s.port = s.listener.Addr().(*net.TCPAddr).Port
@@ -107,8 +100,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		MaxHeaderBytes:               64 << 10,
 		DisableGeneralOptionsHandler: true,
 	}
-	if s.config.More != nil {
-		go s.projects.grow(ctx, s.config.More)
+	if s.config.All {
+		go s.projects.grow(ctx, s.runner)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()
@@ -127,7 +120,8 @@ func (s *Server) Serve(ctx context.Context) error {
 }
 
 func (s *Server) whoami(*http.Request) (identity, error) {
-	here := cmp.Or(s.config.Here, &workspace.Project{})
+	here, _ := s.runner.Project() // with --all there may be none
+	here = cmp.Or(here, &workspace.Project{})
 	return identity{here.Name, s.port, here.Root}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ledger-mcp/internal/journal"
+	"ledger-mcp/internal/session"
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/gate"
@@ -37,10 +38,10 @@ type history struct {
 // fill plays episodes into the journal in dir for as long as more says so.
 func (s *scene) fill(dir string, w words, more func(history) bool) {
 	const batch = 2000 // events
-	session, err := tools.NewSession(tools.Config{Root: s.TempDir(), Home: s.TempDir(), Store: dir})
+	runner, err := tools.Open(session.Config{Root: s.TempDir(), Home: s.TempDir(), Store: dir})
 	s.must(err)
-	defer session.Close()
-	j, err := session.Journal()
+	defer runner.Close()
+	j, err := runner.Journal()
 	s.must(err)
 	op := journal.Op[struct{}, bool]{Writes: true, Rule: func(tx *state.Tx, _ struct{}) (unfinished bool, _ error) {
 		h := history{s, w, tx}

@@ -1,0 +1,58 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/state"
+)
+
+// AgentName returns the name under which the given client's calls act.
+func (s *Session) AgentName(client string) string {
+	s.mu.Lock()
+	name := s.name
+	s.mu.Unlock()
+	if name != "" {
+		return name
+	}
+	worktree := ""
+	if project, err := s.Project(); err == nil {
+		worktree = project.Worktree
+	}
+	return agent.Default(client, worktree)
+}
+
+// Rename has every later call act under name.
+func (s *Session) Rename(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.name = name
+}
+
+// Person returns the actor for what a person does at a terminal, in a form or in the web inbox.
+func (s *Session) Person() state.Actor {
+	return state.Actor{Agent: agent.Human, Session: s.ID, Person: true}
+}
+
+// Origin is the USER/PROJECT that starts the labels on this project's entries.
+type Origin struct{ User, Project string }
+
+func (o Origin) String() string { return o.User + "/" + o.Project }
+
+// Origin asks git for the user once.
+func (s *Session) Origin(ctx context.Context) Origin {
+	s.origin.Do(func() {
+		dir, name := ".", "no-project"
+		if project, err := s.Project(); err == nil {
+			dir, name = project.Root, project.Name
+		}
+		email, _ := git.Line(context.WithoutCancel(ctx), dir, "config", "user.email")
+		user, _, _ := strings.Cut(email, "@")
+		s.origin.Origin = Origin{cmp.Or(user, os.Getenv("USER"), os.Getenv("USERNAME"), "user"), name}
+	})
+	return s.origin.Origin
+}

@@ -1,0 +1,187 @@
+// Package session holds what one process has open: its project, the person's
+// home, the journal and the link to a hub. Each is opened on first use, so
+// starting touches no file.
+package session
+
+import (
+	"crypto/rand"
+	"strings"
+	"sync"
+
+	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/journal"
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/workspace"
+	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/digest"
+	"ledger-mcp/kernel/state"
+)
+
+// Config is what a process was started with. Empty fields take their defaults.
+type Config struct {
+	Root, Store, Home string
+	Agent, From, Key  string
+	Toolsets          string
+	AgentApprovals    bool
+	RequireTrusted    bool
+	Version           string
+}
+
+// Session is one process's view of one project. It is safe for concurrent use.
+type Session struct {
+	Config Config
+	// ID tells this process's events and leases from those of others with the same agent.
+	ID string
+	// Enrolled and Online have the names that this process has put on a roster, and announced to the team.
+	Enrolled, Online OncePerName
+
+	events     []state.Reducer
+	entries    ledger.Cache
+	hub        connection
+	remembered sync.Once
+	origin     struct {
+		sync.Once
+		Origin
+	}
+
+	mu      sync.Mutex
+	name    string // the agent's name, if it was chosen
+	project *workspace.Project
+	journal *journal.Journal
+}
+
+// New checks config. Events are the types that the journal can apply.
+func New(config Config, events []state.Reducer) (*Session, error) {
+	if config.Agent != "" {
+		if err := agent.Check(config.Agent); err != nil {
+			return nil, err
+		}
+	}
+	return &Session{Config: config, ID: "ses-" + strings.ToLower(rand.Text()[:16]), events: events, name: config.Agent}, nil
+}
+
+// Close releases the journal, and tells a hub that this process has ended.
+func (s *Session) Close() error {
+	s.hub.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.journal == nil {
+		return nil
+	}
+	return s.journal.Close()
+}
+
+// Project returns the project, or a no-project refusal.
+func (s *Session) Project() (*workspace.Project, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.project != nil {
+		return s.project, nil
+	}
+	var err error
+	s.project, err = workspace.Find(s.Config.Root, s.Config.Store)
+	return s.project, err
+}
+
+// InProject reports whether there is a project.
+func (s *Session) InProject() bool {
+	_, err := s.Project()
+	return err == nil
+}
+
+// Adopt makes the project at dir the session's, if it has none and dir can be one.
+func (s *Session) Adopt(dir string) {
+	project, err := workspace.Find(dir, s.Config.Store)
+	if err != nil || workspace.TooBroad(dir) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.project == nil {
+		s.project = project
+	}
+}
+
+// Home returns the person's folder, which may not exist yet.
+func (s *Session) Home() (string, error) { return workspace.Home(s.Config.Home) }
+
+// HomeID stands for the person's home in the journal.
+func (s *Session) HomeID() string {
+	home, _ := s.Home()
+	return digest.Parts(home)
+}
+
+// ClientScope returns the place of the clients' settings: the project's, or the person's own.
+func (s *Session) ClientScope(inProject bool) (clients.Scope, error) {
+	if !inProject {
+		return clients.Scope{}, nil
+	}
+	project, err := s.Project()
+	if err != nil {
+		return clients.Scope{}, err
+	}
+	return clients.Scope{Project: project.Root}, nil
+}
+
+// Journal returns the project's own journal.
+func (s *Session) Journal() (*journal.Journal, error) {
+	project, err := s.Project()
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.journal == nil {
+		s.journal = journal.Open(project.Store, s.events)
+	}
+	return s.journal, nil
+}
+
+// Remember adds the project to those that the home knows. Only --all depends
+// on that list, so a home that cannot be written is no error.
+func (s *Session) Remember() {
+	s.remembered.Do(func() {
+		project, projectErr := s.Project()
+		home, homeErr := s.Home()
+		if projectErr == nil && homeErr == nil {
+			_ = project.Remember(home)
+		}
+	})
+}
+
+// AllProjects returns a session on each project that this home has written to.
+func (s *Session) AllProjects() ([]*Session, error) {
+	home, err := s.Home()
+	if err != nil {
+		return nil, err
+	}
+	projects, err := workspace.Known(home)
+	var sessions []*Session
+	for _, project := range projects {
+		sessions = append(sessions, &Session{Config: s.Config, ID: s.ID, events: s.events, name: s.Config.Agent, project: project})
+	}
+	return sessions, err
+}
+
+// OncePerName runs a step once for each name. The zero value is ready.
+type OncePerName struct {
+	mu   sync.Mutex
+	done map[string]bool
+}
+
+// Do runs step unless it has succeeded for name, or is running for it.
+func (o *OncePerName) Do(name string, step func() error) {
+	if !o.set(name, true) && step() != nil {
+		o.set(name, false)
+	}
+}
+
+func (o *OncePerName) set(name string, done bool) (was bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.done == nil {
+		o.done = map[string]bool{}
+	}
+	was, o.done[name] = o.done[name], done
+	return was
+}

@@ -1,0 +1,104 @@
+package verb
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"ledger-mcp/internal/session"
+	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/gate"
+)
+
+// A Runner starts calls of a table's verbs in one session.
+type Runner struct {
+	*session.Session
+	Table    Table
+	toolsets []string
+}
+
+// NewRunner checks config. It touches no file.
+func NewRunner(table Table, config session.Config) (*Runner, error) {
+	toolsets, err := table.toolsets(config.Toolsets)
+	if err != nil {
+		return nil, err
+	}
+	s, err := session.New(config, table.Events())
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{s, table, toolsets}, nil
+}
+
+// AllProjects returns a runner on each project that this home has written to.
+func (r *Runner) AllProjects() ([]*Runner, error) {
+	sessions, err := r.Session.AllProjects()
+	var runners []*Runner
+	for _, s := range sessions {
+		runners = append(runners, &Runner{s, r.Table, r.toolsets})
+	}
+	return runners, err
+}
+
+// Offers reports whether a toolset is turned on.
+func (r *Runner) Offers(toolset string) bool { return slices.Contains(r.toolsets, toolset) }
+
+// Audience is who reads a call's result.
+type Audience int
+
+// The audiences.
+const (
+	// Agent is a model. Others' text is framed for it as untrusted.
+	Agent Audience = iota
+	// Person is someone at a terminal or a browser, or their own program.
+	Person
+)
+
+// A Call is one call of a verb.
+type Call struct {
+	*Runner
+	// Agent is the name under which the call acts.
+	Agent    string
+	Audience Audience
+	// Budget is what the result's lists and texts may take together.
+	Budget Budget
+	// Served is set in an MCP server, which outlives the call.
+	Served bool
+	// CanShow, if set, reports whether the client can put all of a question to its person in a form.
+	CanShow func(gate.Question) bool
+
+	// Dir is where relative paths start; "" is the working directory.
+	Dir string
+
+	tool string
+	args jsontext.Value // coerced and valid
+}
+
+// PersonCall starts a call for a command or the web inbox. Its result is whole,
+// and its relative paths start at the working directory.
+func (r *Runner) PersonCall() *Call {
+	return &Call{Runner: r, Agent: r.AgentName(agent.CLI), Audience: Person, Budget: Unlimited}
+}
+
+// AgentCall starts a call for the named client's agent. Its result is paged,
+// and its relative paths start at the project's root, wherever its server was started.
+func (r *Runner) AgentCall(client string) *Call {
+	c := &Call{Runner: r, Agent: r.AgentName(client), Audience: Agent, Budget: PageBudget}
+	if project, err := r.Project(); err == nil {
+		c.Dir = project.Root
+	}
+	return c
+}
+
+// CallAs starts a call under an agent's name, for work that is done on its behalf.
+func (r *Runner) CallAs(name string) *Call {
+	return &Call{Runner: r, Agent: name, Audience: Agent, Budget: Unlimited}
+}
+
+// SharedName is the caller's name as shared ops know it: the agent, or on a hub member/agent.
+func (c *Call) SharedName() string {
+	if l, _ := c.Link(); l != nil {
+		return l.Member + "/" + c.Agent
+	}
+	return c.Agent
+}

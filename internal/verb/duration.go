@@ -1,0 +1,55 @@
+package verb
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"ledger-mcp/kernel/chain"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+)
+
+// ParseDuration reads 10s, 30m, 2h, 7d or a number of seconds. Empty text is zero.
+func ParseDuration(argument, text string) (time.Duration, error) {
+	const longest = 366 * 24 * time.Hour
+	if text = strings.TrimSpace(text); text == "" {
+		return 0, nil
+	}
+	spelled, scale := text, time.Duration(1)
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		spelled += "s"
+	} else if days, ok := strings.CutSuffix(text, "d"); ok {
+		spelled, scale = days+"h", 24
+	}
+	d, err := time.ParseDuration(spelled)
+	if err != nil || d < time.Millisecond || d > longest/scale {
+		return 0, fault.Invalid("Write it as 10s, 30m, 2h, 7d or a number of seconds.", "%s: %q is not a time from 1ms to a year", argument, frame.Clip(text, 40))
+	}
+	return d * scale, nil
+}
+
+// ParseSince reads a date, an RFC 3339 time, or an age such as 2h. Empty text is the zero Time.
+func ParseSince(text string) (chain.Time, error) {
+	if text == "" {
+		return "", nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return chain.At(t), nil
+		}
+	}
+	age, err := ParseDuration("since", text)
+	if err != nil {
+		return "", fault.Invalid("Write it as 2h, 7d, 2027-01-31 or 2027-01-31T09:00:00Z.", "since: %q is not an age, a date or a time", frame.Clip(text, 40))
+	}
+	return chain.At(time.Now().Add(-age)), nil
+}
+
+// Seconds converts a wait argument, which is nil if it was left out.
+func Seconds(wait *float64, fallback time.Duration) time.Duration {
+	if wait == nil {
+		return fallback
+	}
+	return time.Duration(*wait * float64(time.Second))
+}

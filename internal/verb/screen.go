@@ -1,0 +1,131 @@
+package verb
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"ledger-mcp/internal/workspace"
+	"ledger-mcp/kernel/digest"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/gate"
+	"ledger-mcp/kernel/secret"
+)
+
+const actionSecret = "secret"
+
+// secretRefusal is a refusal for a secret, with the fields that a result adds.
+type secretRefusal struct {
+	cause    error
+	Findings []secret.Finding `json:"secrets"`
+	Question string           `json:"question,omitzero"`
+}
+
+func (r *secretRefusal) Error() string { return r.cause.Error() }
+func (r *secretRefusal) Unwrap() error { return r.cause }
+
+// texts returns every string among the call's arguments but its key.
+func (c *Call) texts() []secret.Field {
+	return slices.DeleteFunc(StringsOf(c.args), func(f secret.Field) bool {
+		argument, _, _ := strings.Cut(f.Name, "/")
+		return argument == "key"
+	})
+}
+
+// StringsOf returns the string values in valid JSON, each named by its path, such as "claims/0/text".
+func StringsOf(value jsontext.Value) []secret.Field {
+	var fields []secret.Field
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value))
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return fields
+		}
+		if kind, read := dec.StackIndex(dec.StackDepth()); token.Kind() == '"' && (kind != '{' || read%2 == 0) {
+			fields = append(fields, secret.Field{Name: strings.TrimPrefix(string(dec.StackPointer()), "/"), Text: token.String()})
+		}
+	}
+}
+
+// Screen refuses fields that hold a secret, and asks the person to allow
+// exactly these fields. Once they have, it lets them pass one time.
+func (c *Call) Screen(ctx context.Context, fields ...secret.Field) error {
+	return secret.Screen(c.AllowSecrets(ctx, false), fields...)
+}
+
+// AllowSecrets leaves the scanner's findings to the person, as [Call.Screen]
+// does. A dry run stores nothing, so it leaves their approval for the real call.
+func (c *Call) AllowSecrets(ctx context.Context, dryRun bool) secret.Allow {
+	return func(fields []secret.Field, findings []secret.Finding) error {
+		return c.askToAllow(ctx, fields, findings, !dryRun)
+	}
+}
+
+func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings []secret.Finding, spend bool) error {
+	if first, _ := FirstResult[jsontext.Value](ctx, c); first != nil {
+		return nil // a retry stores nothing, and the approval for these arguments is spent
+	}
+	const shown = 20
+	refusal := &secretRefusal{Findings: slices.Clone(findings[:min(len(findings), shown)])}
+	for i, f := range refusal.Findings {
+		refusal.Findings[i] = f.Masked()
+	}
+	cause := secret.Refusal(findings)
+
+	q, err := c.approval(ctx, gate.Request{
+		Action: actionSecret, Digest: c.contentDigest(fields), Context: maskedView(fields, findings),
+		Question: fmt.Sprintf("Let %s pass on what looks like a secret, through %s?", c.Agent, c.tool),
+	}, spend)
+	switch {
+	case fault.Is(err, workspace.NoProject):
+		refusal.cause = cause.WithHint("Remove it and call again. Inside a project, a person can allow a false alarm.")
+	case err != nil:
+		return err
+	case q.Status == gate.Go:
+		return nil
+	case q.Status == gate.Deny:
+		c.MarkRead(ctx, q)
+		refusal.cause = cause.WithHint("The person did not allow it (%s). Remove it and call again.", q.ID)
+	default:
+		refusal.Question = q.ID
+		refusal.cause = cause.WithHint("Remove it and call again. If it is no secret, a person can allow it: call answer with id %s, "+
+			"or have them run `ledger-mcp answer`; once they approve, send the same content again.", q.ID)
+	}
+	return refusal
+}
+
+// contentDigest does not depend on the order in which the arguments were written.
+func (c *Call) contentDigest(fields []secret.Field) string {
+	parts := make([]string, len(fields))
+	for i, f := range fields {
+		parts[i] = digest.Parts(f.Name, f.Text)
+	}
+	slices.Sort(parts)
+	return digest.Parts(append(parts, c.tool)...)
+}
+
+// maskedView shows the line of each finding, with the value hidden.
+func maskedView(fields []secret.Field, findings []secret.Finding) string {
+	const most = 200
+	var view strings.Builder
+	lines := map[string][]string{}
+	for _, f := range findings[:min(len(findings), most)] {
+		if lines[f.Field] == nil {
+			i := slices.IndexFunc(fields, func(field secret.Field) bool { return field.Name == f.Field })
+			lines[f.Field] = strings.Split(secret.Mask(fields[i].Text), "\n")
+		}
+		fmt.Fprintf(&view, "%s, line %d, rule %s:\n", secret.Mask(f.Field), f.Line, f.Rule)
+		if f.Line <= len(lines[f.Field]) {
+			fmt.Fprintf(&view, "    %s\n", frame.Clip(lines[f.Field][f.Line-1], 300))
+		}
+	}
+	if more := len(findings) - most; more > 0 {
+		fmt.Fprintf(&view, "and %d more\n", more)
+	}
+	return view.String()
+}

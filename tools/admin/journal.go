@@ -1,0 +1,137 @@
+package admin
+
+import (
+	"context"
+
+	"ledger-mcp/internal/journal"
+	"ledger-mcp/internal/tree"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/chain"
+)
+
+// JournalArgs choose the project's journal, or that of a hub which this home runs.
+type JournalArgs struct {
+	Hub bool
+	// Database is the hub's postgres:// URL, or empty for its SQLite file in the home.
+	Database string
+	// Progress, if set, is told what else the verb had to do.
+	Progress func(string)
+}
+
+// CheckArgs are the arguments of [Check].
+type CheckArgs struct {
+	JournalArgs
+	// Head takes the place of the remembered one, which is how a person accepts a restored backup.
+	Head string
+}
+
+// BackupArgs are the arguments of [Backup].
+type BackupArgs struct {
+	JournalArgs
+	File string
+}
+
+// Checked is the outcome of a check that passed.
+type Checked struct {
+	Events int64  `json:"events"`
+	Head   string `json:"head"`
+	// Complete is set if an earlier head was known, so that a cut tail would have shown.
+	Complete bool `json:"completeness_checked"`
+}
+
+// The verbs that work through a whole journal.
+var (
+	// Check verifies a journal against the head that the home remembers, and remembers the new one.
+	Check = verb.ForPerson("check", func(ctx context.Context, c *verb.Call, args CheckArgs) (*Checked, error) {
+		return withJournal(ctx, c, args.JournalArgs, func(j *journal.Journal, headDir string) (Checked, error) {
+			head, last, err := checkSince(ctx, j, headDir, args.Head)
+			if err == nil && head != last {
+				err = tree.SaveJSON(headDir, headFile, head)
+			}
+			return Checked{Events: head.Seq, Head: head.Hash, Complete: last.Hash != ""}, err
+		})
+	})
+	// Rebuild replaces a journal's projections with a replay.
+	Rebuild = verb.ForPerson("rebuild", func(ctx context.Context, c *verb.Call, args JournalArgs) (*chain.Head, error) {
+		return withJournal(ctx, c, args, func(j *journal.Journal, _ string) (chain.Head, error) { return j.Rebuild(ctx) })
+	})
+	// Backup copies a live journal to a new file.
+	Backup = verb.ForPerson("backup", func(ctx context.Context, c *verb.Call, args BackupArgs) (*chain.Head, error) {
+		return withJournal(ctx, c, args.JournalArgs, func(j *journal.Journal, _ string) (chain.Head, error) { return j.Backup(ctx, args.File) })
+	})
+)
+
+// withJournal gives work the chosen journal, and the folder that remembers its verified head.
+func withJournal[R any](ctx context.Context, c *verb.Call, args JournalArgs, work func(*journal.Journal, string) (R, error)) (*R, error) {
+	if args.Hub {
+		j, dir, err := openHubJournal(c, args.Database, false)
+		if err != nil {
+			return nil, err
+		}
+		defer j.Close()
+		return verb.Succeeded(work(j, dir))
+	}
+	if err := recoverLanding(ctx, c, args.Progress); err != nil {
+		return nil, err
+	}
+	j, dir, err := ownJournal(c)
+	if err != nil {
+		return nil, err
+	}
+	return verb.Succeeded(work(j, dir))
+}
+
+// recoverLanding takes back a landing that a kill cut short, and tells the person if there was one.
+func recoverLanding(ctx context.Context, c *verb.Call, tell func(string)) error {
+	files, err := c.WorkTree()
+	if err != nil {
+		return err
+	}
+	found, err := files.Recover(ctx)
+	if found && err == nil && tell != nil {
+		tell("A landing was cut short, and what it wrote has been taken back. Land the proposal again.")
+	}
+	return err
+}
+
+const headFile = "head.json"
+
+// ownJournal returns the project's journal, and the folder that remembers its verified head.
+func ownJournal(c *verb.Call) (*journal.Journal, string, error) {
+	project, err := c.Project()
+	if err != nil {
+		return nil, "", err
+	}
+	home, err := c.Home()
+	if err != nil {
+		return nil, "", err
+	}
+	j, err := c.Journal()
+	return j, project.Dir(home), err
+}
+
+// countVerified verifies the project's journal as [Check] does, but remembers nothing. It returns the number of events.
+func countVerified(ctx context.Context, c *verb.Call) (int64, error) {
+	j, dir, err := ownJournal(c)
+	if err != nil {
+		return 0, err
+	}
+	head, _, err := checkSince(ctx, j, dir, "")
+	return head.Seq, err
+}
+
+// checkSince verifies j, which must hold the given head or else the one remembered in dir. It returns the new head and that one.
+func checkSince(ctx context.Context, j *journal.Journal, dir, given string) (head, last chain.Head, err error) {
+	last.Hash = given
+	if given == "" {
+		if _, err := tree.LoadJSON(dir, headFile, &last); err != nil {
+			return head, last, err
+		}
+	}
+	var known []chain.Head
+	if last.Hash != "" {
+		known = append(known, last)
+	}
+	head, err = j.Check(ctx, known...)
+	return head, last, err
+}

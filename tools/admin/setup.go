@@ -1,0 +1,124 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/doctor"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/fault"
+)
+
+// SetupArgs choose the clients whose config is edited.
+type SetupArgs struct {
+	// Clients are named; with none, the verb picks the usual ones.
+	Clients []string
+	// Project chooses the project's config in place of the person's own.
+	Project, DryRun bool
+	// Flags are the server's options, for [Install].
+	Flags []clients.Flag
+}
+
+// Edits is the result of [Install] and [Uninstall].
+type Edits struct {
+	DryRun  bool            `json:"dry_run,omitzero"`
+	Clients []*clients.Edit `json:"clients"`
+}
+
+// The verbs that set up clients, and examine the set-up.
+var (
+	// Install adds this server to the clients on this machine.
+	Install = verb.ForPerson("install", install)
+	// Uninstall takes it out of their configs.
+	Uninstall = verb.ForPerson("uninstall", uninstall)
+	// Doctor examines the set-up. Its report comes with a refusal if any check failed.
+	Doctor = verb.ForPerson("doctor", examine)
+)
+
+func install(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) {
+	scope, err := c.ClientScope(args.Project)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := chooseClients(args.Clients, clients.Present(scope))
+	if err != nil {
+		return nil, err
+	}
+	command, err := clients.Command(scope)
+	if err != nil {
+		return nil, err
+	}
+	return editConfigs(ctx, chosen, args.DryRun, func(client clients.Client) (*clients.Edit, error) { return client.Install(scope, command, args.Flags) })
+}
+
+func uninstall(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) {
+	scope, err := c.ClientScope(args.Project)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := chooseClients(args.Clients, clients.All())
+	if err != nil {
+		return nil, err
+	}
+	return editConfigs(ctx, chosen, args.DryRun, func(client clients.Client) (*clients.Edit, error) { return client.Uninstall(scope) })
+}
+
+// editConfigs plans and applies an edit for each client. One client's broken config does not keep the others from being set up.
+func editConfigs(ctx context.Context, chosen []clients.Client, dryRun bool, plan func(clients.Client) (*clients.Edit, error)) (*Edits, error) {
+	result := &Edits{DryRun: dryRun}
+	var refusals []error
+	for _, client := range chosen {
+		edit, err := plan(client)
+		if err == nil && !dryRun {
+			err = edit.Apply(ctx)
+		}
+		if err != nil {
+			refusals = append(refusals, err)
+			continue
+		}
+		result.Clients = append(result.Clients, edit)
+	}
+	return result, errors.Join(refusals...)
+}
+
+func chooseClients(names []string, usual []clients.Client) ([]clients.Client, error) {
+	if len(names) == 0 && len(usual) == 0 {
+		return nil, fault.New(clients.NoClient, "no client was found on this machine").
+			WithHint("Name the one to set up: %s.", strings.Join(clients.Names(), ", "))
+	} else if len(names) == 0 {
+		return usual, nil
+	}
+	var chosen []clients.Client
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		c, err := clients.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, c)
+	}
+	return chosen, nil
+}
+
+func examine(ctx context.Context, c *verb.Call, _ verb.None) (*doctor.Report, error) {
+	keys, err := c.Keys()
+	if err != nil {
+		return nil, err
+	}
+	setup := doctor.Setup{
+		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "",
+		Chain: func(ctx context.Context) (int64, error) { return countVerified(ctx, c) },
+		Hub: func(ctx context.Context) (string, error) {
+			hub, _, err := ReadHub(ctx, c)
+			if hub == nil {
+				return "", err
+			}
+			return fmt.Sprintf("%s knows you as %s", hub.URL, hub.Member), err
+		},
+	}
+	setup.Project, setup.NoProject = c.Project()
+	return setup.Examine(ctx)
+}

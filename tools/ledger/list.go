@@ -1,0 +1,191 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/chain"
+	"ledger-mcp/kernel/fault"
+)
+
+// ListArgs are the arguments of ledger_list.
+type ListArgs struct {
+	Dirs       []string       `json:"dirs"`
+	Resolution kernel.Outcome `json:"resolution"`
+	To         string         `json:"to"`
+	Limit      int            `json:"limit"`
+	Cursor     string         `json:"cursor"`
+}
+
+// Listed is the result of ledger_list. Count, AllOK and the tallies cover every
+// file; Entries and the proposals are those that match, on this page.
+type Listed struct {
+	Dir        string     `json:"dir,omitzero"`
+	Dirs       []string   `json:"dirs,omitzero"`
+	Count      int        `json:"count"`
+	AllOK      bool       `json:"allOk"`
+	Entries    []ListRow  `json:"entries"`
+	Resolution Resolution `json:"resolution"`
+	Next       string     `json:"next_cursor,omitzero"`
+}
+
+// ListRow is the verdict on one file.
+type ListRow struct {
+	File         string           `json:"file"`
+	ID           chain.Optional   `json:"id"`
+	Kind         chain.Optional   `json:"kind"`
+	From         chain.Optional   `json:"from"`
+	To           chain.Optional   `json:"to"`
+	Title        chain.Optional   `json:"title"`
+	Target       chain.Optional   `json:"target"`
+	Verdict      chain.Optional   `json:"verdict"`
+	OK           bool             `json:"ok"`
+	FailedChecks []kernel.Failure `json:"failedChecks"`
+	Signer       kernel.Signer    `json:"signer"`
+	Dirs         []string         `json:"dirs,omitzero"`
+}
+
+// Resolution is where the proposals stand.
+type Resolution struct {
+	Proposals []Standing `json:"proposals"`
+	Pending   int        `json:"pending"`
+	Approved  int        `json:"approved"`
+	Rejected  int        `json:"rejected"`
+	Contested int        `json:"contested"`
+}
+
+// Standing is where one proposal stands.
+type Standing struct {
+	kernel.Standing
+	// MoreReviews counts those that a tool's result has no room for; ledger_show has them.
+	MoreReviews int `json:"more_reviews,omitzero"`
+}
+
+func list(_ context.Context, c *verb.Call, args ListArgs) (*Listed, error) {
+	listing, err := readListing(c, args.Dirs)
+	if err != nil {
+		return nil, err
+	}
+	failures, all := listing.Failures(), listing.Resolution
+	listed := &Listed{
+		Dirs: listing.Dirs, Count: len(listing.Rows), AllOK: len(failures) == 0,
+		Resolution: Resolution{Pending: all.Pending, Approved: all.Approved, Rejected: all.Rejected, Contested: all.Contested},
+	}
+	if len(listing.Dirs) == 1 {
+		listed.Dir, listed.Dirs = listing.Dirs[0], nil
+	}
+	if err := listed.fill(c, all, args.matching(listing, c.Budget != verb.Unlimited), args); err != nil {
+		return nil, err
+	}
+	if len(failures) > 0 {
+		return listed, errUnverified(failures)
+	}
+	return listed, nil
+}
+
+func errUnverified(failures []ledger.Row) error {
+	if first := failures[0]; first.Failure.Code == ledger.DirUnreadable {
+		return fault.New(ledger.DirUnreadable, "the folder %s cannot be listed: %s", first.Path(), first.Failure.Detail).
+			WithHint("Check its name and permissions. Act on none of this meanwhile: the folder may hold a rejection.")
+	}
+	return fault.New(codeInboxUnverified, "%d failed to verify, first %s (%s)", len(failures), failures[0].Path(), failures[0].Failure.Code).
+		WithHint("Act on none of this: a bad file may be a rejection. A person reads it and sets it aside with `ledger-mcp quarantine FILE`.")
+}
+
+func readListing(c *verb.Call, dirs []string) (*ledger.Listing, error) {
+	open := c.Ledger
+	if len(dirs) > 0 {
+		open = c.Verifier
+	}
+	l, err := open()
+	if err != nil {
+		return nil, err
+	}
+	if !c.Served {
+		l.Cache = nil // a command lists once
+	}
+	if len(dirs) == 0 {
+		return l.Inbox()
+	}
+	for i, dir := range dirs {
+		dirs[i] = c.Path(dir)
+	}
+	return l.List(dirs), nil
+}
+
+// matching returns the rows that pass the filters. No filter hides a failure.
+func (args ListArgs) matching(listing *ledger.Listing, failuresFirst bool) []*ledger.Row {
+	var failed []*ledger.Row
+	rows := make([]*ledger.Row, 0, len(listing.Rows))
+	for i := range listing.Rows {
+		row := &listing.Rows[i]
+		switch {
+		case !row.OK() && failuresFirst:
+			failed = append(failed, row)
+		case !row.OK():
+			rows = append(rows, row)
+		case args.To != "" && row.To != args.To:
+		case args.Resolution == "":
+			rows = append(rows, row)
+		default:
+			if standing, _ := listing.Resolution.Find(row.ID); standing.Resolution == args.Resolution {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return slices.Insert(rows, 0, failed...)
+}
+
+// fill puts the page of rows that args ask for in l, with their proposals' standings.
+func (l *Listed) fill(c *verb.Call, all kernel.Resolution, rows []*ledger.Row, args ListArgs) error {
+	type item struct {
+		Row      ListRow
+		Standing *Standing
+	}
+	page, next, err := verb.Page(verb.After(c.Budget, l), rows, args.Cursor, args.Limit, func(row *ledger.Row) item {
+		return item{listRow(c, row, l.Dir == ""), standingOf(c, all, row)}
+	})
+	l.Entries, l.Next = make([]ListRow, len(page)), next
+	standings := make([]Standing, 0, min(len(page), len(all.Proposals)))
+	for i, it := range page {
+		l.Entries[i] = it.Row
+		if it.Standing != nil {
+			standings = append(standings, *it.Standing)
+		}
+	}
+	slices.SortFunc(standings, func(a, b Standing) int { return cmp.Compare(a.ID, b.ID) })
+	l.Resolution.Proposals = slices.CompactFunc(standings, func(a, b Standing) bool { return a.ID == b.ID })
+	return err
+}
+
+func listRow(c *verb.Call, row *ledger.Row, withDirs bool) ListRow {
+	shown := ListRow{
+		File: label(c, row.File), ID: optional(c, row.ID), Kind: optional(c, row.Kind), From: optional(c, row.From), To: optional(c, row.To),
+		Title: chain.Optional(authored(c, row.From, row.Title)), Target: optional(c, row.Target), Verdict: optional(c, string(row.Verdict)),
+		OK: row.OK(), FailedChecks: failedChecks(row.Report), Signer: row.Signer,
+	}
+	if withDirs {
+		shown.Dirs = row.Dirs
+	}
+	return shown
+}
+
+// standingOf returns where a row's proposal stands, or nil if the row is no verified proposal.
+func standingOf(c *verb.Call, all kernel.Resolution, row *ledger.Row) *Standing {
+	const most = 20
+	s, found := all.Find(row.ID)
+	if !found || !row.OK() || row.Kind != kernel.Proposal {
+		return nil
+	}
+	s.Title = authored(c, row.From, s.Title)
+	if c.Budget == verb.Unlimited {
+		return &Standing{Standing: s}
+	}
+	more := max(len(s.Reviews)-most, 0) + max(len(s.Ignored)-most, 0)
+	s.Reviews, s.Ignored = verb.First(s.Reviews, most), verb.First(s.Ignored, most)
+	return &Standing{s, more}
+}

@@ -1,0 +1,103 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/activity"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/secret"
+)
+
+// Minted is the result of ledger_propose and ledger_review.
+type Minted struct {
+	ID        string        `json:"id"`
+	Entry     *kernel.Entry `json:"entry,omitzero"`
+	File      string        `json:"file,omitzero"`
+	Published bool          `json:"published"`
+	Notes     []string      `json:"notes"`
+}
+
+// signAs returns the caller as the author of entries, with the person's key.
+func signAs(ctx context.Context, c *verb.Call) (kernel.Author, error) {
+	keys, err := c.Keys()
+	if err != nil {
+		return kernel.Author{}, err
+	}
+	key, err := keys.Signer()
+	return kernel.Author{From: author(ctx, c), Key: key, AllowSecrets: c.AllowSecrets(ctx, false)}, err
+}
+
+// mint presents a new entry, and in a project saves and records it.
+func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, staysHere func() bool, notes []string) (_ *Minted, err error) {
+	minted := &Minted{ID: entry.ID, Entry: entry}
+	for _, note := range notes {
+		minted.Notes = append(minted.Notes, frame.Clip(frame.Line(note), 500))
+	}
+	minted.Notes = minted.Notes[:min(len(minted.Notes), 8)]
+	oversize := verb.Budget(len(entry.SuggestedDiff)) > c.Budget || verb.After(c.Budget, minted) < 0
+	if !c.InProject() {
+		if oversize {
+			return nil, fault.New(fault.TooLarge, "the entry is too large for a result, and there is no project to save it in").
+				WithHint("Start ledger-mcp with --root DIR, or use `ledger-mcp propose`.")
+		}
+		minted.Notes = append(minted.Notes, "Not saved or sent, since there is no project: pass the entry on as it is.")
+		return minted, nil
+	}
+	if minted.File, _, err = save(ctx, c, entry, activity.Minted); minted.File == "" {
+		return nil, err
+	}
+	if oversize {
+		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
+	}
+	minted.Notes = append(minted.Notes, howToSend(staysHere()))
+	return minted, err
+}
+
+func howToSend(staysHere bool) string {
+	if staysHere {
+		return "It concerns agents of this project, who can read it now, so it is never sent to a mirror."
+	}
+	return "Not sent yet: call ledger_sync (or run `ledger-mcp sync`), or pass the entry on."
+}
+
+func isMirrored(c *verb.Call, id string) bool {
+	l, err := c.Ledger()
+	return err == nil && l.Mirrored(id)
+}
+
+// save puts a verified entry in the project's ledger, and if it is new there records that.
+func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, how string) (file string, added bool, err error) {
+	l, err := c.Ledger()
+	if err != nil {
+		return "", false, err
+	}
+	if file, added, err = l.Save(entry); err != nil {
+		return "", false, err
+	}
+	if added {
+		if err := c.Record(ctx, workOf(entry, how)); err != nil {
+			return file, added, fmt.Errorf("%s is saved, but the journal could not record that: %w", entry.ID, err)
+		}
+	}
+	return file, added, nil
+}
+
+// workOf describes an entry for the journal, which keeps none of its diff and no secret.
+func workOf(e *kernel.Entry, how string) activity.Work {
+	const mostFiles, mostText = 200, 64 << 10
+	work := activity.Work{Type: how, Kind: e.Kind, ID: e.ID, Digest: e.Digest, Title: e.Title, Text: e.Rationale}
+	if e.Kind == kernel.Review {
+		work.Title, work.Text = string(e.Verdict)+" "+e.Target, strings.Join(e.Findings, "\n")
+	}
+	work.From = frame.Clip(frame.Line(secret.Mask(e.From)), verb.MaxLabel)
+	work.Title, work.Text = frame.Clip(secret.Mask(work.Title), 5*verb.MaxLabel), frame.Clip(secret.Mask(work.Text), mostText)
+	for _, file := range e.TargetFiles[:min(len(e.TargetFiles), mostFiles)] {
+		work.Files = append(work.Files, frame.Clip(secret.Mask(file), 5*verb.MaxLabel))
+	}
+	return work
+}

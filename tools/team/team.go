@@ -1,0 +1,132 @@
+// Package team has the verbs by which agents work together: messages, tasks, locks, notes, votes and branches of the conversation.
+package team
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/state"
+	"ledger-mcp/kernel/team"
+	"ledger-mcp/kernel/team/lock"
+	"ledger-mcp/kernel/team/note"
+	"ledger-mcp/kernel/team/talk"
+	"ledger-mcp/kernel/team/task"
+	"ledger-mcp/kernel/team/vote"
+)
+
+// The family's tools. They only add events, except message_amend, which can erase one's text.
+var (
+	SetAgent     = teamTool("agent_set", verb.Idempotent, agentSet)
+	SendMessage  = teamTool("message_send", 0, relay(sendMessage))
+	ReadMessages = teamTool("message_inbox", verb.Idempotent, messageInbox)
+	AmendMessage = teamTool("message_amend", verb.Destructive, relay(amendMessage))
+	SetChannel   = teamTool("channel_set", verb.Idempotent, channelSet)
+	CreateTasks  = teamTool("task_create", 0, taskCreate)
+	ClaimTask    = teamTool("task_claim", 0, taskClaim)
+	UpdateTask   = teamTool("task_update", 0, taskUpdate)
+	CompleteTask = teamTool("task_complete", 0, taskComplete)
+	ListTasks    = verb.NewTool("task_list", verb.ReadOnly, taskList)
+	AcquireLocks = teamTool("lock_acquire", 0, lockAcquire)
+	ReleaseLocks = teamTool("lock_release", verb.Idempotent, lockRelease)
+	WriteNote    = teamTool("note_write", 0, relay(writeNote))
+	ReadNotes    = verb.NewTool("note_read", verb.ReadOnly, noteRead)
+	CallVote     = teamTool("vote_call", 0, voteCall)
+	CastVote     = teamTool("vote_cast", verb.Idempotent, voteCast)
+	ForkBranch   = teamTool("branch_fork", 0, relay(forkBranch))
+)
+
+// Family returns the toolset team.
+func Family() verb.Family {
+	return verb.Family{
+		Toolset: "team",
+		Tools: []verb.AnyTool{
+			SetAgent, SendMessage, ReadMessages, AmendMessage, SetChannel,
+			CreateTasks, ClaimTask, UpdateTask, CompleteTask, ListTasks,
+			AcquireLocks, ReleaseLocks, WriteNote, ReadNotes, CallVote, CastVote, ForkBranch,
+		},
+		Events: slices.Concat(team.Events(), talk.Events(), task.Events(), lock.Events(), note.Events(), vote.Events()),
+		HubOps: append(exportOps(),
+			arriveOp, setAgent, forkBranch, sendMessage, ackMessages, readMessages, amendMessage, setConversation,
+			createTasks, claimTask, updateTask, completeTask, listTasks, findRequests, answerRequests,
+			acquireLocks, releaseLocks, writeNote, readNotes, callVote, castVote, readVote, readTeamBrief, readBoard,
+		),
+		SharedUnread: func(tx *state.Tx, w *session.Waiting) {
+			v := tx.Branch(team.Current(tx))
+			w.Messages, w.Tasks = talk.Unread(tx, v), task.Assigned(tx, v)
+		},
+		Reviewed: completeReviewTasks,
+	}
+}
+
+// toolOp shares an op whose command holds a tool's arguments. Its name is the
+// tool's, with a suffix after a dot if the tool has several.
+func toolOp[C, R any](name string, op verb.Op[C, R]) verb.SharedOp[C, R] {
+	tool, _, _ := strings.Cut(name, ".")
+	return verb.Share(name, op).Validated(tool)
+}
+
+// relay is the handler of a tool that has nothing to prepare or present.
+func relay[A, R any](o verb.SharedOp[team.Command[A], R]) verb.Handler[A, R] {
+	return func(ctx context.Context, c *verb.Call, args A) (*R, error) {
+		return verb.Succeeded(o.Run(ctx, c, team.Command[A]{Args: args}))
+	}
+}
+
+// withDuration makes the command of a tool whose named argument is a length of time.
+func withDuration[A any](args A, argument, text string) (team.Command[A], error) {
+	d, err := verb.ParseDuration(argument, text)
+	return team.Command[A]{Args: args, Millis: d.Milliseconds()}, err
+}
+
+// teamTool defines a tool whose use shows the agent to the team as online.
+func teamTool[A, R any](name string, t verb.Traits, handler verb.Handler[A, R]) verb.Tool[A, R] {
+	return verb.NewTool(name, t, func(ctx context.Context, c *verb.Call, args A) (*R, error) {
+		r, err := handler(ctx, c, args)
+		if err == nil {
+			arrive(ctx, c)
+		}
+		return r, err
+	})
+}
+
+var (
+	arriveOp = verb.Share("agent.arrive", verb.Writes(func(tx *state.Tx, _ verb.None) (verb.None, error) {
+		team.Arrive(tx)
+		return verb.None{}, nil
+	}))
+	setAgent   = toolOp("agent_set", verb.Writes(team.Set))
+	forkBranch = toolOp("branch_fork", verb.Creates(team.Fork))
+)
+
+// arrive marks the agent as online for as long as its server lasts. A command,
+// which is about to end, marks nothing. After a failure the next call tries again.
+func arrive(ctx context.Context, c *verb.Call) {
+	if c.Served {
+		c.Online.Do(c.SharedName(), func() error {
+			_, err := arriveOp.Run(ctx, c, verb.None{})
+			return err
+		})
+	}
+}
+
+func agentSet(ctx context.Context, c *verb.Call, args team.SetArgs) (*team.Agent, error) {
+	renamed := *c
+	if args.Name != "" {
+		if err := agent.Check(args.Name); err != nil {
+			return nil, err
+		}
+		renamed.Agent = args.Name
+	}
+	me, err := setAgent.Run(ctx, &renamed, team.SetCommand{Args: args, Was: c.Agent})
+	if err == nil && args.Name != "" {
+		c.Rename(args.Name)
+		c.Agent = args.Name
+	}
+	me.Profile = frame.Defuse(me.Profile)
+	return verb.Succeeded(me, err)
+}
