@@ -41,8 +41,7 @@ func Log(tx *Tx, f Filter) ([]*chain.Event, error) {
 	var events []*chain.Event
 	actor, text := tx.Actor, 0
 	for e := range Walk(tx.store, f) {
-		inProject := e.Project == "" || string(e.Project) == actor.Project
-		if !actor.AllBodies && (!inProject || !actor.MayRead(e.Readers)) {
+		if !actor.mayReadBody(e) {
 			if actor.Member != "" && !actor.Admin {
 				continue
 			}
@@ -65,11 +64,17 @@ func Log(tx *Tx, f Filter) ([]*chain.Event, error) {
 func Titles(tx *Tx, f Filter) ([]*chain.Event, error) {
 	events, err := Log(tx, f)
 	for _, e := range events {
-		if e.BodyDigest != "" && tx.Actor.MayRead(e.Readers) {
+		if e.BodyDigest != "" && tx.Actor.mayReadBody(e) {
 			e.Body = &chain.Body{Title: tx.Global().Title(e.Seq)}
 		}
 	}
 	return events, err
+}
+
+// mayReadBody adds to [Actor.MayRead] that a project's texts stay in that project.
+func (a Actor) mayReadBody(e *chain.Event) bool {
+	inProject := e.Project == "" || string(e.Project) == a.Project
+	return a.AllBodies || inProject && a.MayRead(e.Readers)
 }
 
 // Search finds the documents that the actor may read in the hub's tables, the
