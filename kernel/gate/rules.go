@@ -116,13 +116,15 @@ func Refused(err error) bool { return fault.Is(err, Decided) || fault.Is(err, fa
 // Claim is what an approval's go is about to be used for.
 type Claim struct{ ID, Action, Digest string }
 
-// Use spends an approval's go, and returns the approval.
+// Use spends an approval that was given, and returns it. Only the agent that asked may
+// use it, or the person in the transaction that gives it.
 func Use(tx *state.Tx, claim Claim) (Question, error) {
 	r, err := find(tx, claim.ID)
 	if err != nil {
 		return Question{}, err
 	}
-	if !r.usable(tx.Now) || r.Action != claim.Action || r.Digest != claim.Digest {
+	forActor := r.Asker == tx.Actor.Name() || tx.Actor.Person
+	if !r.usable(tx.Now) || !forActor || r.Action != claim.Action || r.Digest != claim.Digest {
 		return Question{}, fault.New(NotApproved, "%s is not an unused go for this content", r.ID).
 			WithHint("Call again to ask for a new approval.")
 	}
@@ -133,6 +135,7 @@ func Use(tx *state.Tx, claim Claim) (Question, error) {
 // Void withdraws an approval that is open or unused, as when its content changes.
 func Void(tx *state.Tx, id string) {
 	if r, found := questions.Get(tx.Global(), id); found && r.Action != "" && !r.Spent {
+		logExpiry(tx, id)
 		r.emit(tx, voidedEvent)
 	}
 }
@@ -143,11 +146,17 @@ func MarkRead(tx *state.Tx, id string) (bool, error) {
 	if err != nil || r.Status == Pending || r.Read || r.Asker != tx.Actor.Name() {
 		return false, err
 	}
-	if stored, _ := questions.Get(tx.Global(), id); stored.Status == Pending {
-		r.emit(tx, expiredEvent)
-	}
+	logExpiry(tx, id)
 	r.emit(tx, readEvent)
 	return true, nil
+}
+
+// logExpiry records that a question has timed out, if it has and the log does
+// not say so yet. An event about an expired question must come after this one.
+func logExpiry(tx *state.Tx, id string) {
+	if r, _ := questions.Get(tx.Global(), id); r.Status == Pending && tx.Now >= r.Expiry {
+		r.emit(tx, expiredEvent)
+	}
 }
 
 // sweep puts expiries in the log, which keeps the list of open questions short.
