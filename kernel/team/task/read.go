@@ -247,8 +247,23 @@ func Mine(tx *state.Tx, v state.View, limit int) (mine []Task, more bool) {
 	return mine, len(found) > limit
 }
 
-// Assigned counts the tasks that are ready for the actor alone and have not been begun.
-func Assigned(tx *state.Tx, v state.View) int { return tasks.Count(v, queueOf+tx.Actor.Name()) }
+// Assigned counts the ready tasks that are assigned to the actor, including those
+// whose lease has run out.
+func Assigned(tx *state.Tx, v state.View) int {
+	me := tx.Actor.Name()
+	n := tasks.Count(v, queueOf+me)
+	if tasks.Count(v, lapsingOf+me) == 0 {
+		return n
+	}
+	for _, r := range tasks.List(v, lapsingOf+me, state.Range{}) {
+		if r.Lease.Live(tx) {
+			tx.Stale(r.Lease.Until)
+			break
+		}
+		n++
+	}
+	return n
+}
 
 // Unfinished counts a branch's tasks that are neither done nor cancelled.
 func Unfinished(v state.View) (n int) {

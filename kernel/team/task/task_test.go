@@ -237,7 +237,7 @@ func TestListsPutUnfinishedTasksFirstAndGoByTheStatusNow(t *testing.T) {
 		mine, more := task.Mine(tx, v, 2)
 		st.Equal(t, summary(mine), "D claimed, B ready")
 		st.Equal(t, more, true)
-		st.Equal(t, []int{task.Assigned(tx, v), task.Unfinished(v)}, []int{1, 4})
+		st.Equal(t, []int{task.Assigned(tx, v), task.Unfinished(v)}, []int{2, 4})
 		return nil
 	}).OK()
 }
