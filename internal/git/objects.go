@@ -69,7 +69,7 @@ func (c Command) Blobs(ctx context.Context, ids []string) ([][]byte, error) {
 		}
 		size, err := strconv.Atoi(fields[2])
 		if err != nil || size >= len(out) {
-			break
+			return nil, fault.New(Failed, "git cat-file cut %s short", ids[i]).WithHint("Try again.")
 		}
 		if fields[1] == "blob" {
 			blobs[i] = out[:size:size]

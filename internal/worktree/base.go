@@ -21,7 +21,7 @@ var errNoBase = errors.New("the patch has no usable base")
 // it returns "".
 func BaseOf(ctx context.Context, root string, p *patch.Patch) (string, error) {
 	if p.Landable() != nil {
-		return "", nil //nolint:nilerr // A diff that is only for reading has no base.
+		return "", nil // A diff that is only for reading has no base.
 	}
 	r, err := openForBase(ctx, root)
 	if err != nil {

@@ -164,7 +164,9 @@ func inPlace(base, ours, theirs []line) []string {
 }
 
 func replay(base, ours, theirs []line) []line {
-	find := func(file []line, l line) int { return slices.IndexFunc(file, func(other line) bool { return other.id == l.id }) }
+	find := func(file []line, l line) int {
+		return slices.IndexFunc(file, func(other line) bool { return other.id == l.id })
+	}
 	result := slices.DeleteFunc(slices.Clone(ours), func(l line) bool { return find(base, l) >= 0 && find(theirs, l) < 0 })
 	at := 0
 	for _, l := range theirs {

@@ -24,9 +24,10 @@ type ourSide struct {
 // not name is known only because it was renamed.
 func (o *ourSide) changed(name string) bool {
 	base, named := o.v.base[name]
-	now := o.files[name]
-	return !named || (base == nil) != (now == nil) || base != nil && *base != *now
+	return !named || !same(base, o.files[name])
 }
+
+func same(a, b *patch.File) bool { return a == b || a != nil && b != nil && *a == *b }
 
 // add reads files from the work tree. What a checkout does to a file is no
 // edit, so that is undone: CRLF endings, and execute bits that mean nothing.
@@ -56,7 +57,7 @@ func (o *ourSide) add(ctx context.Context, names []string) error {
 func (o *ourSide) dropOtherSpellings() {
 	for _, c := range o.v.proposed {
 		from, to := o.files[c.Source], o.files[c.Name]
-		if from != nil && to != nil && *from == *to && c.Source != c.Name && paths.Fold(c.Source) == paths.Fold(c.Name) {
+		if from != nil && same(from, to) && c.Source != c.Name && paths.Fold(c.Source) == paths.Fold(c.Name) {
 			o.files[c.Name] = nil
 		}
 	}

@@ -56,6 +56,9 @@ func placeByBase(ctx context.Context, root string, work reader, p *patch.Patch) 
 		return nil, nil, err
 	}
 	o.dropOtherSpellings()
+	if !slices.ContainsFunc(v.proposed, func(c patch.Change) bool { return c.New == nil || !same(o.files[c.Name], c.New) }) {
+		return nil, nil, nil // Each file is as proposed. One that is gone may only have been renamed.
+	}
 	renames := o.mayMeetRenames()
 	if !renames && !slices.ContainsFunc(p.Names(), o.changed) {
 		changes, err := p.ApplyToBase(work.read)
