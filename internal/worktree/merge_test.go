@@ -220,6 +220,7 @@ func TestMergingInOtherKindsOfCheckout(t *testing.T) {
 		t.Run("a clone with "+flag+" lacks the base", func(t *testing.T) {
 			p := newFolder(t, nil)
 			t.Setenv("GIT_NO_LAZY_FETCH", "0")
+			p.git("config", "--global", "maintenance.auto", "false") // It would repack in the background.
 			p.git("clone", "-q", flag, "file://"+origin.Root, ".")
 			gitDir := read(t, filepath.Join(p.Root, ".git"))
 			p.expectMerge(parsed, files{"f": numbered("line 10", "ten", "line 20", "twenty")}, "")

@@ -195,17 +195,10 @@ func (l *lines) find(h hunk) []int {
 	if h.old == "" && l.text == "" {
 		return []int{0}
 	}
-	if l.index == nil {
-		l.index = map[string][]int32{}
-		for i := range l.count() {
-			line := l.line(i)
-			l.index[line] = append(l.index[line], int32(i))
-		}
-	}
 	var places []int32
 	offset, n := 0, 0
 	for line := range strings.Lines(h.old) {
-		if these := l.index[line]; n == 0 || len(these) < len(places) {
+		if these := l.places(line); n == 0 || len(these) < len(places) {
 			places, offset = these, n
 		}
 		n++
@@ -220,6 +213,18 @@ func (l *lines) find(h hunk) []int {
 		}
 	}
 	return found
+}
+
+// places returns the numbers of the lines that are text.
+func (l *lines) places(text string) []int32 {
+	if l.index == nil {
+		l.index = map[string][]int32{}
+		for i := range l.count() {
+			line := l.line(i)
+			l.index[line] = append(l.index[line], int32(i))
+		}
+	}
+	return l.index[text]
 }
 
 func (l *lines) splice(hunks []hunk, at []int) string {

@@ -10,7 +10,7 @@ import (
 const firstWidening = 3
 
 // maxReach is how many lines away a landmark may be.
-const maxReach = 64
+const maxReach = 32
 
 // Widen gives the hunks of one file's diff, made from the content before, enough
 // context to be placed without their line numbers: a hunk's old lines then occur
@@ -85,36 +85,48 @@ func (w widener) spans() []span {
 	return done
 }
 
-// withLandmarks returns hunk i with enough lines for its context above, and its
-// context below, each to be unique by itself. A hunk that is unique only by the
-// value it changes, or by the name of the next function, would follow that to a
-// twin when someone else edits the twin or adds one.
+// withLandmarks returns hunk i with context that reaches a landmark on each side:
+// a line that occurs once in the file. A hunk that is unique only by the value it
+// changes, or by the name of the next function, would follow that to a twin when
+// someone else edits the twin or adds one.
+//
+// What lies above says which block a change is in. An indented landmark there
+// may be just one more value, so it takes two of those, or one that is not indented.
 func (w widener) withLandmarks(i int) span {
 	s, h := w.span(i), w.hunks[i]
-	leading := min(contextLines(h.oldMarks, bytes.TrimLeft), contextLines(h.newMarks, bytes.TrimLeft))
-	trailing := min(contextLines(h.oldMarks, bytes.TrimRight), contextLines(h.newMarks, bytes.TrimRight))
-	above := reach(func(n int) bool { return n >= s.from || w.old.onlyOnce(s.from-n, s.from+leading) })
-	below := reach(func(n int) bool { return s.to+n >= w.old.count() || w.old.onlyOnce(s.to-trailing, s.to+n) })
-	return span{i, i, max(s.from-above, 0), min(s.to+below, w.old.count())}
+	first := s.from + min(contextLines(h.oldMarks, bytes.TrimLeft), contextLines(h.newMarks, bytes.TrimLeft))
+	end := s.to - min(contextLines(h.oldMarks, bytes.TrimRight), contextLines(h.newMarks, bytes.TrimRight))
+	if line, ok := w.old.landmark(first-1, -1); ok {
+		s.from = min(s.from, line)
+		if strings.IndexAny(w.old.line(line), " \t") == 0 {
+			if second, ok := w.old.landmark(line-1, -1); ok {
+				s.from = min(s.from, second)
+			}
+		}
+	}
+	if line, ok := w.old.landmark(end, 1); ok {
+		s.to = max(s.to, line+1)
+	}
+	return s
 }
 
 func contextLines(marks []byte, trim func([]byte, string) []byte) int {
 	return len(marks) - len(trim(marks, " "))
 }
 
-// reach returns the first of 0, 1, 2, 4 and so on that is enough, or 0 if none
-// up to maxReach is.
-func reach(enough func(lines int) bool) int {
-	for n := 0; n <= maxReach; n = max(2*n, 1) {
-		if enough(n) {
-			return n
+// landmark returns the nearest line that occurs only once, going from start by
+// step for at most maxReach lines.
+func (l *lines) landmark(start, step int) (line int, ok bool) {
+	for n := range maxReach {
+		if line = start + n*step; line < 0 || line >= l.count() {
+			break
+		}
+		if len(l.places(l.line(line))) == 1 {
+			return line, true
 		}
 	}
-	return 0
+	return 0, false
 }
-
-// onlyOnce reports whether the lines [from, to) occur nowhere else.
-func (l *lines) onlyOnce(from, to int) bool { return len(l.find(hunk{old: l.slice(from, to)})) == 1 }
 
 // unique reports whether s as one hunk would land on the old file, and be found
 // already applied in the new one.
