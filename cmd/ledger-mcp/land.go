@@ -47,8 +47,12 @@ func printLanded(p *printer, r *ledger.Landed) {
 	default:
 		p.line(green, "Landed %s (%s); nothing is staged.", r.ID, r.Resolution)
 	}
+	merged := map[string]string{}
+	for _, name := range r.Merged {
+		merged[name] = " (merged)"
+	}
 	for _, name := range r.Files {
-		p.line(plain, "  %s", name)
+		p.line(plain, "  %s%s", name, merged[name])
 	}
 	for _, reason := range r.NeedsApproval {
 		p.line(yellow, "It needs a person's approval: %s.", reason)

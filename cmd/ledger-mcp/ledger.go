@@ -34,7 +34,7 @@ func (a *app) ledgerCommands() []*cobra.Command {
 
 func (a *app) proposeCommand() *cobra.Command {
 	return toolCommand[ledger.ProposeArgs, ledger.Minted]{
-		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: ledger.Propose, commas: []string{"files"},
+		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: ledger.Propose, commas: []string{"files", "new_files"},
 		example: `  ledger-mcp propose --to app --title "Retry three times" --rationale "One is too few" --git-diff worktree
   git diff | ledger-mcp propose --to app --title "Retry" --rationale "Flaky" --diff -`,
 		prepare: a.readDiff, output: a.printEntry,
@@ -81,6 +81,9 @@ func (a *app) printEntry(minted *ledger.Minted) error {
 	encoded, err := minted.Entry.Encode()
 	if err == nil {
 		_, err = a.out.Write(frame.JSON(encoded))
+	}
+	for _, left := range minted.LeftOut {
+		fmt.Fprintln(a.log, "Left out:", frame.Line(left.String()))
 	}
 	for _, note := range minted.Notes {
 		fmt.Fprintln(a.log, note)
@@ -137,6 +140,11 @@ func printShown(p *printer, e *ledger.Shown) {
 	p.line(dim, "%s %s · %s", e.Kind, e.ID, e.CreatedAt)
 	p.write(plain, "From %s to %s · ", e.From, e.To)
 	p.signer(e.Signer)
+	for _, trailer := range [][2]string{{"Base", e.Base}, {"Revises", e.Revises}, {"Depends on", strings.Join(e.DependsOn, ", ")}} {
+		if trailer[1] != "" {
+			p.line(dim, "%s %s", trailer[0], trailer[1])
+		}
+	}
 	p.block(e.Rationale + strings.Join(e.Findings, "\n"))
 	p.heading(len(e.Files), "Files")
 	for _, file := range e.Files {

@@ -26,12 +26,16 @@ type LandArgs struct {
 
 // Landed is the result of ledger_land.
 type Landed struct {
-	ID             string         `json:"id"`
-	Files          []string       `json:"files"`
-	MoreFiles      int            `json:"more_files,omitzero"`
-	Resolution     kernel.Outcome `json:"resolution"`
-	AlreadyApplied bool           `json:"already_applied,omitzero"`
-	DryRun         bool           `json:"dry_run,omitzero"`
+	ID             string              `json:"id"`
+	Files          []string            `json:"files"`
+	MoreFiles      int                 `json:"more_files,omitzero"`
+	Merged         []string            `json:"merged,omitempty"` // of Files, those that had changed since the base
+	MoreMerged     int                 `json:"more_merged,omitzero"`
+	Conflicts      []worktree.Conflict `json:"conflicts,omitempty"`
+	MoreConflicts  int                 `json:"more_conflicts,omitzero"`
+	Resolution     kernel.Outcome      `json:"resolution"`
+	AlreadyApplied bool                `json:"already_applied,omitzero"`
+	DryRun         bool                `json:"dry_run,omitzero"`
 	// NeedsApproval says why a person must decide first; Question is where they do.
 	NeedsApproval []string `json:"needs_approval,omitempty"`
 	Question      string   `json:"question,omitzero"`
@@ -59,7 +63,7 @@ func land(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, error) {
 	if args.DryRun {
 		plan, err := l.tree.Plan(ctx, l.patch)
 		if err != nil {
-			return nil, err
+			return l.conflicts(err), err
 		}
 		r := l.result(plan)
 		r.DryRun, r.NeedsApproval = true, l.reasons(plan)
@@ -120,7 +124,7 @@ func openLanding(c *verb.Call, source EntrySource) (l *landing, err error) {
 	if l.patch, err = patch.Parse(entry.SuggestedDiff); err != nil {
 		return nil, err
 	}
-	l.entry, l.signer = entry, report.Signer
+	l.entry, l.signer, l.patch.Base = entry, report.Signer, entry.Base
 	return l, l.readInbox(report)
 }
 
@@ -146,7 +150,7 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 		r.NeedsApproval = l.reasons(plan)
 		return r, &approval, nil
 	case err != nil:
-		return nil, nil, err
+		return l.conflicts(err), nil, err
 	case r.AlreadyApplied:
 		return r, nil, nil
 	}
@@ -155,8 +159,22 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 }
 
 func (l *landing) result(plan worktree.Plan) *Landed {
-	r := &Landed{ID: l.entry.ID, Files: l.patch.Files(), Resolution: l.standing.Resolution, AlreadyApplied: len(plan.Changes) == 0}
-	files := verb.Present(l.Budget.Share(3), r.Files, func(name string) string { return label(l.Call, name) })
-	r.Files, r.MoreFiles = files, len(r.Files)-len(files)
+	r := &Landed{ID: l.entry.ID, Resolution: l.standing.Resolution, AlreadyApplied: len(plan.Changes) == 0}
+	name := func(file string) string { return label(l.Call, file) }
+	r.Files, r.Merged = verb.Present(l.Budget.Share(3), plan.Files(), name), verb.Present(l.Budget.Share(6), plan.Merged, name)
+	r.MoreFiles, r.MoreMerged = len(plan.Changes)-len(r.Files), len(plan.Merged)-len(r.Merged)
 	return r
+}
+
+// conflicts returns the result that goes with a refusal for conflicts, or nil for any other error.
+func (l *landing) conflicts(err error) *Landed {
+	refusal, ok := errors.AsType[*worktree.ConflictError](err)
+	if !ok {
+		return nil
+	}
+	shown := verb.Present(l.Budget.Share(3), refusal.Conflicts, func(c worktree.Conflict) worktree.Conflict {
+		c.File = label(l.Call, c.File)
+		return c
+	})
+	return &Landed{ID: l.entry.ID, Resolution: l.standing.Resolution, Conflicts: shown, MoreConflicts: len(refusal.Conflicts) - len(shown)}
 }

@@ -59,7 +59,7 @@ func TestFromWorkTreeToWorkTree(t *testing.T) {
 
 	proposal := a.Call("ledger_propose", rig.Args{"to": "bob", "title": "Change", "rationale": "Because", "git_diff": "worktree", "files": []string{".", "new/data.bin"}}).
 		Want("published", "false", "entry.from", "alice/project/claude-code", "entry.targetFiles", `["README.md","new/data.bin"]`)
-	rig.Contains(t, proposal.Get("notes"), "private.txt", "ledger_sync")
+	rig.Contains(t, proposal.Want("left_out.0.file", "private.txt").Get("notes"), "ledger_sync")
 	id := proposal.Get("id")
 
 	b.Call("ledger_import", rig.Args{"text": "Here it is:\n```json\n" + proposal.Get("entry") + "\n```\n"}).Want("added", "true", "signer.status", "unknown")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/fault"
@@ -15,6 +16,10 @@ import (
 
 // Minted is the result of ledger_propose and ledger_review.
 type Minted struct {
+	// LeftOut comes first, so that an author cannot miss what a proposal lacks.
+	LeftOut     []worktree.LeftOut `json:"left_out,omitempty"`
+	MoreLeftOut int                `json:"more_left_out,omitzero"`
+
 	ID        string        `json:"id"`
 	Entry     *kernel.Entry `json:"entry,omitzero"`
 	File      string        `json:"file,omitzero"`
@@ -90,7 +95,7 @@ func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, how string) (f
 // workOf describes an entry for the journal, which keeps none of its diff and no secret.
 func workOf(e *kernel.Entry, how string) activity.Work {
 	const mostFiles, mostText = 200, 64 << 10
-	work := activity.Work{Type: how, Kind: e.Kind, ID: e.ID, Digest: e.Digest, Title: e.Title, Text: e.Rationale}
+	work := activity.Work{Type: how, Kind: e.Kind, ID: e.ID, Digest: e.Digest, Title: e.Title, Text: e.Prose()}
 	if e.Kind == kernel.Review {
 		work.Title, work.Text = string(e.Verdict)+" "+e.Target, strings.Join(e.Findings, "\n")
 	}

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,22 +21,19 @@ type ProposeArgs struct {
 	Title     string   `json:"title"`
 	Rationale string   `json:"rationale"`
 	Files     []string `json:"files"`
+	NewFiles  []string `json:"new_files"`
 	Diff      string   `json:"diff"`
 	DiffFile  string   `json:"diff_file"`
 	GitDiff   string   `json:"git_diff"`
 }
 
 func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, error) {
-	for i, name := range args.Files {
-		if inside, err := c.ProjectPath("files", name); err == nil { // agents often give absolute paths
-			args.Files[i] = inside
-		}
-	}
+	args.Files, args.NewFiles = fromRoot(c, args.Files), fromRoot(c, args.NewFiles)
 	// This opens the journal, which the record needs later, while the diff is being read and sealed.
 	staysHere := sync.OnceValue(func() bool { return isLocal(ctx, c, strings.TrimSpace(args.To)) })
 	go staysHere()
 	defer staysHere()
-	diff, notes, err := proposedDiff(ctx, c, args)
+	change, err := proposedChange(ctx, c, args)
 	if err != nil {
 		return nil, err
 	}
@@ -47,38 +44,88 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	if err != nil {
 		return nil, err
 	}
-	draft := kernel.ProposalDraft{To: args.To, Title: args.Title, Rationale: args.Rationale, Diff: diff, Files: args.Files}
+	draft := kernel.ProposalDraft{To: args.To, Title: args.Title, Rationale: args.Rationale, Diff: change.Diff, Base: change.Base, Files: args.Files}
 	entry, fixes, err := kernel.NewProposal(draft, signer, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	return mint(ctx, c, entry, staysHere, append(notes, fixes...))
+	leftOut := verb.Present(c.Budget.Share(6), change.LeftOut, func(l worktree.LeftOut) worktree.LeftOut {
+		l.File = label(c, l.File)
+		return l
+	})
+	c.Budget = verb.After(c.Budget, leftOut)
+	minted, err := mint(ctx, c, entry, staysHere, append(change.Notes, fixes...))
+	if minted != nil {
+		minted.LeftOut, minted.MoreLeftOut = leftOut, len(change.LeftOut)-len(leftOut)
+	}
+	return minted, err
 }
 
-func proposedDiff(ctx context.Context, c *verb.Call, args ProposeArgs) (diff string, notes []string, err error) {
-	if verb.HowMany(args.Diff != "", args.DiffFile != "", args.GitDiff != "") > 1 {
-		return "", nil, fault.Invalid("Choose where the diff comes from.", "give only one of diff, diff_file and git_diff")
+// fromRoot returns names as paths from the project's root, since agents often
+// give absolute ones. A name outside the project stays as it is.
+func fromRoot(c *verb.Call, names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		if inside, err := c.ProjectPath("files", name); err == nil {
+			names[i] = inside
+		}
 	}
+	return names
+}
+
+// proposedChange returns the diff that args give or name, with its base.
+func proposedChange(ctx context.Context, c *verb.Call, args ProposeArgs) (change worktree.Captured, err error) {
 	switch {
-	case args.DiffFile != "":
-		text, err := c.ReadProjectText("diff_file", args.DiffFile)
-		if err == nil && text == "" {
-			err = fault.New(patch.Empty, "diff_file: %s is empty", args.DiffFile).WithHint("Write the diff to it first, or use git_diff.")
-		}
-		if err == nil && !utf8.ValidString(text) {
-			err = fault.Invalid("Use git_diff, which carries such files as binary patches.", "diff_file: %s is not UTF-8", args.DiffFile)
-		}
-		return text, nil, err
+	case verb.HowMany(args.Diff != "", args.DiffFile != "", args.GitDiff != "") > 1:
+		return change, fault.Invalid("Choose where the diff comes from.", "give only one of diff, diff_file and git_diff")
 	case args.GitDiff != "":
 		project, err := c.Project()
 		if err != nil {
-			return "", nil, err
+			return change, err
 		}
-		captured, err := worktree.Capture(ctx, project.Root, worktree.Selection{Source: args.GitDiff, Files: args.Files})
-		if len(captured.LeftOut) > 0 {
-			captured.Notes = append(captured.Notes, fmt.Sprint("Left out: ", captured.LeftOut))
+		return worktree.Capture(ctx, project.Root, worktree.Selection{Source: args.GitDiff, Files: args.Files, NewFiles: args.NewFiles})
+	case len(args.NewFiles) > 0:
+		return change, fault.Invalid("Add git_diff worktree, or put the files in the diff.", "new_files needs git_diff")
+	case args.DiffFile != "":
+		if args.Diff, err = readDiffFile(c, args.DiffFile); err != nil {
+			return change, err
 		}
-		return captured.Diff, captured.Notes, err
 	}
-	return args.Diff, nil, nil
+	change.Diff = args.Diff
+	change.Base, err = baseOf(ctx, c, args.Diff)
+	return change, err
+}
+
+func readDiffFile(c *verb.Call, name string) (string, error) {
+	text, err := c.ReadProjectText("diff_file", name)
+	switch {
+	case err != nil:
+		return "", err
+	case text == "":
+		return "", fault.New(patch.Empty, "diff_file: %s is empty", name).WithHint("Write the diff to it first, or use git_diff.")
+	case !utf8.ValidString(text):
+		return "", fault.Invalid("Use git_diff, which carries such files as binary patches.", "diff_file: %s is not UTF-8", name)
+	}
+	return text, nil
+}
+
+// baseOf returns the project's HEAD if a supplied diff, as it will be sealed, is
+// plainly a change to that commit. Otherwise it returns "".
+func baseOf(ctx context.Context, c *verb.Call, diff string) (string, error) {
+	if diff == "" || !c.InProject() {
+		return "", nil
+	}
+	project, err := c.Project()
+	if err != nil {
+		return "", err
+	}
+	fixed, err := patch.Fix(diff)
+	if err != nil {
+		return "", err
+	}
+	parsed, err := patch.Parse(fixed.Diff)
+	if err != nil {
+		return "", err
+	}
+	return worktree.BaseOf(ctx, project.Root, parsed)
 }

@@ -23,6 +23,11 @@ type Shown struct {
 	Target     string         `json:"target,omitzero"`
 	Verdict    kernel.Verdict `json:"verdict,omitzero"`
 
+	// These are a proposal's trailers, which Rationale is shown without.
+	Base      string   `json:"base,omitzero"`
+	Revises   string   `json:"revises,omitzero"`
+	DependsOn []string `json:"depends_on,omitempty"`
+
 	// These are paged, in this order.
 	Title     string        `json:"title,omitzero"`
 	Rationale string        `json:"rationale,omitzero"`
@@ -69,7 +74,8 @@ func readWhole(c *verb.Call, e *kernel.Entry, report kernel.Report) (*Shown, err
 	}
 	shown := &Shown{
 		ID: e.ID, Kind: e.Kind, From: e.From, To: e.To, CreatedAt: e.CreatedAt, Digest: e.Digest, Signer: report.Signer, Target: e.Target,
-		Verdict: e.Verdict, Title: e.Title, Rationale: e.Rationale, Files: e.TargetFiles, Findings: e.Findings, Diff: e.SuggestedDiff,
+		Verdict: e.Verdict, Title: e.Title, Rationale: e.Prose(), Files: e.TargetFiles, Findings: e.Findings, Diff: e.SuggestedDiff,
+		Base: e.Base, Revises: e.Revises, DependsOn: e.DependsOn.List(),
 	}
 	if e.Kind != kernel.Proposal || !c.InProject() {
 		return shown, nil
@@ -150,6 +156,7 @@ func showPage(c *verb.Call, whole *Shown, cursor string) (*Shown, error) {
 	page := &Shown{
 		ID: whole.ID, Kind: whole.Kind, From: label(c, whole.From), To: label(c, whole.To), CreatedAt: label(c, whole.CreatedAt),
 		Digest: whole.Digest, Signer: whole.Signer, Resolution: whole.Resolution, Target: label(c, whole.Target), Verdict: whole.Verdict,
+		Base: whole.Base, Revises: whole.Revises, DependsOn: frame.First(whole.DependsOn, 20),
 	}
 	passages := passagesOf(c, whole, page)
 	leftPlace, startPlace := strconv.Itoa(len(passages)), ""
