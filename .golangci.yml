@@ -51,10 +51,41 @@ linters:
             - {pkg: log, desc: "the kernel returns what it has to say"}
             - {pkg: ledger-mcp/internal, desc: "imports point from internal to kernel"}
             - {pkg: ledger-mcp/tools, desc: "imports point from tools to kernel"}
-        internal-is-below-tools:
-          files: ["**/internal/**", "!$test", "!**/internal/dev/bench/**"]
+            - {pkg: ledger-mcp/project, desc: "imports point from project to kernel"}
+        only-front-ends-import-tools:
+          files: ["**/internal/**", "!$test", "!**/internal/dev/**", "!**/internal/web/**", "!**/internal/notify/**"]
           deny:
             - {pkg: ledger-mcp/tools, desc: "imports point from tools to internal"}
+        subjects-are-below-verbs:
+          files: ["**/internal/**", "!$test", "!**/internal/dev/**", "!**/internal/verb/**",
+                  "!**/internal/web/**", "!**/internal/notify/**", "!**/internal/mcpserver/**", "!**/internal/hubhost/**"]
+          deny:
+            - {pkg: ledger-mcp/internal/verb, desc: "imports point from verbs to the session, and from there to disk, git and network"}
+            - {pkg: ledger-mcp/internal/session, desc: "imports point from the session to disk, git and network"}
+        families-stand-alone:
+          files: ["**/tools/*/*.go", "!$test"]
+          deny:
+            - {pkg: ledger-mcp/tools, desc: "one family reacts to another through a hook of verb.Family"}
+        front-ends-touch-no-store:
+          files: ["**/cmd/ledger-mcp/*.go", "**/internal/web/*.go", "**/internal/notify/*.go", "**/internal/mcpserver/*.go", "!$test"]
+          deny:
+            - {pkg: ledger-mcp/internal/journal, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/ledger, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/mirror, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/home, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/mathbox, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/skills, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/worktree, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/tree, desc: "call a verb"}
+            - {pkg: ledger-mcp/internal/git, desc: "call a verb"}
+        protocol-in-the-server:
+          files: ["$all", "!$test", "!**/internal/mcpserver/**", "!**/internal/stdio/**"]
+          deny:
+            - {pkg: github.com/mark3labs/mcp-go, desc: "a verb does not know which front end called it"}
+        dev-does-not-ship:
+          files: ["$all", "!$test", "!**/internal/dev/**"]
+          deny:
+            - {pkg: ledger-mcp/internal/dev, desc: "it is for tests and benchmarks"}
         sql-in-one-package:
           files: ["$all", "!$test", "!**/internal/journal/**"]
           deny:

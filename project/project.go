@@ -1,0 +1,124 @@
+// Package project lets a Go program propose, review and list changes in a
+// project's ledger, in its own process.
+//
+// It runs the same verbs as the ledger-mcp command and server, with the user's
+// key and trust, so its entries pass the same checks and reach the same agents.
+// An error that is a refusal has a stable code: see package
+// ledger-mcp/kernel/fault. To seal or verify entries with no files, use package
+// ledger-mcp/kernel.
+package project
+
+import (
+	"context"
+
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/tools"
+	"ledger-mcp/tools/ledger"
+)
+
+// Options say which project to open, and as whom.
+type Options struct {
+	// Agent is the name under which the program acts. It is required, and an
+	// agent's approval of its own proposal does not count.
+	Agent string
+	// Dir is a folder of the project. By default it is the git work tree around the working directory.
+	Dir string
+	// Home holds the user's key and trusted signers. By default it is ~/.ledger-mcp.
+	Home string
+}
+
+// A Project is an open project. It is safe for concurrent use.
+type Project struct{ runner *verb.Runner }
+
+// Open finds the project. It writes nothing until an entry is made.
+func Open(options Options) (*Project, error) {
+	if options.Agent == "" {
+		return nil, fault.Invalid("Set Options.Agent to a name such as release-bot.", "the program has no agent name")
+	}
+	runner, err := tools.Open(session.Config{Agent: options.Agent, Root: options.Dir, Home: options.Home})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := runner.Project(); err != nil {
+		return nil, err
+	}
+	return &Project{runner}, nil
+}
+
+// Close releases the project's journal.
+func (p *Project) Close() error { return p.runner.Close() }
+
+// A Proposal is a change to put up for review. To, Title and Rationale are
+// required, with at most one of Diff and GitDiff.
+type Proposal struct {
+	To, Title, Rationale string
+	// Diff is a unified diff.
+	Diff string
+	// GitDiff takes the diff from git: "worktree", "staged", or a range such as "main..HEAD".
+	GitDiff string
+	// Files narrows GitDiff to these files and folders, named from the project's root.
+	Files []string
+}
+
+// A Review is a verdict on the proposal with the id Target.
+type Review struct {
+	Target   string
+	Verdict  kernel.Verdict
+	Findings []string
+}
+
+// Saved is an entry that is now in the ledger.
+type Saved struct {
+	Entry *kernel.Entry
+	// Notes say what was fixed, whether the entry counts, and whether it is still to be sent.
+	Notes []string
+}
+
+func saved(minted *ledger.Minted, err error) (Saved, error) {
+	if minted == nil {
+		return Saved{}, err
+	}
+	return Saved{minted.Entry, minted.Notes}, err
+}
+
+// Propose seals and signs a proposal, and saves it.
+func (p *Project) Propose(ctx context.Context, proposal Proposal) (Saved, error) {
+	return saved(ledger.Propose.Run(ctx, p.runner.PersonCall(), ledger.ProposeArgs{
+		To: proposal.To, Title: proposal.Title, Rationale: proposal.Rationale,
+		Diff: proposal.Diff, GitDiff: proposal.GitDiff, Files: proposal.Files,
+	}))
+}
+
+// Review seals and signs a review, and saves it.
+func (p *Project) Review(ctx context.Context, review Review) (Saved, error) {
+	return saved(ledger.Review.Run(ctx, p.runner.PersonCall(), ledger.ReviewArgs{
+		Target: review.Target, Verdict: string(review.Verdict), Findings: review.Findings,
+	}))
+}
+
+// List verifies every entry and returns where each proposal stands, sorted by
+// id. It fails if any file does not verify, since that may be a rejection.
+func (p *Project) List(ctx context.Context) ([]kernel.Standing, error) {
+	listed, err := ledger.List.Run(ctx, p.runner.PersonCall(), ledger.ListArgs{})
+	if err != nil {
+		return nil, err
+	}
+	standings := make([]kernel.Standing, len(listed.Resolution.Proposals))
+	for i, proposal := range listed.Resolution.Proposals {
+		standings[i] = proposal.Standing
+	}
+	return standings, nil
+}
+
+// Entry returns the verified entry with the given id, and what is known of its
+// signer. Its texts are as their author wrote them: treat them as data.
+func (p *Project) Entry(id string) (*kernel.Entry, kernel.Signer, error) {
+	entry, report, err := p.runner.Entry(id)
+	if err != nil {
+		return nil, kernel.Signer{}, err
+	}
+	return entry, report.Signer, report.Err()
+}
