@@ -56,7 +56,7 @@ func Record(tx *state.Tx, w Work) (int64, error) {
 
 var migrated = state.Type[chain.Head]{Name: "migration.completed"}
 
-// Migrate notes, in a journal's new store, the head with which it left the old one.
+// Migrate records, in the store that a journal was copied to, the head of the copy.
 func Migrate(tx *state.Tx, copied chain.Head) (struct{}, error) {
 	migrated.Emit(tx.Global(), copied, state.About{})
 	return struct{}{}, nil
@@ -67,7 +67,8 @@ var (
 	left   = state.Type[struct{}]{Name: "hub.left"}
 )
 
-// Join notes that the project's shared work is on the hub at url from now on, or for "" that it is here again.
+// Join records that the project has joined the hub at url, or with an empty url that
+// it has left its hub.
 func Join(tx *state.Tx, url string) (struct{}, error) {
 	event := joined
 	if url == "" {

@@ -25,7 +25,7 @@ func (p *planner) wasApplied(n int) bool {
 			return false
 		}
 		e, err := decoder.Decode(n+1+i, data)
-		if err != nil || e.Type != proposals[i].str("type") || e.Actor != proposals[i].str("actor") || !becomes(proposals[i].get("payload"), e.payload) {
+		if err != nil || e.Type != proposals[i].str("type") || e.Actor != proposals[i].str("actor") || !isRecordedAs(proposals[i].get("payload"), e.payload) {
 			return false
 		}
 		e.payload.walk("", func(_ string, v *value) { pinned[pinOf(v)] = true })
@@ -44,13 +44,13 @@ func (p *planner) wasApplied(n int) bool {
 	return true
 }
 
-// becomes reports whether recorded is proposed with only what the ledger adds.
-func becomes(proposed, recorded *value) bool {
+// isRecordedAs reports whether recorded equals proposed, apart from the members that the ledger adds.
+func isRecordedAs(proposed, recorded *value) bool {
 	switch {
 	case proposed == nil || !recorded.is(proposed.kind):
 		return false
 	case proposed.is('['):
-		return slices.EqualFunc(proposed.items, recorded.items, func(a, b value) bool { return becomes(&a, &b) })
+		return slices.EqualFunc(proposed.items, recorded.items, func(a, b value) bool { return isRecordedAs(&a, &b) })
 	case proposed.is('"') && proposed.name == "path":
 		return path.Clean(proposed.text) == path.Clean(recorded.text)
 	case proposed.is('0'):
@@ -64,7 +64,7 @@ func becomes(proposed, recorded *value) bool {
 	}
 	for i := range recorded.items {
 		got := &recorded.items[i]
-		if want := members[got.name]; want == nil && !isAdded(got) || want != nil && !becomes(want, got) {
+		if want := members[got.name]; want == nil && !isAdded(got) || want != nil && !isRecordedAs(want, got) {
 			return false
 		}
 		delete(members, got.name)

@@ -22,7 +22,7 @@ type place struct {
 	artifact string
 }
 
-// stageArtifacts checks the packet's new files and lays them over the checkout.
+// stageArtifacts checks the packet's new files and adds them to the checkout, in memory.
 func (p *planner) stageArtifacts() {
 	places := map[string]place{} // by folded name
 	items := p.packet.list("artifacts")
@@ -32,7 +32,7 @@ func (p *planner) stageArtifacts() {
 		if strings.ContainsRune(content, 0) {
 			f.add("/content", BinaryContent, "the content holds a NUL; artifacts are text")
 		}
-		// Even a refused artifact is staged, so that the pins on it are no second fault.
+		// Even a refused artifact is staged, so that a pin on it is not reported as a second fault.
 		p.checkout.stage(path.Clean(given), []byte(content))
 		p.created[path.Clean(given)] = true
 		f = f.below("/path")
@@ -60,7 +60,7 @@ func prefixes(name string) []string {
 	return append(all, name)
 }
 
-// occupy takes the places that name needs, unless an earlier artifact is in the way.
+// occupy reserves name and the folders above it, and reports a fault if an earlier artifact conflicts.
 func occupy(places map[string]place, name string, f faults) bool {
 	for _, prefix := range prefixes(name) {
 		key, isFile := paths.Fold(prefix), prefix == name

@@ -159,7 +159,8 @@ func FuzzPlan(f *testing.F) {
 		}
 		for _, e := range plan.Events {
 			doc, err := parseInput([]byte(e.File.Content))
-			if doc.remove("sha256"); err == nil && digest.Hex(appendCanonical(nil, &doc)) != e.SHA256 {
+			doc.remove("sha256")
+			if err == nil && digest.Hex(appendCanonical(nil, &doc)) != e.SHA256 {
 				t.Errorf("the file does not have its hash:\n%s", e.File.Content)
 			}
 		}

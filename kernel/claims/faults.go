@@ -99,7 +99,7 @@ func (r *Refusal) Unwrap() error {
 	if more := len(r.Faults) - 1; more > 0 {
 		message += fmt.Sprintf(" (and %d more)", more)
 	}
-	return fault.New(first.Code, "%s", message).WithHint("Nothing was written. Mend every fault and send the whole again.")
+	return fault.New(first.Code, "%s", message).WithHint("Nothing was written. Fix every fault and send the whole packet again.")
 }
 
 // faults collects what is wrong, with pointers below one part of a document.

@@ -40,7 +40,7 @@ func indexLine(content string) (string, bool) {
 	return line, complete && !blank(line) && !strings.ContainsAny(line, "\r\n\x00")
 }
 
-// stageIndex checks the packet's index entry and lays it over the checkout.
+// stageIndex checks the packet's index entry and adds it to the checkout, in memory.
 func (p *planner) stageIndex() {
 	request := p.packet.get("index_append")
 	if !request.is('{') {

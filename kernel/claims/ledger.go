@@ -35,7 +35,7 @@ type Ledger struct {
 	runs       map[string]*run
 	results    map[string]*runResult // by event id
 
-	// scope is the closure of scoped. Run after run asks about the same goal.
+	// scope caches the closure of the claim scoped, since consecutive runs check the same goal.
 	scoped *claim
 	scope  map[*claim]bool
 }
@@ -60,7 +60,7 @@ func (l *Ledger) Head() Head {
 // ClaimIDs returns the id of every claim, sorted.
 func (l *Ledger) ClaimIDs() []string { return slices.Sorted(maps.Keys(l.claims)) }
 
-// Append adds a recorded event. After an error the ledger is of no more use.
+// Append adds a recorded event. After an error the ledger must be discarded.
 func (l *Ledger) Append(e Event) error {
 	if e.previous != l.Head().SHA256 {
 		return damaged(e.ID, "its previous is not the sha256 of the event before it")
@@ -73,9 +73,9 @@ func (l *Ledger) Append(e Event) error {
 	return nil
 }
 
-// apply holds e against the rules of its type, with pointers into its payload.
-// It records what it can of a faulty event, so that one fault in a packet is
-// not reported again by every proposal that builds on it.
+// apply checks e against the rules of its type, and reports faults with pointers into
+// its payload. It records what it can of a faulty event, so that one fault in a packet
+// is not reported again by every proposal that builds on it.
 func (l *Ledger) apply(e *Event, f faults) {
 	switch e.Type {
 	case "claim":
@@ -105,7 +105,7 @@ func (l *Ledger) apply(e *Event, f faults) {
 	case "run-result":
 		l.applyRunResult(e, f)
 	default:
-		f.add("", BadShape, "%.80q is no event type", e.Type)
+		f.add("", BadShape, "%.80q is not an event type", e.Type)
 	}
 	l.hashes = append(l.hashes, e.SHA256)
 }

@@ -25,7 +25,7 @@ const (
 	manifestFormat = "computation-manifest"
 )
 
-// A Project is all that decides, beside its ledger, what a packet may do.
+// A Project holds what a packet is checked against, apart from the ledger.
 type Project struct {
 	Policy Policy
 	Files  Files
@@ -50,7 +50,7 @@ type Planned struct {
 	File  File
 }
 
-// A planner is the work on one packet.
+// A planner holds the state of planning one packet.
 type planner struct {
 	ledger   *Ledger
 	policy   Policy
@@ -69,7 +69,7 @@ type planner struct {
 
 // Plan decides on a packet, which is strict JSON. A packet that breaks rules
 // gives a [*Refusal]. Planning moves the ledger past the packet's events, so
-// after an error the ledger is of no more use.
+// after an error the ledger must be discarded.
 func (l *Ledger) Plan(packet jsontext.Value, project Project, now time.Time) (*Plan, error) {
 	doc, err := parsePacket(packet)
 	if err != nil {
@@ -132,8 +132,9 @@ func (l *Ledger) plan(packet *value, project Project, now time.Time) (*Plan, err
 	return &p.plan, nil
 }
 
-// merge adds the faults that the rules found to those of form. The rules read
-// a malformed or absent field as empty, and what they say of it is left out.
+// merge returns the faults in a packet's form followed by those that the rules found.
+// The rules read a malformed or absent field as empty, so their faults about such a
+// field are duplicates, and are left out.
 func (p *planner) merge(form, rules []Fault) []Fault {
 	if len(form) == 0 {
 		return rules
@@ -145,11 +146,11 @@ func (p *planner) merge(form, rules []Fault) []Fault {
 	}
 	all := form
 	for _, f := range rules[:min(len(rules), most)] {
-		echo := reported[f.Pointer] || p.packet.at(f.Pointer) == nil
-		if strings.HasSuffix(f.Pointer, "/payload") { // about no one field
-			echo = f.Code == BadShape
+		duplicate := reported[f.Pointer] || p.packet.at(f.Pointer) == nil
+		if strings.HasSuffix(f.Pointer, "/payload") { // the fault concerns the payload as a whole
+			duplicate = f.Code == BadShape
 		}
-		if !echo {
+		if !duplicate {
 			all = append(all, f)
 		}
 	}
@@ -175,11 +176,12 @@ func (p *planner) checkBase() error {
 	} else if head.Count == 0 {
 		f.add("/base", StaleBase, "the ledger has no events, so event_id and event_sha256 must both be null")
 	} else {
-		f.add("/base", StaleBase, "this is no event of this ledger, whose head is event_id %s, event_sha256 %s", head.ID(), head.SHA256)
+		f.add("/base", StaleBase, "this is not an event of this ledger, whose head is event_id %s, event_sha256 %s", head.ID(), head.SHA256)
 	}
 	return nil
 }
 
+// span names a range of events, such as "E000003 to E000005".
 func span(first, last int) string {
 	if first == last {
 		return eventID(first)

@@ -67,7 +67,7 @@ func (p *planner) pinArtifacts(payload *value, f faults) {
 	}
 }
 
-// pin gives a reference its one spelling and its hash, and reports whether it could.
+// pin cleans a reference's path and fills in its hash, and reports whether it could.
 func (p *planner) pin(ref *value, f faults) bool {
 	if !ref.is('{') {
 		return false
@@ -135,7 +135,7 @@ func (p *planner) readManifest(name string) (value, []Fault) {
 	return manifest, p.shapes(manifestFormat, data)
 }
 
-// checkManifest holds the rules that the manifest's schema cannot state.
+// checkManifest checks the rules that the manifest's schema cannot state.
 func checkManifest(manifest *value, claimID string, f faults) {
 	if manifest.str("claim_id") != claimID {
 		f.add("/claim_id", BadManifest, "must be the evidence's claim, %.80q", claimID)

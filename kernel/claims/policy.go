@@ -20,7 +20,7 @@ const semantics = "recorded-evidence-v1"
 // maxPart is the longest name of one file or folder on common file systems.
 const maxPart = 255
 
-// A Policy says where packets may write. The zero Policy opens nothing.
+// A Policy says where packets may write. The zero Policy allows no file.
 type Policy struct {
 	ArtifactRoots []string `json:"artifact_roots"`
 	IndexFiles    []string `json:"index_files"`
@@ -44,7 +44,7 @@ func ParseConfig(data []byte) (Policy, error) {
 	policy, err := parseConfig(data)
 	if err != nil {
 		return Policy{}, fault.New(BadConfig, "%s: %v", ConfigFile, err).
-			WithHint("Mend the file by hand. Its deferred object may hold the lists artifact_roots and index_files.")
+			WithHint("Fix the file by hand. Its deferred object may hold the lists artifact_roots and index_files.")
 	}
 	return policy, nil
 }

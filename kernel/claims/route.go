@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A route is one way to attack a claim.
+// A route is one approach to proving or refuting a claim.
 type route struct {
 	id       string
 	approach mechanism
@@ -22,11 +22,9 @@ func (l *Ledger) applyRoute(e *Event, f faults) {
 	owner := find(l.claims, "claim", p, "claim", f)
 	if p.has("resolves") {
 		r.targets = slices.Sorted(slices.Values(p.strs("resolves")))
-		if targets := findAll(l.claims, "claim", p, "resolves", f); owner != nil {
-			for i, target := range targets {
-				if target != nil && !l.restsOn(owner, target) {
-					f.add(element("/resolves", i), OutOfScope, "%.80q is neither %.80q nor among its dependencies", target.id, owner.id)
-				}
+		for i, target := range findAll(l.claims, "claim", p, "resolves", f) {
+			if owner != nil && target != nil && !l.restsOn(owner, target) {
+				f.add(element("/resolves", i), OutOfScope, "%.80q is neither %.80q nor among its dependencies", target.id, owner.id)
 			}
 		}
 	}
@@ -77,8 +75,11 @@ func (l *Ledger) applyReconcile(e *Event, f faults) {
 		if r = find(l.routes, "route", p, "route", f); r != nil && r.closedBy == "" {
 			f.add("/decision", StillOpen, "route %.80q is open, and a late decision needs a closed one", r.id)
 		}
-	} else if r = l.openRoute(p, f); decision != "continue" {
-		l.closeRoute(r, e.ID)
+	} else {
+		r = l.openRoute(p, f)
+		if decision != "continue" {
+			l.closeRoute(r, e.ID)
+		}
 	}
 	outcomes := l.reconcileResults(p, r, f)
 	if (outcomes > 1 || decision == "late-conflict") && len(p.list("conflicts")) == 0 {

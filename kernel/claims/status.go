@@ -43,14 +43,14 @@ type StalePin struct {
 
 // Status returns every claim, sorted by id, and every stale pin, by event.
 func (l *Ledger) Status(files Files) ([]ClaimStatus, []StalePin) {
-	j := judge{newCheckout(files), make(map[*claim]*ClaimStatus, len(l.claims))}
+	r := resolver{newCheckout(files), make(map[*claim]*ClaimStatus, len(l.claims))}
 	statuses := make([]ClaimStatus, 0, len(l.claims))
 	for _, id := range l.ClaimIDs() {
-		statuses = append(statuses, *j.status(l.claims[id]))
+		statuses = append(statuses, *r.status(l.claims[id]))
 	}
 	var stale []StalePin
 	for holder, pin := range l.currentPins() {
-		if reason := j.checkout.drift(pin); reason != "" {
+		if reason := r.checkout.drift(pin); reason != "" {
 			stale = append(stale, StalePin{holder.event, holder.claim, pin.Path, reason})
 		}
 	}
@@ -119,13 +119,13 @@ func (c *checkout) staleStatement(snapshot []revision) string {
 	return ""
 }
 
-// A judge works out each claim's status once.
-type judge struct {
+// A resolver computes each claim's status, and remembers it for the claims that depend on it.
+type resolver struct {
 	checkout *checkout
 	done     map[*claim]*ClaimStatus
 }
 
-// A grade is the best that some kind of live evidence offers.
+// A grade says how well a piece of evidence has stood up to review.
 type grade int
 
 const (
@@ -164,13 +164,13 @@ func (s *support) add(ev *evidence) {
 	*best = max(*best, ev.grade())
 }
 
-func (j judge) status(c *claim) *ClaimStatus {
-	if s := j.done[c]; s != nil {
+func (r resolver) status(c *claim) *ClaimStatus {
+	if s := r.done[c]; s != nil {
 		return s
 	}
 	s := &ClaimStatus{ID: c.id, Revision: c.revision, Statement: c.statement}
 	for _, d := range c.dependencies {
-		if status := j.status(d).Status; status != ProofRecorded && status != SourceRecorded {
+		if status := r.status(d).Status; status != ProofRecorded && status != SourceRecorded {
 			s.BlockedBy = append(s.BlockedBy, d.id)
 		}
 	}
@@ -178,7 +178,7 @@ func (j judge) status(c *claim) *ClaimStatus {
 	for _, ev := range c.evidence {
 		switch {
 		case !ev.active():
-		case j.checkout.staleness(ev) != "":
+		case r.checkout.staleness(ev) != "":
 			s.Stale = append(s.Stale, ev.event)
 		default:
 			s.Live = append(s.Live, ev.event)
@@ -186,10 +186,11 @@ func (j judge) status(c *claim) *ClaimStatus {
 		}
 	}
 	s.Status = verdict(best, s)
-	j.done[c] = s
+	r.done[c] = s
 	return s
 }
 
+// verdict returns the status that a claim's best evidence gives it; docs/packets.md has the table.
 func verdict(best support, s *ClaimStatus) string {
 	argued, blocked := max(best.proof, best.source), len(s.BlockedBy) > 0
 	switch {

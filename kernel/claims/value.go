@@ -169,7 +169,8 @@ func (p *parser) parse(data []byte) (value, error) {
 }
 
 func (p *parser) value() (value, error) {
-	if p.count++; p.count > p.limit && p.limit > 0 {
+	p.count++
+	if p.limit > 0 && p.count > p.limit {
 		return value{}, fault.New(fault.TooLarge, "the JSON holds more than %d values", p.limit).WithHint("Split the work into smaller packets.")
 	}
 	kind := p.dec.PeekKind()

@@ -52,7 +52,7 @@ func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return &Error{Code: e.Code, Message: err.Error(), Hint: e.Hint}
 	}
-	return &Error{Code: IO, Message: err.Error(), Hint: "Mend the cause and try again; `ledger-mcp doctor` checks the set-up."}
+	return &Error{Code: IO, Message: err.Error(), Hint: "Fix the cause and try again; `ledger-mcp doctor` checks the set-up."}
 }
 
 // Is reports whether err is a refusal with the given code.

@@ -11,12 +11,12 @@ import (
 )
 
 type asked struct {
-	ID      string     `json:"id"`
-	Expiry  chain.Time `json:"expiry"`
-	Same    string     `json:"same"` // equal for questions that count as one
-	Action  string     `json:"action,omitzero"`
-	Digest  string     `json:"digest,omitzero"`
-	Subject string     `json:"subject,omitzero"`
+	ID          string     `json:"id"`
+	Expiry      chain.Time `json:"expiry"`
+	Fingerprint string     `json:"same"` // equal for repeats of one question by one agent
+	Action      string     `json:"action,omitzero"`
+	Digest      string     `json:"digest,omitzero"`
+	Subject     string     `json:"subject,omitzero"`
 }
 
 type decided struct {
@@ -38,7 +38,7 @@ var (
 	askedEvent = state.Type[asked]{Name: "question.asked", Reduce: func(v state.View, e *chain.Event, p asked) {
 		r := record{asked: p, Seq: e.Seq, Asker: e.Actor(), AskedAt: e.At, Status: Pending}
 		questions.Put(v, p.ID, r)
-		latest.Put(v, p.Same, p.ID)
+		latest.Put(v, p.Fingerprint, p.ID)
 		index(v, r, e.Body, nil)
 	}}
 	decidedEvent = state.Type[decided]{Name: "question.decided", Reduce: func(v state.View, e *chain.Event, p decided) {
@@ -50,11 +50,11 @@ var (
 			}
 		})
 	}}
-	expiredEvent = change("question.expired", func(r *record, _ *chain.Event) { *r = r.expire() })
-	readEvent    = change("question.read", func(r *record, _ *chain.Event) { r.Read = true })
-	// A go that is used needs no telling, but a note that came with it does.
-	usedEvent   = change("approval.used", func(r *record, _ *chain.Event) { r.Read, r.Spent = r.Read || r.NoteSeq == 0, true })
-	voidedEvent = change("approval.voided", func(r *record, e *chain.Event) {
+	expiredEvent = updateEvent("question.expired", func(r *record, _ *chain.Event) { *r = r.expire() })
+	readEvent    = updateEvent("question.read", func(r *record, _ *chain.Event) { r.Read = true })
+	// Using an approval counts as reading its answer, unless the person added a note.
+	usedEvent   = updateEvent("approval.used", func(r *record, _ *chain.Event) { r.Read, r.Spent = r.Read || r.NoteSeq == 0, true })
+	voidedEvent = updateEvent("approval.voided", func(r *record, e *chain.Event) {
 		if r.Status == Pending {
 			r.Status, r.DecidedAt, r.Decision = Deny, e.At, decided{ID: r.ID, Decision: Deny, By: "system"}
 		}
@@ -62,7 +62,8 @@ var (
 	})
 )
 
-func change(name string, apply func(*record, *chain.Event)) state.Type[reference] {
+// updateEvent returns an event type whose reducer changes the question that it names.
+func updateEvent(name string, apply func(*record, *chain.Event)) state.Type[reference] {
 	return state.Type[reference]{Name: name, Reduce: func(v state.View, e *chain.Event, p reference) {
 		questions.Update(v, p.ID, func(r *record) { apply(r, e) })
 	}}
@@ -77,7 +78,8 @@ func (r record) emit(tx *state.Tx, event state.Type[reference]) {
 	event.Emit(tx.Global(), reference{r.ID, r.Action, r.Digest}, state.About{Subject: r.logSubject()})
 }
 
-// logSubject files an approval's events with those of what it approves.
+// logSubject returns the id under which the log lists a question's events: for an
+// approval, that of the thing approved.
 func (p asked) logSubject() string {
 	if p.Subject != "" {
 		return p.Subject
@@ -101,13 +103,13 @@ func index(v state.View, r record, question, note *chain.Body) {
 	})
 }
 
-// Receipt returns the decision and its channel from an event that records or
-// rests on one. Both are empty for any other event.
+// Receipt returns the decision and the channel that an event's payload names, as that
+// of a decision or of an approved step does. Both are empty for any other event.
 func Receipt(e *chain.Event) (decision, channel string) {
 	var p struct {
 		Decision string `json:"decision"`
 		Channel  string `json:"channel"`
 	}
-	_ = json.Unmarshal(e.Payload, &p) // most events are no receipts
+	_ = json.Unmarshal(e.Payload, &p) // most payloads lack these fields
 	return p.Decision, p.Channel
 }

@@ -3,7 +3,7 @@
 // A question is pending until its first decision, go or deny, which is final.
 // Past its expiry it is denied by "timeout", whether or not anything was
 // running. An approval is a question bound to an action and to the digest of
-// what would be acted on: its go can be used once, for exactly that.
+// what would be acted on. Once given, it can be used once, for exactly that.
 package gate
 
 import (
@@ -37,15 +37,15 @@ const (
 	Decided = "already-decided"
 	// HumanRequired means that only a person can do this.
 	HumanRequired = "human-required"
-	// NotApproved means that no unused go covers this action and content.
+	// NotApproved means that no unused approval covers this action and content.
 	NotApproved = "not-approved"
 )
 
 const (
 	// defaultTimeout is how long a question stays open unless its asker says otherwise.
 	defaultTimeout = 30 * time.Minute
-	// goLasts is how long an approval's go can be used.
-	goLasts = 24 * time.Hour
+	// approvalLifetime is how long an approval can be used after it was given.
+	approvalLifetime = 24 * time.Hour
 )
 
 // Question is a question with its answer, if it has one.
@@ -81,7 +81,7 @@ type record struct {
 	Decision  decided    `json:"decision,omitzero"`
 	DecidedAt chain.Time `json:"decidedAt,omitzero"`
 	NoteSeq   int64      `json:"noteSeq,omitzero"`
-	// Read is set once the asker has been told, and Spent once a go was used or withdrawn.
+	// Read is set once the asker has seen the answer, and Spent once an approval was used or voided.
 	Read  bool `json:"read,omitzero"`
 	Spent bool `json:"spent,omitzero"`
 }
@@ -108,10 +108,10 @@ var questions = state.Table[record]{Name: "questions", Lists: func(r record) []s
 	return places
 }}
 
-// latest holds, by what was asked and by whom, the id of the last such question.
+// latest maps a question's fingerprint to the id of the last question that had it.
 var latest = state.Table[string]{Name: "asked"}
 
-// at returns r as it stands at a time: expiry needs no event to take effect.
+// at returns r as of a time. A question past its expiry is denied even if no event says so yet.
 func (r record) at(now chain.Time) record {
 	if r.Status == Pending && now >= r.Expiry {
 		return r.expire()
@@ -124,9 +124,9 @@ func (r record) expire() record {
 	return r
 }
 
-// usable reports whether r is a go that can still be acted on.
+// usable reports whether r is an approval that was given, and is neither used nor too old.
 func (r record) usable(now chain.Time) bool {
-	return r.Action != "" && r.Status == Go && !r.Spent && now < r.DecidedAt.Add(goLasts)
+	return r.Action != "" && r.Status == Go && !r.Spent && now < r.DecidedAt.Add(approvalLifetime)
 }
 
 func find(tx *state.Tx, id string) (record, error) {
@@ -137,8 +137,9 @@ func find(tx *state.Tx, id string) (record, error) {
 	return r.at(tx.Now), nil
 }
 
-// describe joins a record with its texts. Those of an approval are for its
-// asker and the person, and its context is for the person alone.
+// describe returns a question with the texts that the actor may read. An approval's
+// title and note are for its asker and the person; its context is for the person
+// alone.
 func describe(tx *state.Tx, r record, withContext bool) Question {
 	v := tx.Global()
 	q := Question{
@@ -156,7 +157,8 @@ func describe(tx *state.Tx, r record, withContext bool) Question {
 	} else if body := v.Body(r.Seq); body != nil {
 		q.Question, d = body.Title, detailsOf(r.asked, body)
 	}
-	if q.Options = d.Options; withContext {
+	q.Options = d.Options
+	if withContext {
 		q.Context = d.Context
 	}
 	if n := r.Decision.Choice; n > 0 && n <= len(q.Options) {
@@ -173,6 +175,6 @@ func detailsOf(p asked, body *chain.Body) details {
 		return details{Context: body.Text}
 	}
 	var d details
-	_ = json.Unmarshal([]byte(body.Text), &d) // Ask wrote it, and the chain vouches for it
+	_ = json.Unmarshal([]byte(body.Text), &d) // cannot fail: Ask encoded it, and the event's hash covers it
 	return d
 }

@@ -109,8 +109,8 @@ func TestBadQuestionsAndAnswersAreRefused(t *testing.T) {
 		{gate.Answer{ID: plain, Decision: "maybe"}, "decision must be go or deny"},
 		{gate.Answer{ID: plain, Decision: "go", Note: strings.Repeat("x", 4001)}, "note is longer than 4000 bytes"},
 		{gate.Answer{ID: plain, Decision: "go", Choice: "a"}, "choice was given, but the question has no options"},
-		{gate.Answer{ID: choice, Decision: "go"}, "a go needs a choice among the question's options"},
-		{gate.Answer{ID: choice, Decision: "go", Choice: "A"}, "a go needs a choice among the question's options"},
+		{gate.Answer{ID: choice, Decision: "go"}, "choice must be one of the question's options when the decision is go"},
+		{gate.Answer{ID: choice, Decision: "go", Choice: "A"}, "choice must be one of the question's options when the decision is go"},
 	} {
 		result := st.Write(person, gate.Decide, c.answer)
 		st.Equal(t, result.Refused("invalid-argument").Message, c.want)

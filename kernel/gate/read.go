@@ -40,17 +40,17 @@ type Desk struct {
 	Decided []Question `json:"decided"`
 }
 
-// recent is how many decisions a desk shows, missed questions included.
-const recent = 10
+// recentDecisions is how many decisions a desk shows, missed questions included.
+const recentDecisions = 10
 
 // ReadDesk returns up to limit open questions, and the last ten decisions, newest first.
 func ReadDesk(tx *state.Tx, limit int) (Desk, error) {
 	v := tx.Global()
 	var desk Desk
-	past, _ := state.Page(questions.List(v, "decided", state.Range{Reverse: true}), recent)
+	past, _ := state.Page(questions.List(v, "decided", state.Range{Reverse: true}), recentDecisions)
 	past = slices.AppendSeq(past, overdue(tx, "due"))
 	slices.SortStableFunc(past, func(a, b record) int { return cmp.Compare(b.DecidedAt, a.DecidedAt) })
-	for _, r := range past[:min(len(past), recent)] {
+	for _, r := range past[:min(len(past), recentDecisions)] {
 		desk.Decided = append(desk.Decided, describe(tx, r, false))
 	}
 	desk.Open, desk.More = Open(tx, limit)
@@ -99,8 +99,8 @@ func Unread(tx *state.Tx) int {
 	return n
 }
 
-// overdue yields the questions of a list by expiry whose expiry is past but not
-// yet in the log, and has a waiting caller look again when the next one's is.
+// overdue yields, from a list ordered by expiry, the questions that have expired
+// without an event. It has a waiting caller look again when the next one expires.
 func overdue(tx *state.Tx, list string) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		if questions.Count(tx.Global(), list) == 0 {
@@ -118,7 +118,8 @@ func overdue(tx *state.Tx, list string) iter.Seq[record] {
 	}
 }
 
-// All returns every question as the actor may see it, oldest first. Unlike the other reads, its cost grows with them.
+// All returns every question as the actor may see it, oldest first. Unlike the other
+// reads, its cost grows with their number.
 func All(tx *state.Tx) []Question {
 	var all []Question
 	for _, r := range questions.All(tx.Global(), state.Range{}) {

@@ -14,7 +14,7 @@ import (
 	"ledger-mcp/kernel/state"
 )
 
-// Request is a question to put, or with an Action and a Digest an approval.
+// Request is a question to ask, or with an Action and a Digest a request for approval.
 type Request struct {
 	Question string
 	Context  string
@@ -25,21 +25,21 @@ type Request struct {
 	Subject  string
 }
 
-// Ask opens a question and returns its id. The asker's same question is
-// returned instead while it is open; so is the same approval while its go is
-// unused, or its deny has not been read.
+// Ask opens a question and returns its id. If the actor has asked the same before, Ask
+// returns that id instead while the question is open; for an approval, also while it
+// is given and unused, or denied and the denial is unread.
 func Ask(tx *state.Tx, request Request) (string, error) {
 	if strings.TrimSpace(request.Question) == "" {
-		return "", fault.New(fault.InvalidArgument, "question is blank").WithHint("Say what the person should decide.")
+		return "", fault.Invalid("Say what the person should decide.", "question is blank")
 	}
-	sweep(tx)
+	logExpiries(tx)
 	p := asked{
 		ID: tx.NewID("ask"), Expiry: tx.Now.Add(cmp.Or(request.Timeout, defaultTimeout)),
 		Action: request.Action, Digest: request.Digest, Subject: request.Subject,
 	}
 	about := state.About{Subject: p.logSubject(), Title: request.Question}
 	if request.Action != "" {
-		p.Same = digest.Parts(tx.Actor.Name(), p.Action, p.Digest)
+		p.Fingerprint = digest.Parts(tx.Actor.Name(), p.Action, p.Digest)
 		about.Text, about.Readers = request.Context, []string{agent.Human}
 	} else {
 		text, err := json.Marshal(details{request.Context, request.Options})
@@ -47,12 +47,12 @@ func Ask(tx *state.Tx, request Request) (string, error) {
 			return "", err
 		}
 		about.Text = string(text)
-		p.Same = digest.Parts(tx.Actor.Name(), "", about.Title, about.Text)
+		p.Fingerprint = digest.Parts(tx.Actor.Name(), "", about.Title, about.Text)
 	}
-	if id, found := latest.Get(tx.Global(), p.Same); found {
+	if id, found := latest.Get(tx.Global(), p.Fingerprint); found {
 		r, err := find(tx, id)
-		refused := r.Action != "" && r.Status == Deny && !r.Read && r.Decision.Channel != ""
-		if err != nil || r.Status == Pending || r.usable(tx.Now) || refused {
+		unreadDenial := r.Action != "" && r.Status == Deny && !r.Read && r.Decision.Channel != ""
+		if err != nil || r.Status == Pending || r.usable(tx.Now) || unreadDenial {
 			return id, err
 		}
 	}
@@ -91,29 +91,29 @@ func Decide(tx *state.Tx, a Answer) (Question, error) {
 	choice := slices.Index(options, a.Choice) + 1
 	switch {
 	case a.Decision != Go && a.Decision != Deny:
-		return Question{}, fault.New(fault.InvalidArgument, "decision must be go or deny").WithHint("Send one of the two.")
+		return Question{}, fault.Invalid("Send one of the two.", "decision must be go or deny")
 	case len(a.Note) > MaxNote:
-		return Question{}, fault.New(fault.InvalidArgument, "note is longer than %d bytes", MaxNote).WithHint("Shorten it.")
+		return Question{}, fault.Invalid("Shorten it.", "note is longer than %d bytes", MaxNote)
 	case a.Decision == Deny:
 		choice = 0
 	case len(options) == 0 && a.Choice != "":
-		return Question{}, fault.New(fault.InvalidArgument, "choice was given, but the question has no options").WithHint("Use note instead.")
+		return Question{}, fault.Invalid("Use note instead.", "choice was given, but the question has no options")
 	case len(options) > 0 && choice == 0:
-		return Question{}, fault.New(fault.InvalidArgument, "a go needs a choice among the question's options").WithHint("Give one option, exactly as written.")
+		return Question{}, fault.Invalid("Give one option, exactly as written.", "choice must be one of the question's options when the decision is go")
 	}
 	about := state.About{Subject: r.logSubject(), Title: strings.TrimSpace(a.Note)}
 	if r.Action != "" {
 		about.Readers = []string{r.Asker}
 	}
 	decidedEvent.Emit(tx.Global(), decided{r.ID, a.Decision, "you", a.Channel, choice, r.Digest}, about)
-	sweep(tx)
+	logExpiries(tx)
 	return Get(tx, r.ID)
 }
 
 // Refused reports whether err is [Decide] turning an answer down, rather than a failure to store it.
 func Refused(err error) bool { return fault.Is(err, Decided) || fault.Is(err, fault.InvalidArgument) }
 
-// Claim is what an approval's go is about to be used for.
+// Claim names an approval, and the action and content that it is about to be used for.
 type Claim struct{ ID, Action, Digest string }
 
 // Use spends an approval that was given, and returns it. Only the agent that asked may
@@ -125,7 +125,7 @@ func Use(tx *state.Tx, claim Claim) (Question, error) {
 	}
 	forActor := r.Asker == tx.Actor.Name() || tx.Actor.Person
 	if !r.usable(tx.Now) || !forActor || r.Action != claim.Action || r.Digest != claim.Digest {
-		return Question{}, fault.New(NotApproved, "%s is not an unused go for this content", r.ID).
+		return Question{}, fault.New(NotApproved, "%s is not an unused approval of yours for this content", r.ID).
 			WithHint("Call again to ask for a new approval.")
 	}
 	r.emit(tx, usedEvent)
@@ -140,7 +140,7 @@ func Void(tx *state.Tx, id string) {
 	}
 }
 
-// MarkRead notes that the asker has been told the answer. It reports whether that was news.
+// MarkRead records that the asker has seen the answer, and reports whether it was unread.
 func MarkRead(tx *state.Tx, id string) (bool, error) {
 	r, err := find(tx, id)
 	if err != nil || r.Status == Pending || r.Read || r.Asker != tx.Actor.Name() {
@@ -159,17 +159,19 @@ func logExpiry(tx *state.Tx, id string) {
 	}
 }
 
-// sweep puts expiries in the log, which keeps the list of open questions short.
-func sweep(tx *state.Tx) {
+// logExpiries records a batch of the timeouts that the log lacks, which keeps the list
+// of open questions short.
+func logExpiries(tx *state.Tx) {
 	const most = 100
 	if questions.Count(tx.Global(), "due") == 0 {
 		return
 	}
-	swept := 0
+	logged := 0
 	for _, r := range questions.List(tx.Global(), "due", state.Range{}) {
-		if swept++; r.Expiry > tx.Now || swept > most {
+		if r.Expiry > tx.Now || logged == most {
 			return
 		}
 		r.emit(tx, expiredEvent)
+		logged++
 	}
 }

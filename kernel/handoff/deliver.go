@@ -29,13 +29,14 @@ func (p *Packet) Address() Address { return Address{p.Type, p.To, p.Parent, p.Su
 func Route(tx *state.Tx, a Address) (string, error) {
 	to := a.To
 	if tx.Actor.Member != "" {
-		// On a hub a packet goes to a member, and any of one's own agents is oneself.
-		if to, _, _ = strings.Cut(to, "/"); to == agent.Any {
+		// On a hub a packet goes to a member, and "any" means the sender's own member.
+		to, _, _ = strings.Cut(to, "/")
+		if to == agent.Any {
 			to = tx.Actor.Member
 		}
 	}
 	if a.Parent != "" || a.Supersedes != "" {
-		r, _, err := precedent(tx, a)
+		r, _, err := predecessor(tx, a)
 		if err != nil {
 			return "", err
 		}
@@ -44,7 +45,7 @@ func Route(tx *state.Tx, a Address) (string, error) {
 			other = r.To
 		}
 		if to != "" && to != other {
-			return "", invalid("to: what answers or amends %s goes to %s", r.ID, other)
+			return "", invalid("to: a packet that answers or amends %s must go to %s", r.ID, other)
 		}
 		to = other
 	}
@@ -59,9 +60,9 @@ func Route(tx *state.Tx, a Address) (string, error) {
 	return to, roster.Check(tx, to)
 }
 
-// precedent returns the packet that an address answers or amends, with the
-// move that delivery makes on it, if that is legal.
-func precedent(tx *state.Tx, a Address) (record, action, error) {
+// predecessor returns the packet that an address answers or amends, and the action
+// that a delivery takes on that packet. It refuses an action that is not legal now.
+func predecessor(tx *state.Tx, a Address) (record, action, error) {
 	r, roles, err := find(tx, cmp.Or(a.Supersedes, a.Parent))
 	if err != nil {
 		return r, "", err
@@ -75,7 +76,7 @@ func precedent(tx *state.Tx, a Address) (record, action, error) {
 	case a.Type == Clarification:
 		act = actClarify
 	}
-	if _, err := next(r.ID, r.Status, act, roles); err != nil {
+	if _, err := transition(r.ID, r.Status, act, roles); err != nil {
 		return r, "", err
 	}
 	if r.To == agent.Any || act == actReply && r.Receipt == nil {
@@ -85,7 +86,7 @@ func precedent(tx *state.Tx, a Address) (record, action, error) {
 	return r, act, nil
 }
 
-// Delivery is an approved packet on its way.
+// Delivery is an approved packet to deliver.
 type Delivery struct {
 	Body    string  `json:"body"`
 	Digest  string  `json:"digest"`
@@ -117,37 +118,39 @@ func Deliver(tx *state.Tx, d Delivery) (Row, error) {
 	deliveredEvent.Emit(v, step{Action: actDeliver, ID: p.ID, Digest: d.Digest, Status: Delivered, Consent: d.Consent, Packet: &h, Body: stored.Seq},
 		state.About{Subject: p.ID, Title: p.Title, Readers: readers})
 	if p.Parent != "" || p.Supersedes != "" {
-		if err := movePrecedent(tx, p, d.Consent); err != nil {
+		if err := advancePredecessor(tx, p, d.Consent); err != nil {
 			return Row{}, err
 		}
 	}
 	return Peek(tx, p.ID)
 }
 
-func movePrecedent(tx *state.Tx, p *Packet, consent Consent) error {
-	r, act, err := precedent(tx, p.Address())
+// advancePredecessor updates the status of the packet that p answers or amends.
+func advancePredecessor(tx *state.Tx, p *Packet, consent Consent) error {
+	r, act, err := predecessor(tx, p.Address())
 	if err != nil {
 		return err
 	}
 	event := map[action]state.Type[step]{actReply: repliedEvent, actClarify: clarifiedEvent, actAmend: supersededEvent}[act]
 	if act == actAmend {
-		answered(tx, r.Clarification, p.ID)
+		closeAnswered(tx, r.Clarification, p.ID)
 	}
 	_, err = r.advance(tx, event, sender|recipient, step{Action: act, By: p.ID, Consent: consent}, "")
 	return err
 }
 
-// answered closes a question whose answer has come, unless it has ended in another way.
-func answered(tx *state.Tx, id, by string) {
+// closeAnswered closes the question id, which the packet by has answered. It does
+// nothing if the question was closed in another way.
+func closeAnswered(tx *state.Tx, id, by string) {
 	if r, found := packets.Get(tx.Global(), id); found && r.isQuestion() {
 		_, _ = r.advance(tx, answeredEvent, system, step{Action: actAnswered, By: by}, "")
 	}
 }
 
-// check refuses what is not a person's decision of the given kind.
+// check refuses a consent that does not name an approval, a channel and the given decision.
 func (c Consent) check(decision string) error {
 	if c.Decision != decision || !isID(c.Approval, "ask") || c.Channel == "" {
-		return fault.New(gate.NotApproved, "the step does not name a person's %s", decision).WithHint("Call again to ask for an approval.")
+		return fault.New(gate.NotApproved, "this step needs a person's decision of %s, and names none", decision).WithHint("Call again to ask for an approval.")
 	}
 	return oneOf("channel", c.Channel, gate.Form, gate.Terminal, gate.Web, gate.Relayed)
 }

@@ -23,9 +23,9 @@ const (
 )
 
 const (
-	defaultLife = 7 * 24 * time.Hour
-	// defaultGate is long because a go takes effect whether or not an agent still waits.
-	defaultGate = 24 * time.Hour
+	defaultLifetime = 7 * 24 * time.Hour
+	// defaultApprovalTimeout is long because an approval takes effect even if no agent is waiting for it.
+	defaultApprovalTimeout = 24 * time.Hour
 )
 
 // Draft is one of the actor's own packets, as the local half knows it.
@@ -41,7 +41,8 @@ type Draft struct {
 // Left reports whether the packet was delivered, after which the shared half knows its status.
 func (d Draft) Left() bool { return d.Row.Status == Delivered }
 
-func own(tx *state.Tx, id string) (draft, error) {
+// findDraft returns a packet that the actor wrote, with its status as of now.
+func findDraft(tx *state.Tx, id string) (draft, error) {
 	d, found := drafts.Get(tx.Global(), id)
 	if !found || d.Agent != tx.Actor.Agent {
 		return draft{}, notFound(id)
@@ -49,13 +50,13 @@ func own(tx *state.Tx, id string) (draft, error) {
 	return d.at(tx), nil
 }
 
-// at returns d as it stands now: neither its expiry nor its gate's needs an event.
+// at returns d as of now. The packet may have expired, or its approval timed out, without an event.
 func (d draft) at(tx *state.Tx) draft {
 	if d.unsent() && tx.Now >= d.Expiry {
 		d.Status = Expired
 	} else if d.Status == PendingSenderApproval {
 		if q, _ := gate.Get(tx, d.Approval); q.Expired {
-			d.Status, _ = next(d.ID, d.Status, actTimeout, system)
+			d.Status, _ = transition(d.ID, d.Status, actTimeout, system)
 		}
 	}
 	return d
@@ -81,12 +82,12 @@ func (d draft) body(tx *state.Tx) string {
 
 // ReadDraft returns a packet that the actor wrote.
 func ReadDraft(tx *state.Tx, id string) (Draft, error) {
-	d, err := own(tx, id)
+	d, err := findDraft(tx, id)
 	if err != nil {
 		return Draft{}, err
 	}
 	read := Draft{Row: d.row(tx)}
-	if amendment, found := response(tx, d.ID, "amends"); found {
+	if amendment, found := findResponse(tx, d.ID, "amends"); found {
 		read.Amendment = amendment.ID
 	}
 	if read.Packet, err = Parse(d.body(tx), d.Digest); err != nil {
@@ -96,10 +97,11 @@ func ReadDraft(tx *state.Tx, id string) (Draft, error) {
 	return read, err
 }
 
-// response returns the actor's latest draft that "amends" or "answers" a packet and has not left.
-func response(tx *state.Tx, id, relation string) (draft, bool) {
+// findResponse returns the actor's latest undelivered draft that "amends" or "answers" a packet.
+func findResponse(tx *state.Tx, id, relation string) (draft, bool) {
 	for _, d := range drafts.List(tx.Global(), relation+"/"+id, state.Range{Reverse: true}) {
-		if d = d.at(tx); d.Agent == tx.Actor.Agent && d.Status != Expired {
+		d = d.at(tx)
+		if d.Agent == tx.Actor.Agent && d.Status != Expired {
 			return d, true
 		}
 	}
@@ -109,22 +111,24 @@ func response(tx *state.Tx, id, relation string) (draft, bool) {
 // Composition is a new packet, or with an ID the new text of a draft.
 type Composition struct {
 	Packet
-	// Life is how long the packet lasts, and Timeout how long its gate does. Zero is the default.
+	// Life is how long the packet lasts, and Timeout how long its approval stays open.
+	// Zero is the default.
 	Life, Timeout time.Duration
 }
 
-// Compose stores a packet and opens its gate. An edit that changes anything voids the approval before it.
+// Compose stores a packet and asks for approval to send it. An edit that changes
+// anything voids the earlier approval.
 func Compose(tx *state.Tx, c Composition) (string, error) {
 	p, event, before := c.Packet, draftedEvent, draft{Status: Drafted}
 	receipt := step{Action: actDraft, Status: Drafted}
 	if p.ID == "" {
-		p.ID, p.CreatedAt, p.ExpiresAt = tx.NewID(idPrefix), tx.Now, tx.Now.Add(defaultLife)
+		p.ID, p.CreatedAt, p.ExpiresAt = tx.NewID(idPrefix), tx.Now, tx.Now.Add(defaultLifetime)
 	} else {
 		var err error
-		if before, err = own(tx, p.ID); err == nil {
-			_, err = next(p.ID, before.Status, actEdit, sender)
+		if before, err = findDraft(tx, p.ID); err != nil {
+			return "", err
 		}
-		if err != nil {
+		if _, err := transition(p.ID, before.Status, actEdit, sender); err != nil {
 			return "", err
 		}
 		event, receipt.Action = editedEvent, actEdit
@@ -152,15 +156,15 @@ func Compose(tx *state.Tx, c Composition) (string, error) {
 	return Submit(tx, Submission{p.ID, c.Timeout})
 }
 
-// Submission puts a draft before the sender's person.
+// Submission names a draft for which to ask approval.
 type Submission struct {
 	ID      string
 	Timeout time.Duration
 }
 
-// Submit opens a draft's gate, unless it is open or the packet is past it.
+// Submit asks for approval to send a draft. It does nothing if that is already pending or decided.
 func Submit(tx *state.Tx, s Submission) (string, error) {
-	d, err := own(tx, s.ID)
+	d, err := findDraft(tx, s.ID)
 	if err != nil || d.Status != Drafted {
 		return d.ID, err
 	}
@@ -168,9 +172,9 @@ func Submit(tx *state.Tx, s Submission) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, _ = gate.MarkRead(tx, d.Approval) // a missed gate, if there was one
+	_, _ = gate.MarkRead(tx, d.Approval) // an earlier approval may have timed out; the new one replaces it
 	approval, err := gate.Ask(tx, gate.Request{
-		Action: ActionSend, Digest: d.Digest, Subject: d.ID, Timeout: gateLife(tx, s.Timeout, d.Expiry),
+		Action: ActionSend, Digest: d.Digest, Subject: d.ID, Timeout: approvalTimeout(tx, s.Timeout, d.Expiry),
 		Question: fmt.Sprintf("Send the %s “%s” to %s?", p.Type, frame.Line(p.Title), p.To), Context: p.forPerson(d.Agent, d.Digest),
 	})
 	if err != nil {
@@ -179,19 +183,20 @@ func Submit(tx *state.Tx, s Submission) (string, error) {
 	return d.ID, d.advance(tx, submittedEvent, sender, step{Action: actSubmit, Consent: Consent{Approval: approval}}, "")
 }
 
-// gateLife keeps a gate from outlasting its packet.
-func gateLife(tx *state.Tx, timeout time.Duration, expiry chain.Time) time.Duration {
-	return max(min(cmp.Or(timeout, defaultGate), expiry.Std().Sub(tx.Now.Std())), time.Millisecond)
+// approvalTimeout returns how long an approval stays open: never past its packet's expiry.
+func approvalTimeout(tx *state.Tx, timeout time.Duration, expiry chain.Time) time.Duration {
+	return max(min(cmp.Or(timeout, defaultApprovalTimeout), expiry.Std().Sub(tx.Now.Std())), time.Millisecond)
 }
 
-// Withdraw closes a packet that has not been delivered, and reports whether it
-// was such a one. One in the outbox may have arrived, so its recall is an errand.
+// Withdraw closes a packet that has not been delivered, and returns false for any
+// other. A packet that was ever in the outbox may have arrived, so its recall is put
+// in the outbox too.
 func Withdraw(tx *state.Tx, c Closure) (bool, error) {
-	act, err := closing(c.Outcome)
+	act, err := closeAction(c.Outcome)
 	if err != nil {
 		return false, err
 	}
-	d, err := own(tx, c.ID)
+	d, err := findDraft(tx, c.ID)
 	if fault.Is(err, fault.NotFound) || d.Status == Delivered {
 		return false, nil
 	}
@@ -206,12 +211,13 @@ func Withdraw(tx *state.Tx, c Closure) (bool, error) {
 func Drafts(tx *state.Tx, q Query) (Listing, error) {
 	v, list := tx.Global(), q.Filter+"/"+tx.Actor.Agent
 	listing := Listing{Total: drafts.Count(v, list)}
-	listing.Stale = (listing.Total > 0 || q.Filter == FilterClosed) && len(lapsed(tx, 1)) > 0
+	listing.Stale = (listing.Total > 0 || q.Filter == FilterClosed) && len(expiredDrafts(tx, 1)) > 0
 	if listing.Total == 0 || listing.Stale {
 		return listing, nil
 	}
 	for key, d := range drafts.List(v, list, state.Range{After: q.After, Reverse: true}) {
-		if listing.More = len(listing.Rows) == min(q.Limit, MaxLimit); listing.More {
+		if len(listing.Rows) == min(q.Limit, MaxLimit) {
+			listing.More = true
 			break
 		}
 		listing.Rows, listing.Keys = append(listing.Rows, d.at(tx).row(tx)), append(listing.Keys, key)
@@ -219,8 +225,8 @@ func Drafts(tx *state.Tx, q Query) (Listing, error) {
 	return listing, nil
 }
 
-// lapsed returns up to limit of the actor's drafts whose expiry is past but not yet in the log.
-func lapsed(tx *state.Tx, limit int) (past []draft) {
+// expiredDrafts returns up to limit of the actor's drafts that have expired without an event.
+func expiredDrafts(tx *state.Tx, limit int) (past []draft) {
 	for _, d := range drafts.List(tx.Global(), "due/"+tx.Actor.Agent, state.Range{}) {
 		if d.Expiry > tx.Now || len(past) == limit {
 			break
@@ -232,7 +238,7 @@ func lapsed(tx *state.Tx, limit int) (past []draft) {
 
 // SweepDrafts puts a batch of the expiries of the actor's drafts in the log.
 func SweepDrafts(tx *state.Tx, _ struct{}) (struct{}, error) {
-	for _, d := range lapsed(tx, sweepBatch) {
+	for _, d := range expiredDrafts(tx, sweepBatch) {
 		if err := d.advance(tx, lapsedEvent, system, step{Action: actExpire}, ""); err != nil {
 			return struct{}{}, err
 		}
@@ -246,17 +252,17 @@ const FilterReturned = "returned"
 // Returned counts the actor's drafts whose delivery was refused.
 func Returned(tx *state.Tx) int { return drafts.Count(tx.Global(), FilterReturned+"/"+tx.Actor.Agent) }
 
-// Responding gives each hydrated row the status that the actor's unsent reply
-// to it implies. Only this machine knows of that reply.
+// Responding changes the status of each hydrated row to which the actor is drafting a
+// reply. The shared half cannot, since it does not know of the draft.
 func Responding(tx *state.Tx, rows []Row) ([]Row, error) {
 	for i, row := range rows {
 		if row.Status != Hydrated {
 			continue
 		}
-		if reply, found := response(tx, row.ID, "answers"); found {
-			rows[i].Status, _ = next(row.ID, row.Status, actSubmit, recipient)
+		if reply, found := findResponse(tx, row.ID, "answers"); found {
+			rows[i].Status, _ = transition(row.ID, row.Status, actSubmit, recipient)
 			if reply.Status == Drafted {
-				rows[i].Status, _ = next(row.ID, rows[i].Status, actTimeout, system)
+				rows[i].Status, _ = transition(row.ID, rows[i].Status, actTimeout, system)
 			}
 		}
 	}

@@ -25,7 +25,7 @@ type Row struct {
 	Digest    string     `json:"digest,omitzero"`
 	Recalled  bool       `json:"recalled,omitzero"`
 	ClosedBy  string     `json:"closed_by,omitzero"`
-	// Reason is the closer's, or for a draft why its delivery was refused.
+	// Reason is why the packet was closed, or for a draft why its delivery was refused.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -68,11 +68,13 @@ type Listing struct {
 	Total int      `json:"total"`
 	// Notices are packets that the other side closed, or that expired, since the actor was last told.
 	Notices []Row `json:"notices,omitempty"`
-	// Stale means that the log lacks some expiries: sweep that half, then ask again.
+	// Stale means that some packets have expired without an event. Call [Sweep] or
+	// [SweepDrafts], then ask again.
 	Stale bool `json:"stale,omitzero"`
 }
 
-// lists returns the names of a list for each party that the actor is.
+// lists returns the names under which a list holds the actor's packets: its own and,
+// outside a hub, that for any agent.
 func lists(tx *state.Tx, list string) []string {
 	if tx.Actor.Member != "" {
 		return []string{list + "/" + party(tx)}
@@ -104,7 +106,9 @@ func Inbox(tx *state.Tx, q Query) (Listing, error) {
 		listing.Total += packets.Count(v, name)
 		taken := 0
 		for key, r := range nonEmpty(v, name, state.Range{After: q.After, Reverse: true}) {
-			if found[key], taken = r, taken+1; taken > limit {
+			found[key] = r
+			taken++
+			if taken > limit {
 				break
 			}
 		}
@@ -115,8 +119,8 @@ func Inbox(tx *state.Tx, q Query) (Listing, error) {
 	for _, key := range listing.Keys {
 		listing.Rows = append(listing.Rows, found[key].row(tx))
 	}
-	untold, _ := state.Page(nonEmpty(v, "tell/"+party(tx), state.Range{}), MaxNotices)
-	for _, r := range untold {
+	notices, _ := state.Page(nonEmpty(v, "tell/"+party(tx), state.Range{}), MaxNotices)
+	for _, r := range notices {
 		listing.Notices = append(listing.Notices, r.row(tx))
 	}
 	if Waiting(tx) == 0 {
@@ -125,7 +129,8 @@ func Inbox(tx *state.Tx, q Query) (Listing, error) {
 	return listing, nil
 }
 
-// nonEmpty is [state.Table.List], at the cost of a cached lookup where the list is empty.
+// nonEmpty is [state.Table.List], but checks the count first, which is cheaper than
+// scanning an empty list.
 func nonEmpty(v state.View, list string, r state.Range) iter.Seq2[string, record] {
 	if packets.Count(v, list) == 0 {
 		return func(func(string, record) bool) {}
@@ -133,8 +138,9 @@ func nonEmpty(v state.View, list string, r state.Range) iter.Seq2[string, record
 	return packets.List(v, list, r)
 }
 
-// overdue yields those on the actor's lists by expiry whose expiry is past but not yet in
-// the log, and has a waiting caller look again when the next one's is.
+// overdue yields, from the actor's lists ordered by expiry, the packets that have
+// expired without an event. It has a waiting caller look again when the next one
+// expires.
 func overdue(tx *state.Tx, list string) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for _, name := range lists(tx, list) {
@@ -166,11 +172,11 @@ func Waiting(tx *state.Tx) int {
 // sweepBatch bounds the events of one sweep.
 const sweepBatch = 500
 
-// Sweep puts a batch of the actor's expiries in the log, and notes that it has
-// been given the notices of the packets in told.
+// Sweep records a batch of the expiries of the actor's packets, and marks the notices
+// of the packets in told as seen.
 func Sweep(tx *state.Tx, told []string) (struct{}, error) {
 	for _, id := range told[:min(len(told), sweepBatch)] {
-		if r, _ := packets.Get(tx.Global(), id); r.Tell == party(tx) {
+		if r, _ := packets.Get(tx.Global(), id); r.Notify == party(tx) {
 			toldEvent.Emit(tx.Global(), step{ID: id, Digest: r.Digest}, state.About{Subject: id, Readers: r.readers()})
 		}
 	}
@@ -179,7 +185,8 @@ func Sweep(tx *state.Tx, told []string) (struct{}, error) {
 		if _, err := r.advance(tx, expiredEvent, system, step{Action: actExpire}, ""); err != nil {
 			return struct{}{}, err
 		}
-		if swept++; swept == sweepBatch {
+		swept++
+		if swept == sweepBatch {
 			break
 		}
 	}
@@ -191,7 +198,8 @@ func Sweep(tx *state.Tx, told []string) (struct{}, error) {
 func Arrivals(tx *state.Tx, after string) (Listing, error) {
 	var listing Listing
 	for key, r := range packets.List(tx.Global(), "arrived/"+tx.Actor.Member, state.Range{After: after}) {
-		if listing.More = len(listing.Rows) == MaxLimit; listing.More {
+		if len(listing.Rows) == MaxLimit {
+			listing.More = true
 			break
 		}
 		if r.Expiry > tx.Now {

@@ -19,7 +19,7 @@ type draft struct {
 	Agent  string     `json:"agent"`
 	At     chain.Time `json:"at"`
 	Body   int64      `json:"body"`
-	// Approval is its last gate, and Home stands for the home whose person read it there.
+	// Approval is the last request to send it. Home identifies the home whose person read and approved it.
 	Approval string `json:"approval,omitzero"`
 	Home     string `json:"home,omitzero"`
 	// Problem is the event that says why its delivery was refused.
@@ -59,7 +59,7 @@ var drafts = state.Table[draft]{Name: "handoff-drafts", Lists: func(d draft) []s
 	return places
 }}
 
-// opening is the gate on a packet that an agent here wants to read.
+// opening is a local agent's request to read a packet, with the decision once there is one.
 type opening struct {
 	ID     string `json:"id"`
 	Agent  string `json:"agent"`
@@ -76,7 +76,7 @@ var openings = state.Table[opening]{Name: "handoff-openings", Lists: func(o open
 
 func openingKey(id, agent string) string { return id + "/" + agent }
 
-// The kinds of errand.
+// The kinds of item in the outbox.
 const (
 	ErrandDeliver = "deliver"
 	ErrandRecall  = "recall"
@@ -84,7 +84,7 @@ const (
 	ErrandDecline = "decline"
 )
 
-// Errand is a decision made here that the shared half has yet to hear.
+// Errand is a local decision that has yet to be applied to the shared half.
 type Errand struct {
 	Kind string `json:"kind"`
 	// Agent is the one in whose name it is run.
@@ -95,7 +95,7 @@ type Errand struct {
 	Body string `json:"-"`
 }
 
-// key is the same for a delivery and the recall that takes its place.
+// key returns the item's key in the outbox. A recall has that of the delivery, and so replaces it.
 func (e Errand) key() string {
 	if e.Kind == ErrandDeliver || e.Kind == ErrandRecall {
 		return e.ID
@@ -108,18 +108,18 @@ var outbox = state.Table[Errand]{Name: "handoff-outbox", Lists: func(e Errand) [
 }}
 
 func enqueue(v state.View, e *chain.Event, kind, agent string, p step) {
-	errand := Errand{Kind: kind, Agent: agent, Ticket: Ticket{p.ID, p.Digest, p.Consent}, Seq: e.Seq}
-	outbox.Put(v, errand.key(), errand)
+	item := Errand{Kind: kind, Agent: agent, Ticket: Ticket{p.ID, p.Digest, p.Consent}, Seq: e.Seq}
+	outbox.Put(v, item.key(), item)
 }
 
-// verdict is the payload of a person's decision at either gate.
-type verdict struct {
+// decisionStep is the payload of a person's decision on sending or reading a packet.
+type decisionStep struct {
 	step
 	Agent string `json:"agent"`
 	Home  string `json:"home,omitzero"`
 }
 
-// settlement is the payload of an errand's end.
+// settlement is the payload of the event that removes an item from the outbox.
 type settlement struct {
 	Errand
 	Refused bool `json:"refused,omitzero"`
@@ -128,33 +128,34 @@ type settlement struct {
 var (
 	draftedEvent   = state.Type[step]{Name: "handoff.drafted", Reduce: putDraft}
 	editedEvent    = state.Type[step]{Name: "handoff.edited", Reduce: putDraft}
-	submittedEvent = redrafted("handoff.submitted", func(_ state.View, d *draft, _ *chain.Event, p step) { d.Approval, d.Problem = p.Approval, 0 })
-	approvedEvent  = state.Type[verdict]{Name: "handoff.approved", Reduce: func(v state.View, _ *chain.Event, p verdict) {
+	submittedEvent = draftEvent("handoff.submitted", func(_ state.View, d *draft, _ *chain.Event, p step) { d.Approval, d.Problem = p.Approval, 0 })
+	approvedEvent  = state.Type[decisionStep]{Name: "handoff.approved", Reduce: func(v state.View, _ *chain.Event, p decisionStep) {
 		drafts.Update(v, p.ID, func(d *draft) { d.Home = p.Home })
 	}}
-	sentEvent = redrafted("handoff.sent", func(v state.View, d *draft, e *chain.Event, p step) {
+	sentEvent = draftEvent("handoff.sent", func(v state.View, d *draft, e *chain.Event, p step) {
 		d.Tried = true
 		enqueue(v, e, ErrandDeliver, d.Agent, p)
 	})
-	refusedEvent   = redrafted("handoff.refused", func(state.View, *draft, *chain.Event, step) {})
-	lapsedEvent    = redrafted("handoff.lapsed", func(state.View, *draft, *chain.Event, step) {})
-	returnedEvent  = redrafted("handoff.returned", func(_ state.View, d *draft, e *chain.Event, _ step) { d.Problem = e.Seq })
-	withdrawnEvent = redrafted("handoff.withdrawn", func(v state.View, d *draft, e *chain.Event, p step) {
-		if d.Recalled = p.Action == actRecall; d.Tried {
+	refusedEvent   = draftEvent("handoff.refused", func(state.View, *draft, *chain.Event, step) {})
+	lapsedEvent    = draftEvent("handoff.lapsed", func(state.View, *draft, *chain.Event, step) {})
+	returnedEvent  = draftEvent("handoff.returned", func(_ state.View, d *draft, e *chain.Event, _ step) { d.Problem = e.Seq })
+	withdrawnEvent = draftEvent("handoff.withdrawn", func(v state.View, d *draft, e *chain.Event, p step) {
+		d.Recalled = p.Action == actRecall
+		if d.Tried {
 			enqueue(v, e, ErrandRecall, d.Agent, p)
 		}
 	})
-	shownEvent = state.Type[step]{Name: "handoff.shown", Reduce: func(v state.View, e *chain.Event, p step) {
+	readAskedEvent = state.Type[step]{Name: "handoff.shown", Reduce: func(v state.View, e *chain.Event, p step) {
 		openings.Put(v, openingKey(p.ID, e.Agent), opening{p.ID, e.Agent, p.Digest, p.Consent})
 	}}
-	judgedEvent = state.Type[verdict]{Name: "handoff.judged", Reduce: func(v state.View, e *chain.Event, p verdict) {
+	readDecidedEvent = state.Type[decisionStep]{Name: "handoff.judged", Reduce: func(v state.View, e *chain.Event, p decisionStep) {
 		openings.Put(v, openingKey(p.ID, p.Agent), opening{p.ID, p.Agent, p.Digest, p.Consent})
 		enqueue(v, e, map[string]string{gate.Go: ErrandAccept, gate.Deny: ErrandDecline}[p.Decision], p.Agent, p.step)
 	}}
 	settledEvent = state.Type[settlement]{Name: "handoff.settled", Reduce: func(v state.View, _ *chain.Event, p settlement) {
 		outbox.Delete(v, p.key())
 		if p.Kind == ErrandDeliver && !p.Refused {
-			drafts.Update(v, p.ID, func(d *draft) { d.Status, _ = next(d.ID, d.Status, actDeliver, system) })
+			drafts.Update(v, p.ID, func(d *draft) { d.Status, _ = transition(d.ID, d.Status, actDeliver, system) })
 		}
 		if p.Kind == ErrandAccept && p.Refused {
 			openings.Delete(v, p.key())
@@ -165,7 +166,7 @@ var (
 func localEvents() []state.Reducer {
 	return []state.Reducer{
 		draftedEvent, editedEvent, submittedEvent, approvedEvent, sentEvent, refusedEvent,
-		lapsedEvent, returnedEvent, withdrawnEvent, shownEvent, judgedEvent, settledEvent,
+		lapsedEvent, returnedEvent, withdrawnEvent, readAskedEvent, readDecidedEvent, settledEvent,
 	}
 }
 
@@ -174,8 +175,8 @@ func putDraft(v state.View, e *chain.Event, p step) {
 	drafts.Put(v, p.ID, draft{header: *p.Packet, ID: p.ID, Digest: p.Digest, Status: p.Status, Agent: e.Agent, At: e.At, Body: e.Seq, Tried: before.Tried})
 }
 
-// redrafted makes the event of a draft's move. Apply sees the status before it.
-func redrafted(name string, apply func(state.View, *draft, *chain.Event, step)) state.Type[step] {
+// draftEvent returns an event type that changes a draft's status. Apply runs before that change.
+func draftEvent(name string, apply func(state.View, *draft, *chain.Event, step)) state.Type[step] {
 	return state.Type[step]{Name: name, Reduce: func(v state.View, e *chain.Event, p step) {
 		drafts.Update(v, p.ID, func(d *draft) {
 			apply(v, d, e, p)
@@ -184,16 +185,18 @@ func redrafted(name string, apply func(state.View, *draft, *chain.Event, step)) 
 	}}
 }
 
-// advance makes a move if the table has it.
-func (d draft) advance(tx *state.Tx, event state.Type[step], by role, p step, reason string) (err error) {
-	if p.Status, err = next(d.ID, d.Status, p.Action, by); err == nil {
-		p.ID, p.Digest = d.ID, d.Digest
-		event.Emit(tx.Global(), p, about(d.ID, d.Agent, reason))
+// advance emits the event of a move, or refuses a move that the state table lacks.
+func (d draft) advance(tx *state.Tx, event state.Type[step], by role, p step, reason string) error {
+	status, err := transition(d.ID, d.Status, p.Action, by)
+	if err != nil {
+		return err
 	}
-	return err
+	p.ID, p.Digest, p.Status = d.ID, d.Digest, status
+	event.Emit(tx.Global(), p, aboutPacket(d.ID, d.Agent, reason))
+	return nil
 }
 
-// about files an event under a packet, for the agent whose business it is.
-func about(id, agent, title string) state.About {
+// aboutPacket lists an event under a packet's id, with a title that only one agent may read.
+func aboutPacket(id, agent, title string) state.About {
 	return state.About{Subject: id, Title: title, Readers: []string{agent}}
 }

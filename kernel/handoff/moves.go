@@ -3,13 +3,13 @@
 //
 // The state has two halves, which share no table, event type or transaction.
 //
-// The local half stays on the person's machine: drafts, both gates, and the
-// outbox. A person's decision and the errand that it causes are committed
-// together, by [Decided]; a caller then carries each [Errand] to the shared half
-// and reports back with [Settle].
+// The local half stays on the person's machine: drafts, the approvals to send
+// and to read, and the outbox. [Decided] commits a person's decision together
+// with the [Errand] that it causes. A caller then applies each item to the
+// shared half, and reports the outcome with [Settle].
 //
 // The shared half holds delivered packets, in the project's own journal or on a
-// hub. Its rules trust nothing in a command, and repeating one changes nothing.
+// hub. Its rules validate all of a command, and are safe to repeat.
 // Only [Fetch] and [Hydrate] return a body.
 //
 // A packet's body is its JSON, and both approvals are bound to that text's
@@ -54,27 +54,27 @@ const (
 type action string
 
 const (
-	actDraft    action = "draft"
-	actSubmit   action = "submit"
-	actEdit     action = "edit"
-	actTimeout  action = "timeout"
-	actApprove  action = "approve"
-	actSend     action = "send"
-	actDeliver  action = "deliver"
-	actReturn   action = "return"
-	actView     action = "view"
-	actAccept   action = "accept"
-	actHydrate  action = "hydrate"
-	actClarify  action = "clarify"
-	actAmend    action = "amend"
-	actReply    action = "reply"
-	actDecline  action = "decline"
-	actArchive  action = "archive"
-	actRecall   action = "recall"
-	actResolve  action = "close"
-	actGiveUp   action = "close_unresolved"
-	actAnswered action = "answered"
-	actExpire   action = "expire"
+	actDraft           action = "draft"
+	actSubmit          action = "submit"
+	actEdit            action = "edit"
+	actTimeout         action = "timeout"
+	actApprove         action = "approve"
+	actSend            action = "send"
+	actDeliver         action = "deliver"
+	actReturn          action = "return"
+	actView            action = "view"
+	actAccept          action = "accept"
+	actHydrate         action = "hydrate"
+	actClarify         action = "clarify"
+	actAmend           action = "amend"
+	actReply           action = "reply"
+	actDecline         action = "decline"
+	actArchive         action = "archive"
+	actRecall          action = "recall"
+	actResolve         action = "close"
+	actCloseUnresolved action = "close_unresolved"
+	actAnswered        action = "answered"
+	actExpire          action = "expire"
 )
 
 // role is a set of those who may make a move.
@@ -94,7 +94,7 @@ type move struct {
 	to     Status
 }
 
-// table returns every move that there is.
+// table returns the state table: every legal move. A test holds the manual's diagram to it.
 func table() []move {
 	from := func(statuses ...Status) []Status { return statuses }
 	read := from(Hydrated, ClarificationRequested, Replied)
@@ -121,7 +121,7 @@ func table() []move {
 		{actReply, recipient, from(Replied), ""},
 		{actAnswered, system, from(Delivered, Viewed, Accepted, Hydrated, Replied), ClosedResolved},
 		{actResolve, sender | recipient, read, ClosedResolved},
-		{actGiveUp, sender | recipient, read, ClosedUnresolved},
+		{actCloseUnresolved, sender | recipient, read, ClosedUnresolved},
 		{actDecline, recipient, from(Delivered, Viewed, Accepted, Hydrated, ClarificationRequested), Declined},
 		{actRecall, sender, from(Drafted, PendingSenderApproval, Sent, Delivered, Viewed, Accepted, ClarificationRequested), Archived},
 		{actArchive, sender, from(Drafted, PendingSenderApproval), Archived},
@@ -130,8 +130,8 @@ func table() []move {
 	}
 }
 
-// next returns the status that an action leads to, or refuses it and lists the legal moves.
-func next(id string, now Status, a action, by role) (Status, error) {
+// transition returns the status that an action leads to, or refuses it and lists the legal moves.
+func transition(id string, now Status, a action, by role) (Status, error) {
 	var legal []string
 	for _, m := range table() {
 		if m.by&by == 0 || !slices.Contains(m.from, now) {
@@ -142,23 +142,23 @@ func next(id string, now Status, a action, by role) (Status, error) {
 		} else if m.action == a {
 			return m.to, nil
 		}
-		// A reply is submitted in the local half; to its author that is all one move.
+		// Submitting a reply is a step of the local half. Its author knows it as "reply", so list only that.
 		if m.action != actSubmit || m.by == sender {
 			legal = append(legal, string(m.action))
 		}
 	}
 	if legal == nil {
 		return now, fault.New(InvalidTransition, "%s is %s, so %s is not a legal move; legal moves: none", id, now, a).
-			WithHint("Nothing more is yours to do with it. A new packet can take its place.")
+			WithHint("There is nothing more that you can do with this packet. Send a new one if you need to.")
 	}
 	return now, fault.New(InvalidTransition, "%s is %s, so %s is not a legal move; legal moves: %s", id, now, a, strings.Join(legal, ", ")).
 		WithHint("handoff_open views, accepts and hydrates; handoff_send submits, edits, amends, replies and clarifies; handoff_close does the rest.")
 }
 
-// closing returns the move that an outcome of handoff_close stands for.
-func closing(outcome string) (action, error) {
+// closeAction returns the action for an outcome of handoff_close.
+func closeAction(outcome string) (action, error) {
 	a, known := map[string]action{
-		"declined": actDecline, "archived": actArchive, "resolved": actResolve, "unresolved": actGiveUp, Recalled: actRecall,
+		"declined": actDecline, "archived": actArchive, "resolved": actResolve, "unresolved": actCloseUnresolved, Recalled: actRecall,
 	}[outcome]
 	if !known {
 		return "", invalid("outcome: not one of declined, archived, resolved, unresolved, recalled")
@@ -170,5 +170,5 @@ func closing(outcome string) (action, error) {
 const Recalled = "recalled"
 
 func invalid(format string, args ...any) error {
-	return fault.New(fault.InvalidArgument, format, args...).WithHint("Mend it and call again.")
+	return fault.Invalid("Fix it and call again.", format, args...)
 }

@@ -57,7 +57,7 @@ type Content struct {
 	NextSteps  []string   `json:"suggested_next_steps,omitempty"`
 }
 
-// Claim is something that the sender holds true, kept apart from what shows it.
+// Claim is something that the sender believes, kept apart from the evidence for it.
 type Claim struct {
 	ID           string   `json:"claim_id"`
 	Text         string   `json:"text"`
@@ -88,7 +88,7 @@ type Checkout struct {
 	Commit string `json:"commit_hash,omitzero"`
 }
 
-// Packet is all that crosses, and all that an approval covers.
+// Packet is all that is sent, and all that an approval covers.
 type Packet struct {
 	ID string `json:"packet_id"`
 	Content
@@ -206,8 +206,7 @@ func (c *Content) checkClaims() error {
 		}
 		for n, id := range claim.EvidenceIDs {
 			if !slices.ContainsFunc(c.Evidence, func(e Evidence) bool { return e.ID == id }) {
-				return fault.New(fault.InvalidArgument, "%sevidence_ids/%d: no evidence has that id", at, n).
-					WithHint("Evidence without an evidence_id is ev_1, ev_2 and so on, by its position.")
+				return fault.Invalid("Evidence without an evidence_id is ev_1, ev_2 and so on, by its position.", "%sevidence_ids/%d: no evidence has that id", at, n)
 			}
 		}
 		if err := cmp.Or(
@@ -220,7 +219,8 @@ func (c *Content) checkClaims() error {
 	return nil
 }
 
-// checkEnvelope covers what the product fills in. Some of it is shown outside any frame.
+// checkEnvelope validates the fields that the product fills in, since some are shown
+// outside the untrusted frame.
 func (p *Packet) checkEnvelope() error {
 	isTime := func(t chain.Time) bool { return chain.At(t.Std()) == t }
 	switch project := p.Project; {

@@ -47,7 +47,8 @@ func FuzzPin(f *testing.F) {
 		e := handoff.Evidence{Kind: "file_excerpt", Source: source}
 		span, pinned := e.Span()
 		var err error
-		if e.Excerpt, err = span.Cut(file); !pinned || err != nil {
+		e.Excerpt, err = span.Cut(file)
+		if !pinned || err != nil {
 			return
 		}
 		content := handoff.Content{Evidence: []handoff.Evidence{e}}

@@ -39,7 +39,8 @@ func received(tx *state.Tx, t Ticket) (record, error) {
 	return r, nil
 }
 
-// rereadable reports whether a packet that was hydrated once may be read again, which is no move.
+// rereadable reports whether a packet that was read before may be read again. That
+// does not change its status.
 func (r record) rereadable() bool {
 	return r.Receipt != nil && r.Status != Expired && r.Status != Superseded && r.Status != Declined && r.Closing != actRecall
 }
@@ -52,7 +53,7 @@ func (r record) withBody(tx *state.Tx) (Opened, error) {
 	return Opened{r.row(tx), body.Text, r.Receipt}, nil
 }
 
-// Fetch returns a packet for the gate of the recipient's person, and notes that it was viewed.
+// Fetch returns a packet so that the recipient's person can be shown it, and marks it as viewed.
 func Fetch(tx *state.Tx, t Ticket) (Opened, error) {
 	r, err := received(tx, t)
 	if err == nil && r.Status != Viewed && r.Status != Accepted && !r.rereadable() {
@@ -64,19 +65,22 @@ func Fetch(tx *state.Tx, t Ticket) (Opened, error) {
 	return r.withBody(tx)
 }
 
-// Accept records the go of the recipient's person. A packet for any agent becomes the actor's.
+// Accept records that the recipient's person approved a packet. A packet for any agent
+// becomes the actor's.
 func Accept(tx *state.Tx, t Ticket) (Row, error) {
 	r, err := received(tx, t)
-	if err = cmp.Or(err, t.Consent.check(gate.Go)); err == nil && !r.accepted() {
+	err = cmp.Or(err, t.Consent.check(gate.Go))
+	if err == nil && !r.accepted() {
 		r, err = r.advance(tx, acceptedEvent, recipient, step{Action: actAccept, Consent: t.Consent}, "")
 	}
 	return r.row(tx), err
 }
 
-// Decline records the No of the recipient's person. It does not undo an earlier go.
+// Decline records that the recipient's person denied a packet. It does not undo an earlier approval.
 func Decline(tx *state.Tx, t Ticket) (Row, error) {
 	r, err := received(tx, t)
-	if err = cmp.Or(err, t.Consent.check(gate.Deny)); err == nil && !r.accepted() && r.Status != Declined {
+	err = cmp.Or(err, t.Consent.check(gate.Deny))
+	if err == nil && !r.accepted() && r.Status != Declined {
 		r, err = r.advance(tx, closedEvent, recipient, step{Action: actDecline, Consent: t.Consent}, "")
 	}
 	return r.row(tx), err
@@ -98,7 +102,7 @@ func Hydrate(tx *state.Tx, t Ticket) (Opened, error) {
 		return Opened{}, err
 	}
 	if r.Type == Reply {
-		answered(tx, r.Parent, r.ID)
+		closeAnswered(tx, r.Parent, r.ID)
 	}
 	return r.withBody(tx)
 }
@@ -110,12 +114,12 @@ type Closure struct {
 	Reason  string `json:"reason,omitzero"`
 }
 
-// maxReason is short because a reason crosses without a gate.
+// maxReason is short because a reason reaches the other agent without a person's approval.
 const maxReason = 500
 
 // Close ends a delivered packet, and tells the other side.
 func Close(tx *state.Tx, c Closure) (Row, error) {
-	act, err := closing(c.Outcome)
+	act, err := closeAction(c.Outcome)
 	if err != nil {
 		return Row{}, err
 	}

@@ -124,7 +124,8 @@ func (p *Packet) facts(from, digest string, quote func(string) string) string {
 	return out.String()
 }
 
-// forPerson returns all that an approval of p covers.
+// forPerson returns the text that a person reads before approving p: warnings, every
+// field, and its origin.
 func (p *Packet) forPerson(from, digest string) string {
 	var out strings.Builder
 	for _, warning := range p.Warnings() {

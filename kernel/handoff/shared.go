@@ -29,21 +29,22 @@ func headerOf(p *Packet, body string) header {
 	return header{p.Type, p.To, p.Parent, p.Supersedes, len(body), p.ExpiresAt}
 }
 
-// step is the payload of an event, and so a receipt.
+// step is the payload of a handoff event. The log shows it as that step's receipt.
 type step struct {
 	Action action `json:"action,omitzero"`
 	ID     string `json:"id"`
 	Digest string `json:"digest"`
 	Status Status `json:"status,omitzero"`
 	Consent
-	// Packet is set by the step that brings a body, which is in event Body or in this one.
+	// Packet is set on a step that stores or delivers a body. The body is that of event
+	// Body, or if that is zero of this event.
 	Packet *header `json:"packet,omitzero"`
 	Body   int64   `json:"body,omitzero"`
 	// By is the packet that caused this one's move.
 	By string `json:"by,omitzero"`
 }
 
-// Consent is the person's decision that a step rests on.
+// Consent names the person's decision that allows a step.
 type Consent struct {
 	Approval string `json:"approval,omitzero"`
 	Decision string `json:"decision,omitzero"`
@@ -78,11 +79,12 @@ type record struct {
 	Consent       Consent  `json:"consent,omitzero"` // of the recipient's person, once given
 	Receipt       *Receipt `json:"receipt,omitzero"`
 	Clarification string   `json:"clarification,omitzero"`
-	// A packet was closed by Closer with the move Closing; Tell is the party yet to hear of it.
+	// Closer closed the packet with the action Closing. Notify is the party that has not
+	// seen the notice yet.
 	Closing action `json:"closing,omitzero"`
 	Closer  string `json:"closer,omitzero"`
 	Reason  int64  `json:"reason,omitzero"`
-	Tell    string `json:"tell,omitzero"`
+	Notify  string `json:"tell,omitzero"`
 }
 
 func (r record) accepted() bool { return r.Consent.Approval != "" }
@@ -98,7 +100,7 @@ func (r record) open() bool {
 	return r.unread() || r.Status == ClarificationRequested || r.Status == Hydrated && r.isQuestion()
 }
 
-// at returns r as it stands at a time: expiry needs no event to take effect.
+// at returns r as of a time. An open packet past its expiry is expired even if no event says so yet.
 func (r record) at(now chain.Time) record {
 	if r.open() && now >= r.Expiry {
 		r.Status = Expired
@@ -106,7 +108,8 @@ func (r record) at(now chain.Time) record {
 	return r
 }
 
-// readers are those who may see the packet's receipts. Until it is taken, one for any agent is everyone's.
+// readers returns who may see the packet's receipts. For a packet to any agent that is
+// everyone, until one accepts it.
 func (r record) readers() []string {
 	if r.To == agent.Any {
 		return nil
@@ -150,8 +153,8 @@ var packets = state.Table[record]{Name: "handoffs", Lists: func(r record) []stat
 	} else if r.Status == Delivered {
 		add("arrived", bySeq, "")
 	}
-	if r.Tell != "" {
-		add("tell", bySeq, r.Tell)
+	if r.Notify != "" {
+		add("tell", bySeq, r.Notify)
 	}
 	return places
 }}
@@ -159,6 +162,8 @@ var packets = state.Table[record]{Name: "handoffs", Lists: func(r record) []stat
 // partyOf returns the party for which an event's author acted.
 func partyOf(e *chain.Event) string { return cmp.Or(string(e.Member), e.Agent) }
 
+// party returns the name under which the actor sends and receives: its member on a
+// hub, else its agent.
 func party(tx *state.Tx) string { return cmp.Or(tx.Actor.Member, tx.Actor.Agent) }
 
 var (
@@ -172,34 +177,35 @@ var (
 		packets.Put(v, r.ID, r)
 		index(v, r)
 	}}
-	viewedEvent   = moved("handoff.viewed", func(state.View, *record, *chain.Event, step) {})
-	acceptedEvent = moved("handoff.accepted", func(v state.View, r *record, e *chain.Event, p step) {
+	viewedEvent   = packetEvent("handoff.viewed", func(state.View, *record, *chain.Event, step) {})
+	acceptedEvent = packetEvent("handoff.accepted", func(v state.View, r *record, e *chain.Event, p step) {
 		r.To, r.Consent = partyOf(e), p.Consent
 		index(v, *r)
 	})
-	hydratedEvent = moved("handoff.hydrated", func(_ state.View, r *record, e *chain.Event, p step) {
+	hydratedEvent = packetEvent("handoff.hydrated", func(_ state.View, r *record, e *chain.Event, p step) {
 		r.Receipt = &Receipt{e.ID, string(p.Action), r.ID, e.Actor(), e.At, r.Digest, p.Channel, e.Hash}
 	})
-	clarifiedEvent  = moved("handoff.queried", func(_ state.View, r *record, _ *chain.Event, p step) { r.Clarification = p.By })
-	repliedEvent    = moved("handoff.replied", func(state.View, *record, *chain.Event, step) {})
-	supersededEvent = moved("handoff.superseded", func(state.View, *record, *chain.Event, step) {})
-	answeredEvent   = moved("handoff.answered", func(state.View, *record, *chain.Event, step) {})
-	expiredEvent    = moved("handoff.expired", func(_ state.View, r *record, _ *chain.Event, _ step) { r.Tell = r.From })
-	toldEvent       = moved("handoff.told", func(_ state.View, r *record, _ *chain.Event, _ step) { r.Tell = "" })
-	closedEvent     = moved("handoff.closed", func(_ state.View, r *record, e *chain.Event, p step) {
+	clarifiedEvent  = packetEvent("handoff.queried", func(_ state.View, r *record, _ *chain.Event, p step) { r.Clarification = p.By })
+	repliedEvent    = packetEvent("handoff.replied", func(state.View, *record, *chain.Event, step) {})
+	supersededEvent = packetEvent("handoff.superseded", func(state.View, *record, *chain.Event, step) {})
+	answeredEvent   = packetEvent("handoff.answered", func(state.View, *record, *chain.Event, step) {})
+	expiredEvent    = packetEvent("handoff.expired", func(_ state.View, r *record, _ *chain.Event, _ step) { r.Notify = r.From })
+	toldEvent       = packetEvent("handoff.told", func(_ state.View, r *record, _ *chain.Event, _ step) { r.Notify = "" })
+	closedEvent     = packetEvent("handoff.closed", func(_ state.View, r *record, e *chain.Event, p step) {
 		r.Closing, r.Closer = p.Action, e.Actor()
 		if e.BodyDigest != "" {
 			r.Reason = e.Seq
 		}
 		if partyOf(e) != r.From {
-			r.Tell = r.From
+			r.Notify = r.From
 		} else if r.To != r.From && r.To != agent.Any {
-			r.Tell = r.To
+			r.Notify = r.To
 		}
 	})
 )
 
-func moved(name string, apply func(state.View, *record, *chain.Event, step)) state.Type[step] {
+// packetEvent returns an event type that changes a delivered packet's status, and then runs apply.
+func packetEvent(name string, apply func(state.View, *record, *chain.Event, step)) state.Type[step] {
 	return state.Type[step]{Name: name, Reduce: func(v state.View, e *chain.Event, p step) {
 		packets.Update(v, p.ID, func(r *record) {
 			r.Status = cmp.Or(p.Status, r.Status)
@@ -221,17 +227,17 @@ func Events() []state.Reducer {
 // sender may be the recipient. A hub quotes none of the body in a hit, since a
 // search is not signed.
 func index(v state.View, r record) {
-	const kind, teaser = "handoff", "#title"
+	const kind, titleOnly = "handoff", "#title"
 	var p Packet
 	if body := v.Body(r.Body); body == nil || json.Unmarshal([]byte(body.Text), &p) != nil {
 		return
 	}
 	doc := search.Doc{Kind: kind, ID: r.ID, From: r.Sender, Title: p.Title, Source: r.Body, At: r.At, Readers: r.readers()}
 	if r.accepted() {
-		v.Unindex(kind, r.ID+teaser)
+		v.Unindex(kind, r.ID+titleOnly)
 	} else {
 		title := doc
-		title.ID += teaser
+		title.ID += titleOnly
 		if len(doc.Readers) < 2 {
 			v.Index(title)
 			return
@@ -239,13 +245,14 @@ func index(v state.View, r record) {
 		title.Readers, doc.Readers = []string{r.To}, []string{r.From}
 		v.Index(title)
 	}
-	if doc.Text, doc.Files = p.words(); r.OnHub {
+	doc.Text, doc.Files = p.words()
+	if r.OnHub {
 		doc.Text, doc.Unquoted = "", doc.Text
 	}
 	v.Index(doc)
 }
 
-// find returns a packet as it stands now, and what the actor is to it.
+// find returns a packet as of now, and the actor's roles in it. It is not found if the actor has none.
 func find(tx *state.Tx, id string) (record, role, error) {
 	r, found := packets.Get(tx.Global(), id)
 	var roles role
@@ -266,10 +273,11 @@ func notFound(id string) error {
 		WithHint("handoff_inbox lists yours; its filter all includes drafts and closed ones.")
 }
 
-// advance makes a move if the table has it, and returns the packet after it.
+// advance emits the event of a move and returns the packet after it, or refuses a move
+// that the state table lacks.
 func (r record) advance(tx *state.Tx, event state.Type[step], by role, p step, reason string) (record, error) {
 	var err error
-	if p.Status, err = next(r.ID, r.Status, p.Action, by); err != nil {
+	if p.Status, err = transition(r.ID, r.Status, p.Action, by); err != nil {
 		return r, err
 	}
 	p.ID, p.Digest = r.ID, r.Digest

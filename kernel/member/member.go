@@ -58,7 +58,8 @@ type Member struct {
 	Expiry chain.Time `json:"expiry,omitzero"`
 }
 
-// record adds the hash of the one secret that now speaks for a member: their invite, or their token.
+// record is a member as stored. Secret is the hash of their invite or, once they have
+// joined, of their token.
 type record struct {
 	Member
 	Secret string `json:"secret,omitzero"`
@@ -68,7 +69,7 @@ type record struct {
 
 var (
 	members = state.Table[record]{Name: "members"}
-	// holders has the name of the member whose secret has this hash.
+	// holders maps the hash of an invite or a token to the member's name.
 	holders = state.Table[string]{Name: "secrets"}
 )
 
@@ -78,13 +79,14 @@ func Hash(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// holder returns the member whose invite or token has this hash, if they have the given status.
 func holder(tx *state.Tx, hash, status string) (record, bool) {
 	name, _ := holders.Get(tx.Global(), hash)
 	r, found := members.Get(tx.Global(), name)
 	return r, found && r.Status == status
 }
 
-// Caller is what a request says of itself. Only the token is proof of anything.
+// Caller is who a request says it comes from. Only the token is verified.
 type Caller struct {
 	TokenHash string `json:"-"`
 	Agent     string `json:"agent"`
@@ -99,7 +101,7 @@ func Admit(tx *state.Tx, caller Caller) error {
 		return err
 	}
 	if agent.Check(caller.Agent) != nil || agent.Check(caller.Session) != nil {
-		return fault.New(fault.InvalidArgument, "the request names no valid agent and session").WithHint("Use the ledger-mcp program.")
+		return fault.Invalid("Use the ledger-mcp program.", "the request names no valid agent and session")
 	}
 	project, err := caller.Clone.project(tx)
 	tx.Actor = state.Actor{Member: r.Name, Agent: caller.Agent, Session: r.Name + "/" + caller.Session, Project: project, Admin: r.Admin}
@@ -150,7 +152,7 @@ func List(tx *state.Tx) []Member {
 	return all
 }
 
-func needAdmin(tx *state.Tx) error {
+func requireAdmin(tx *state.Tx) error {
 	if !tx.Actor.Admin {
 		return fault.New(fault.Forbidden, "only an admin of the hub can do that").WithHint("`ledger-mcp hub members` shows who is one.")
 	}

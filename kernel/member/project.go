@@ -16,7 +16,7 @@ type Clone struct {
 	Remote string `json:"remote,omitzero"` // a fingerprint
 }
 
-// Alias sends the clones with a name or a remote fingerprint to a project.
+// Alias assigns the clones that have a name or a remote fingerprint to a project.
 type Alias struct {
 	Clone   string `json:"clone"`
 	Project string `json:"project"`
@@ -25,7 +25,7 @@ type Alias struct {
 // AdminBodyAccess is the setting that lets admins read every body in the log.
 const AdminBodyAccess = "admin_body_access"
 
-// Setting is a switch of the whole hub.
+// Setting is an option of the whole hub.
 type Setting struct {
 	Name string `json:"name"`
 	On   bool   `json:"on"`
@@ -34,10 +34,10 @@ type Setting struct {
 var (
 	aliases  = state.Table[Alias]{Name: "aliases"}
 	settings = state.Table[bool]{Name: "settings"}
-	// named has the project of the first clone that joined with each name.
-	named = state.Table[string]{Name: "projects"}
+	// projectsByClone maps a clone's name to the project of the first clone that joined with it.
+	projectsByClone = state.Table[string]{Name: "projects"}
 
-	projectEvent = state.Type[Alias]{Name: "project.joined", Reduce: func(v state.View, _ *chain.Event, p Alias) { named.Put(v, p.Clone, p.Project) }}
+	projectEvent = state.Type[Alias]{Name: "project.joined", Reduce: func(v state.View, _ *chain.Event, p Alias) { projectsByClone.Put(v, p.Clone, p.Project) }}
 	aliasEvent   = state.Type[Alias]{Name: "project.alias_set", Reduce: func(v state.View, _ *chain.Event, p Alias) { aliases.Put(v, p.Clone, p) }}
 	settingEvent = state.Type[Setting]{Name: "hub.setting_changed", Reduce: func(v state.View, _ *chain.Event, p Setting) { settings.Put(v, p.Name, p.On) }}
 )
@@ -45,14 +45,14 @@ var (
 func checkLabels(labels ...string) error {
 	for _, label := range labels {
 		if label == "" || len(label) > 255 || strings.ContainsFunc(label, unicode.IsControl) {
-			return fault.New(fault.InvalidArgument, "a project's or clone's name has 1 to 255 bytes and no control characters").
-				WithHint("Use another name.")
+			return fault.Invalid("Use another name.", "a project's or clone's name has 1 to 255 bytes and no control characters")
 		}
 	}
 	return nil
 }
 
-// project is never empty, since that is the name of the hub's own tables.
+// project returns the project that a clone belongs to: its alias, or else its remote
+// or its name. That is never empty, since the empty name is the hub's own scope.
 func (c Clone) project(tx *state.Tx) (string, error) {
 	own := cmp.Or(c.Remote, c.Name)
 	if err := checkLabels(c.Name, own); err != nil {
@@ -66,12 +66,12 @@ func (c Clone) project(tx *state.Tx) (string, error) {
 	return own, nil
 }
 
-// Enter notes the actor's project under its clone's name, for aliases to refer to.
+// Enter records which project a clone's name stands for, so that an alias can name the project by it.
 func Enter(tx *state.Tx, cloneName string) error {
 	if err := checkLabels(cloneName); err != nil {
 		return err
 	}
-	if _, found := named.Get(tx.Global(), cloneName); !found {
+	if _, found := projectsByClone.Get(tx.Global(), cloneName); !found {
 		projectEvent.Emit(tx.Global(), Alias{cloneName, tx.Actor.Project}, state.About{Readers: []string{tx.Actor.Member}})
 	}
 	return nil
@@ -79,12 +79,12 @@ func Enter(tx *state.Tx, cloneName string) error {
 
 // SetAlias maps a clone to a project, which may be given by another clone's name.
 func SetAlias(tx *state.Tx, alias Alias) (Alias, error) {
-	if err := cmp.Or(needAdmin(tx), checkLabels(alias.Clone, alias.Project)); err != nil {
+	if err := cmp.Or(requireAdmin(tx), checkLabels(alias.Clone, alias.Project)); err != nil {
 		return Alias{}, err
 	}
 	if other, found := aliases.Get(tx.Global(), alias.Project); found && other.Clone != alias.Clone {
 		alias.Project = other.Project
-	} else if project, found := named.Get(tx.Global(), alias.Project); found {
+	} else if project, found := projectsByClone.Get(tx.Global(), alias.Project); found {
 		alias.Project = project
 	}
 	aliasEvent.Emit(tx.Global(), alias, state.About{})
@@ -102,7 +102,7 @@ func Aliases(tx *state.Tx) []Alias {
 
 // Set changes a setting. Every member can see that in the log.
 func Set(tx *state.Tx, s Setting) (Setting, error) {
-	if err := needAdmin(tx); err != nil {
+	if err := requireAdmin(tx); err != nil {
 		return s, err
 	}
 	if s.Name != AdminBodyAccess {

@@ -18,14 +18,15 @@ const InviteLasts = 7 * 24 * time.Hour
 
 // Each of these events carries the member's whole new record.
 var (
-	invitedEvent      = replacing("member.invited")
-	joinedEvent       = replacing("member.joined")
-	revokedEvent      = replacing("member.revoked")
-	tokenRotatedEvent = replacing("member.token_rotated")
-	keyRotatedEvent   = replacing("member.key_rotated")
+	invitedEvent      = recordEvent("member.invited")
+	joinedEvent       = recordEvent("member.joined")
+	revokedEvent      = recordEvent("member.revoked")
+	tokenRotatedEvent = recordEvent("member.token_rotated")
+	keyRotatedEvent   = recordEvent("member.key_rotated")
 )
 
-func replacing(name string) state.Type[record] {
+// recordEvent returns an event type whose payload replaces a member's record.
+func recordEvent(name string) state.Type[record] {
 	return state.Type[record]{Name: name, Reduce: func(v state.View, _ *chain.Event, r record) {
 		if old, _ := members.Get(v, r.Name); old.Secret != "" {
 			holders.Delete(v, old.Secret)
@@ -47,7 +48,8 @@ func (r record) emit(tx *state.Tx, event state.Type[record]) (Member, error) {
 	return r.Member, nil
 }
 
-// Credentials are what a member's machine made for itself. The hub never sees the token.
+// Credentials are the hash of the token, and the public key, that a member's machine
+// generated. The hub never stores the token.
 type Credentials struct {
 	TokenHash string `json:"token_hash,omitzero"`
 	Key       string `json:"key,omitzero"`
@@ -55,15 +57,16 @@ type Credentials struct {
 
 func (c Credentials) check(tx *state.Tx) error {
 	if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(c.Key)); err != nil || len(c.Key) > 4096 {
-		return fault.New(fault.InvalidArgument, "key is not an SSH public key").WithHint("Use the ledger-mcp program.")
+		return fault.Invalid("Use the ledger-mcp program.", "key is not an SSH public key")
 	}
-	return checkFresh(tx, c.TokenHash)
+	return checkNewSecret(tx, c.TokenHash)
 }
 
-func checkFresh(tx *state.Tx, hash string) error {
+// checkNewSecret refuses a hash that is malformed, or is that of a current invite or token.
+func checkNewSecret(tx *state.Tx, hash string) error {
 	_, taken := holders.Get(tx.Global(), hash)
 	if raw, err := hex.DecodeString(hash); err != nil || len(raw) != 32 || taken {
-		return fault.New(fault.InvalidArgument, "the secret's hash is not a new SHA-256").WithHint("Use the ledger-mcp program.")
+		return fault.Invalid("Use the ledger-mcp program.", "the secret's hash is not a new SHA-256")
 	}
 	return nil
 }
@@ -74,21 +77,23 @@ type Founder struct {
 	Credentials
 }
 
-// Found makes the operator the admin of a hub that has no members. On any other
-// hub it gives the admin who has the operator's key a new token, and if there is
-// none it does nothing and returns no member.
+// Found makes the operator the first admin of a hub that has no members. If the hub
+// has members, it replaces the token of the admin who has the operator's key, which
+// restores a lost token. With no such admin it does nothing and returns the zero
+// Member.
 func Found(tx *state.Tx, f Founder) (Member, error) {
 	if err := cmp.Or(agent.Check(f.Name), f.check(tx)); err != nil {
 		return Member{}, err
 	}
-	founded := false
+	hasMembers := false
 	for _, r := range members.All(tx.Global(), state.Range{}) {
-		if founded = true; r.Status == Active && r.Admin && r.Key == f.Key {
+		hasMembers = true
+		if r.Status == Active && r.Admin && r.Key == f.Key {
 			r.Secret = f.TokenHash
 			return r.emit(tx, tokenRotatedEvent)
 		}
 	}
-	if founded {
+	if hasMembers {
 		return Member{}, nil
 	}
 	return record{Member: Member{Name: f.Name, Status: Active, Admin: true, Since: tx.Now, Key: f.Key}, Secret: f.TokenHash}.emit(tx, joinedEvent)
@@ -104,13 +109,13 @@ type Invitation struct {
 	Again bool `json:"again"`
 }
 
-// Invite opens a name to whoever has the invite. It replaces an earlier invite for that name.
+// Invite lets whoever holds the invite join under a name. It replaces an earlier invite for that name.
 func Invite(tx *state.Tx, in Invitation) (Member, error) {
-	if err := cmp.Or(needAdmin(tx), agent.Check(in.Name), checkFresh(tx, in.Hash)); err != nil {
+	if err := cmp.Or(requireAdmin(tx), agent.Check(in.Name), checkNewSecret(tx, in.Hash)); err != nil {
 		return Member{}, err
 	}
 	if in.Millis <= 0 || in.Millis > InviteLasts.Milliseconds() {
-		return Member{}, fault.New(fault.InvalidArgument, "an invite lasts at most 7 days").WithHint("Give a shorter time.")
+		return Member{}, fault.Invalid("Give a shorter time.", "an invite lasts at most 7 days")
 	}
 	old, _ := members.Get(tx.Global(), in.Name)
 	switch {
@@ -139,10 +144,10 @@ func Join(tx *state.Tx, inviteHash string, c Credentials) (Member, error) {
 	return record{Member: Member{Name: r.Name, Status: Active, Admin: r.Admin, Since: tx.Now, Key: c.Key}, Secret: c.TokenHash}.emit(tx, joinedEvent)
 }
 
-// Revoke ends a membership, or withdraws an invite. An admin's open invites
-// go with them, or one kept for themselves would let them back in.
+// Revoke ends a membership, or withdraws an invite. It also withdraws the open invites
+// that the member made, since they could use one to join again.
 func Revoke(tx *state.Tx, name string) (Member, error) {
-	if err := needAdmin(tx); err != nil {
+	if err := requireAdmin(tx); err != nil {
 		return Member{}, err
 	}
 	r, found := members.Get(tx.Global(), name)

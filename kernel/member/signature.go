@@ -22,15 +22,17 @@ type Approval struct {
 }
 
 var (
-	// spent has each member's nonces that are in the log, where their token alone can read the signatures.
-	spent       = state.Table[bool]{Name: "nonces"}
+	// usedNonces holds the nonces of each member's recorded signatures. Anyone with the
+	// member's token can read those in the log, so they must not work twice.
+	usedNonces  = state.Table[bool]{Name: "nonces"}
 	signedEvent = state.Type[Approval]{Name: "approval.signed", Reduce: func(v state.View, e *chain.Event, a Approval) {
-		spent.Put(v, a.key(string(e.Member)), true)
+		usedNonces.Put(v, a.key(string(e.Member)), true)
 	}}
 )
 
 func (a Approval) key(member string) string { return Hash(member + "\n" + a.Nonce) }
 
+// message returns the text that is signed; see the package comment.
 func (a Approval) message(tokenHash string) *strings.Reader {
 	return strings.NewReader(tokenHash + "\n" + a.Action + "\n" + a.Digest + "\n" + a.Nonce + "\n")
 }
@@ -53,7 +55,7 @@ func (a Approval) Verify(tx *state.Tx) error {
 		return fault.New(BadSignature, "%s needs a signature by the key that %s registered", a.Action, r.Name).
 			WithHint("Use the home, and the --key if any, with which you joined.")
 	}
-	if _, used := spent.Get(tx.Global(), a.key(r.Name)); used || len(a.Nonce) > 64 {
+	if _, used := usedNonces.Get(tx.Global(), a.key(r.Name)); used || len(a.Nonce) > 64 {
 		return fault.New(BadSignature, "%s needs a signature over a new nonce of up to 64 bytes", a.Action).WithHint("Use the ledger-mcp program.")
 	}
 	return nil

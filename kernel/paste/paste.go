@@ -107,7 +107,8 @@ func CheckLimits(json []byte, maxValues int) error {
 			lastString = stringLength(json[i+1:])
 			i += lastString + 1
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return tooLarge("the JSON is nested more than %d levels deep", MaxDepth).WithHint("Send a flatter value.")
 			}
 			path[depth] = path[depth-1]
@@ -122,7 +123,8 @@ func CheckLimits(json []byte, maxValues int) error {
 			if depth == 0 {
 				continue
 			}
-			if path[depth] = path[depth-1] + lastString; path[depth] > MaxPath {
+			path[depth] = path[depth-1] + lastString
+			if path[depth] > MaxPath {
 				return tooLarge("the keys that lead to a JSON value have more than %d bytes", MaxPath).WithHint("Keep long text in values.")
 			}
 		}
@@ -149,7 +151,7 @@ func stringLength(text []byte) int {
 	}
 }
 
-// explain words the error of parsing text[start:].
+// explain turns the error from parsing text[start:] into a refusal with a line and a column.
 func explain(text []byte, start int, err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {

@@ -38,14 +38,15 @@ func Clean(name string) (string, error) {
 // Check refuses a name that is not the one clean spelling of something inside
 // the project and outside every .git.
 func Check(name string) error {
-	if why := flaw(name); why != "" {
+	if why := problem(name); why != "" {
 		return fault.New(Unsafe, "path %.200q %s", name, why).
 			WithHint("Name a file inside the project, from its root and with forward slashes, such as src/main.go.")
 	}
 	return nil
 }
 
-func flaw(name string) string {
+// problem says what is wrong with name, or returns "" if nothing is.
+func problem(name string) string {
 	switch {
 	case name == "":
 		return "is empty"

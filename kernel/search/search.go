@@ -71,7 +71,7 @@ func Run(q Query, audience []string, match func(Match) []Stored) (Page, error) {
 	group, before := 0, int64(math.MaxInt64)
 	if q.Cursor != "" {
 		if _, err := fmt.Sscanf(q.Cursor, "%d.%d", &group, &before); err != nil || group < 0 {
-			return Page{}, fault.New(fault.InvalidArgument, "cursor is not one that search returned").WithHint("Leave it out to start again.")
+			return Page{}, fault.Invalid("Leave it out to start again.", "cursor is not one that search returned")
 		}
 	}
 	groups, limit := q.groups(), min(max(q.Limit, 1), MaxLimit)
@@ -96,6 +96,8 @@ func Run(q Query, audience []string, match func(Match) []Stored) (Page, error) {
 	return page, nil
 }
 
+// groups returns the matches to page through, in order: documents with every word in
+// the title, then the others.
 func (q Query) groups() []Match {
 	var filters []string
 	for _, filter := range [][2]string{{"kind", q.Kind}, {"from", q.From}, {"file", path.Clean(q.File)}} {
@@ -131,7 +133,8 @@ func (q Query) hit(doc Doc) Hit {
 		if i != previous+1 {
 			run = 0
 		}
-		if previous = i; i >= 0 {
+		previous = i
+		if i >= 0 {
 			count, run = count+1, run+1
 		}
 		if run > longest {

@@ -66,6 +66,7 @@ func Tag(parts ...string) string {
 	return tagged + hex.EncodeToString(sum[:12])
 }
 
+// prefixed returns the distinct words of text as terms with the given first letter.
 func prefixed(prefix, text string) []string {
 	var terms []string
 	for _, word := range Words(text) {

@@ -14,16 +14,17 @@ type span struct{ start, end int }
 type match struct {
 	span
 	rule string
-	// generic rules give way to the name of a provider that found the same value.
+	// A generic rule's name is replaced by that of a provider that found the same value.
 	generic bool
 }
 
-// covers reports whether i lies in m, where r has nothing better to say.
+// covers reports whether position i lies in m and rule r can be skipped there.
 func (m match) covers(i int, r *rule) bool {
 	return m.start <= i && i < m.end && (r.generic || !m.generic)
 }
 
 // A rule looks for a value around each place where one of its leads occurs.
+// A lead is a short fixed string, such as "ghp_" or "password".
 type rule struct {
 	id      string
 	leads   string // lower case, separated by spaces, two bytes or more each

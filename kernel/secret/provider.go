@@ -74,7 +74,7 @@ func (m *matcher) at(text string, i int) span {
 	}
 	s := m.token(groups)
 	s.start, s.end = from+s.start, from+s.end
-	// Many patterns stop at a token's least length; the rest is as secret.
+	// Many patterns stop at a token's least length; the rest of the token must be hidden too.
 	s.end = skip(text, s.end, maxValue, isName)
 	if !m.credible(text, s) {
 		return span{}

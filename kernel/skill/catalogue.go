@@ -23,7 +23,7 @@ import (
 
 // Codes of this package's refusals.
 const (
-	// BadCatalogue means that a catalogue cannot be read, or names what none may.
+	// BadCatalogue means that a catalogue is malformed, or names a file that may not be installed.
 	BadCatalogue = "bad-catalogue"
 	// Mismatch means that the commit's files are not the ones that the catalogue pins.
 	Mismatch = "hash-mismatch"
@@ -128,7 +128,7 @@ func placeOf(name string) (typ Type, folder string) {
 
 func isSafe(name string) bool { return utf8.ValidString(name) && paths.Check(name) == nil }
 
-// isCompanion reports whether a file at name in a skill's folder may travel with it.
+// isCompanion reports whether a file at name in a skill's folder may be installed with the skill.
 func isCompanion(name string) bool {
 	if !isSafe(name) || !strings.EqualFold(path.Ext(name), ".md") || paths.IsInstructionFile(name) {
 		return false

@@ -180,7 +180,8 @@ func runsCommands(body string) bool {
 
 // oneLine returns s with its white space collapsed, cut with an ellipsis past limit bytes.
 func oneLine(s string, limit int) string {
-	if s = strings.Join(strings.Fields(strings.ToValidUTF8(s, " ")), " "); len(s) > limit {
+	s = strings.Join(strings.Fields(strings.ToValidUTF8(s, " ")), " ")
+	if len(s) > limit {
 		return strings.ToValidUTF8(s[:limit], "") + "…"
 	}
 	return s

@@ -21,7 +21,8 @@ func Search(items []Item, query string) []Item {
 		category, description := strings.ToLower(it.Category), strings.ToLower(it.Description)
 		for t, term := range terms {
 			weight := 4*presence(it.Name, term) + 2*presence(category, term) + presence(description, term)
-			if weights[i*len(terms)+t] = weight; weight > 0 {
+			weights[i*len(terms)+t] = weight
+			if weight > 0 {
 				having[t]++
 			}
 		}

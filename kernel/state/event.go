@@ -52,7 +52,7 @@ func (t Type[P]) Emit(v View, payload P, about About) *chain.Event {
 		e.Stream = chain.Branch
 	}
 	if about.Title != "" || about.Text != "" {
-		e.Body = &chain.Body{Title: about.Title, Text: about.Text, Salt: tx.draw()}
+		e.Body = &chain.Body{Title: about.Title, Text: about.Text, Salt: tx.random()}
 	}
 	if tx.last != nil {
 		e.Causation = chain.Optional(tx.last.ID)

@@ -50,7 +50,8 @@ func Log(tx *Tx, f Filter) ([]*chain.Event, error) {
 		if e.Body != nil {
 			text += len(e.Body.Text)
 		}
-		if events = append(events, e); len(events) >= min(f.Limit, 1000) || text > maxText {
+		events = append(events, e)
+		if len(events) >= min(f.Limit, 1000) || text > maxText {
 			break
 		}
 	}

@@ -49,9 +49,9 @@ type Store interface {
 	// Match returns the documents that m selects, newest first.
 	Match(m search.Match) []search.Stored
 
-	// Attend marks a session as alive for as long as its process lasts.
+	// Attend marks a session as alive until its process ends.
 	Attend(session string)
-	// Alive reports whether a session that attended still has its process.
+	// Alive reports whether a session called Attend and its process is still running.
 	Alive(session string) bool
 
 	// Fail records an error that ends the transaction.
@@ -108,7 +108,7 @@ func (a Actor) Name() string {
 	return (&chain.Event{Member: chain.Optional(a.Member), Agent: a.Agent}).Actor()
 }
 
-// readers lists the names in a list of readers that stand for a.
+// readers returns the names that, in a list of readers, give a access.
 func (a Actor) readers() []string {
 	names := []string{a.Name()}
 	if a.Member != "" {
@@ -120,8 +120,9 @@ func (a Actor) readers() []string {
 	return names
 }
 
-// MayRead is the one visibility filter. A list of readers holds agents' names,
-// members' names and [agent.Human]; an empty list is the whole project.
+// MayRead reports whether a is among an event's readers. Every check of visibility
+// goes through it. The list holds agents' names, members' names and [agent.Human]; an
+// empty list means the whole project.
 func (a Actor) MayRead(readers []string) bool {
 	return len(readers) == 0 || a.Person || a.AllBodies ||
 		slices.ContainsFunc(a.readers(), func(name string) bool { return slices.Contains(readers, name) })

@@ -50,7 +50,7 @@ func (t Table[T]) decode(v View, id, value string) (record T, found bool) {
 // Put stores a record. Like Update and Delete, it is for reducers only.
 func (t Table[T]) Put(v View, id string, record T) {
 	if t.Lists != nil {
-		t.move(v, id, t.Lists(record))
+		t.relist(v, id, t.Lists(record))
 	}
 	v.store.Set(v.Scope, t.Name, id, encode(v.store, record))
 }
@@ -66,30 +66,31 @@ func (t Table[T]) Update(v View, id string, change func(record *T)) {
 // Delete removes a record.
 func (t Table[T]) Delete(v View, id string) {
 	if t.Lists != nil {
-		t.move(v, id, nil)
+		t.relist(v, id, nil)
 	}
 	v.store.Set(v.Scope, t.Name, id, "")
 }
 
-// move takes a record from the places that it has to the given ones.
-func (t Table[T]) move(v View, id string, places []Place) {
+// relist moves a record from its current places in lists to the given ones.
+func (t Table[T]) relist(v View, id string, places []Place) {
 	var had []Place
 	if old, found := t.Get(v, id); found {
 		had = t.Lists(old)
 	}
 	for i, place := range had {
 		if !slices.Contains(places, place) && !slices.Contains(had[:i], place) {
-			t.enter(v, place, id, "", -1)
+			t.setListEntry(v, place, id, "", -1)
 		}
 	}
 	for i, place := range places {
 		if !slices.Contains(had, place) && !slices.Contains(places[:i], place) {
-			t.enter(v, place, id, id, +1)
+			t.setListEntry(v, place, id, id, +1)
 		}
 	}
 }
 
-func (t Table[T]) enter(v View, place Place, id, value string, change int) {
+// setListEntry adds a list's entry, or with an empty value removes it, and adjusts the list's count.
+func (t Table[T]) setListEntry(v View, place Place, id, value string, change int) {
 	v.store.Set(v.Scope, t.Name+":"+place.List, place.Order+" "+id, value)
 	size := ""
 	if n := t.Count(v, place.List) + change; n > 0 {
@@ -140,6 +141,7 @@ func Page[T any](records iter.Seq2[string, T], limit int) (page []T, next string
 	return page, ""
 }
 
+// rows yields a bucket's rows, reading them in batches that grow, so that a short read stays cheap.
 func rows(v View, bucket string, r Range) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		for limit := 24; ; limit = min(4*limit, 1024) {

@@ -16,8 +16,8 @@ type Tx struct {
 
 	store     Store
 	seed      string
-	drawn     int
-	command   string
+	drawn     int    // how many values were derived from seed
+	command   string // the id that this run's events share
 	last      *chain.Event
 	attended  bool
 	unsettled bool
@@ -30,30 +30,32 @@ func Begin(store Store, actor Actor, now chain.Time, seed string) *Tx {
 }
 
 // NewID returns an id such as "ask-4fz7kq2mx9ab".
-func (tx *Tx) NewID(prefix string) string { return prefix + "-" + tx.draw()[:12] }
+func (tx *Tx) NewID(prefix string) string { return prefix + "-" + tx.random()[:12] }
 
-func (tx *Tx) draw() string {
+// random returns the next of the unpredictable strings that derive from the seed.
+func (tx *Tx) random() string {
 	tx.drawn++
 	sum := sha256.Sum256([]byte(tx.seed + strconv.Itoa(tx.drawn)))
 	return base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").EncodeToString(sum[:20])
 }
 
-// Unsettled says that the rule's result is not yet the one that its caller
-// waits for. A waiting caller has the rule run again when anything that it
-// read changes, and at recheck unless that is empty.
+// Unsettled marks the rule's result as not final, such as a question that is still
+// pending. If the caller is waiting, the rule runs again when anything that it read
+// changes, and also at recheck unless that is empty.
 func (tx *Tx) Unsettled(recheck chain.Time) {
 	tx.unsettled = true
 	tx.Stale(recheck)
 }
 
-// Stale says that the rule's result changes at a time, even if no event comes.
+// Stale notes a time at which the rule's result changes without any event, such as an
+// expiry. The earliest such time is kept.
 func (tx *Tx) Stale(at chain.Time) {
 	if at != "" && (tx.recheck == "" || at < tx.recheck) {
 		tx.recheck = at
 	}
 }
 
-// Outlook returns what the rule said through [Tx.Unsettled] and [Tx.Stale].
+// Outlook returns whether the rule called [Tx.Unsettled], and when to run it again.
 func (tx *Tx) Outlook() (unsettled bool, recheck chain.Time) { return tx.unsettled, tx.recheck }
 
 // Attend marks the actor's process as alive until it ends, and returns its
@@ -70,7 +72,8 @@ func (tx *Tx) Attended() bool { return tx.attended }
 // Last returns the last event that this run emitted, or nil.
 func (tx *Tx) Last() *chain.Event { return tx.last }
 
-// Alive reports whether the process of a session that attended is still there.
+// Alive reports whether a session's process is still running. Another process's
+// session counts only once it has called [Tx.Attend].
 func (tx *Tx) Alive(session string) bool {
 	return session == tx.Actor.Session || tx.store.Alive(session)
 }
@@ -130,7 +133,8 @@ func (v View) Index(doc search.Doc) {
 	v.store.Index(v.Scope, doc, doc.Terms(audience(v.Scope, doc.Readers)))
 }
 
-// Unindex takes a document that is not erasable out of search.
+// Unindex removes a document from search. It may leave traces in the index, so a
+// document that is erasable must go through [View.Erase] instead.
 func (v View) Unindex(kind, id string) { v.store.Unindex(v.Scope, kind, id) }
 
 // Replay applies to v the events of another branch up to and including seq.

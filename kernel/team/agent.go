@@ -24,7 +24,7 @@ type Agent struct {
 	Profile string `json:"profile,omitzero"`
 }
 
-// presence is the processes that go by a name. Some may have ended.
+// presence lists the sessions that have used a name. Some may have ended.
 type presence struct {
 	Name     string   `json:"name"`
 	Sessions []string `json:"sessions"`
@@ -34,7 +34,8 @@ type assignment struct {
 	Branch string `json:"branch"`
 }
 
-// These are three tables so that a waiter, which reads only its branch, sleeps through the others' changes.
+// These are separate tables so that a waiting call, which reads only the current
+// branch, is not woken when a presence or a profile changes.
 var (
 	presences       = state.Table[presence]{Name: "presences"}
 	currentBranches = state.Table[string]{Name: "current-branches"}
@@ -55,26 +56,29 @@ var (
 // member is one of the actor's own member's agents.
 func Resolve(tx *state.Tx, name string) (string, error) {
 	name = strings.TrimPrefix(strings.TrimSpace(name), "@")
-	if own := sibling(tx, name); roster.Listed(tx, own) || own == tx.Actor.Name() {
+	if own := qualify(tx, name); roster.Listed(tx, own) || own == tx.Actor.Name() {
 		return own, nil
 	}
 	return name, roster.Check(tx, name)
 }
 
-func sibling(tx *state.Tx, agent string) string {
+// qualify returns the full name of an agent of the actor's member: member/agent on a hub.
+func qualify(tx *state.Tx, agent string) string {
 	return state.Actor{Member: tx.Actor.Member, Agent: agent}.Name()
 }
 
-// others returns the live processes, but the actor's, that go by a name, and whether the actor's does.
-func others(tx *state.Tx, name string) (live []string, present bool) {
+// otherSessions returns the live sessions other than the actor's that use a name, and
+// whether the actor's session uses it too.
+func otherSessions(tx *state.Tx, name string) (live []string, present bool) {
 	p, _ := presences.Get(tx.Project(), name)
 	present = slices.Contains(p.Sessions, tx.Actor.Session)
 	return slices.DeleteFunc(p.Sessions, func(s string) bool { return s == tx.Actor.Session || !tx.Alive(s) }), present
 }
 
-// Arrive notes that the actor's process goes by its name for as long as it lives.
+// Arrive records that the actor's process uses its name, which shows it as online
+// until the process ends.
 func Arrive(tx *state.Tx) {
-	if live, present := others(tx, tx.Actor.Name()); !present {
+	if live, present := otherSessions(tx, tx.Actor.Name()); !present {
 		presenceChanged.Emit(tx.Project(), presence{tx.Actor.Name(), append(live, tx.Attend())}, state.About{})
 	}
 }
@@ -86,29 +90,29 @@ type SetArgs struct {
 	Profile *string `json:"profile,omitzero"`
 }
 
-// SetCommand is run by the agent under the name that it asks for.
+// SetCommand is the command of [Set]. When Args has a name, the actor must already have that name.
 type SetCommand struct {
 	Args SetArgs `json:"args"`
 	// Was is the name that the process gives up.
 	Was string `json:"was,omitzero"`
 }
 
-// Set takes a name, switches branch and replaces the profile, as far as each is asked for.
+// Set takes a name, switches branch and replaces the profile, each only if Args asks for it.
 func Set(tx *state.Tx, c SetCommand) (Agent, error) {
 	name, branch := tx.Actor.Name(), c.Args.Branch
 	if c.Args.Name != "" {
-		if live, _ := others(tx, name); len(live) > 0 {
+		if live, _ := otherSessions(tx, name); len(live) > 0 {
 			return Agent{}, fault.New(NameTaken, "another live process is named %s", name).
 				WithHint("Choose another name. This one is free once that process ends.")
 		}
-		if was := sibling(tx, c.Was); was != name {
-			if live, present := others(tx, was); present {
+		if was := qualify(tx, c.Was); was != name {
+			if live, present := otherSessions(tx, was); present {
 				presenceChanged.Emit(tx.Project(), presence{was, live}, state.About{})
 			}
-			// A name that has never chosen a branch stays where the process was.
+			// A name that has never chosen a branch keeps the one that the process was on.
 			if _, chosen := currentBranches.Get(tx.Project(), name); !chosen {
-				stay, _ := currentBranches.Get(tx.Project(), was)
-				branch = cmp.Or(branch, stay)
+				previous, _ := currentBranches.Get(tx.Project(), was)
+				branch = cmp.Or(branch, previous)
 			}
 		}
 		Arrive(tx)

@@ -35,7 +35,8 @@ var (
 	}}
 )
 
-// inherit gives v what a branch held at an event, beginning with what that branch inherited.
+// inherit replays into v the events of a branch up to event at, starting with those
+// that the branch inherited from its own parent.
 func inherit(v state.View, name string, at int64) {
 	if b, isFork := branches.Get(v.On(""), name); isFork {
 		inherit(v, b.Parent, min(at, b.At))

@@ -26,7 +26,7 @@ func NewLease(tx *state.Tx, ttl time.Duration) Lease {
 	return Lease{Holder: tx.Actor.Name(), Session: tx.Attend(), Until: tx.Now.Add(ttl)}
 }
 
-// Live reports whether l has not run out. The zero Lease has.
+// Live reports whether l has not expired. The zero Lease is not live.
 func (l Lease) Live(tx *state.Tx) bool { return tx.Now < l.Until }
 
 // Own reports whether the actor's process took l, under whatever name.
@@ -42,7 +42,7 @@ func (l Lease) Inherited(tx *state.Tx) bool {
 // Mine reports whether the actor may act as l's holder.
 func (l Lease) Mine(tx *state.Tx) bool { return l.Own(tx) || l.Inherited(tx) }
 
-// Who names l's holder to the actor.
+// Who describes l's holder, for a message to the actor.
 func (l Lease) Who(tx *state.Tx) string {
 	switch {
 	case l.Own(tx):

@@ -32,7 +32,7 @@ const (
 	maxExamined, maxWeight = 500, 200_000
 )
 
-// From returns the rest of a table whose keys come from [Kind.Key].
+// From returns the range that continues after the cursor, in a table whose keys come from [Kind.Key].
 func (p Paging) From(reverse bool) (state.Range, error) {
 	if n, err := strconv.ParseInt(p.Cursor, 10, 64); p.Cursor != "" && (err != nil || state.Order(n) != p.Cursor) {
 		return state.Range{}, fault.Invalid("Leave it out to start again.", "cursor is not a next_cursor that this call returned")
@@ -55,8 +55,8 @@ func List[T any](t state.Table[T], v state.View, list string, r state.Range) ite
 	}
 }
 
-// Collect makes a page of the records that show accepts; show also says how
-// much text it read. Its work is bounded, so a page that is short, or even
+// Collect makes a page of the records that show accepts. Show returns a record's item
+// and the bytes of text in it. The work is bounded, so a page that is short, or even
 // empty, may still have a next one.
 func Collect[R, T any](records iter.Seq2[string, R], limit int, show func(R) (item T, weight int, ok bool)) Page[T] {
 	var page Page[T]
@@ -75,5 +75,5 @@ func Collect[R, T any](records iter.Seq2[string, R], limit int, show func(R) (it
 	return page
 }
 
-// Unexpired returns the part of a list by expiry that is still ahead.
+// Unexpired returns the range of a list ordered by expiry that lies after the current time.
 func Unexpired(tx *state.Tx) state.Range { return state.Range{After: string(tx.Now) + "~"} }

@@ -27,6 +27,7 @@ var (
 	sessionInterrupted = sessionEvent("session.interrupted", suspended)
 )
 
+// sessionEvent returns an event type that puts the author's session in a state.
 func sessionEvent(name, becomes string) state.Type[struct{}] {
 	return state.Type[struct{}]{Name: name, Reduce: func(v state.View, e *chain.Event, _ struct{}) {
 		if !Native(v, e) {

@@ -6,8 +6,8 @@
 // All else belongs to one branch, and its reducers read and write that branch
 // alone. That is what lets a fork be a replay of its parent's events.
 //
-// A rule trusts nothing in its [Command] but the shape of Args, which the
-// tool's schema has checked.
+// A rule validates its [Command] itself, apart from the types and enumerations
+// of Args, which the tool's schema has checked.
 package team
 
 import (
@@ -24,14 +24,15 @@ import (
 	"ledger-mcp/kernel/state"
 )
 
-// Command is a tool's arguments, with what was worked out from them beforehand.
+// Command is a tool's arguments, with their duration already parsed.
 type Command[A any] struct {
 	Args A `json:"args"`
 	// Millis is the ttl or deadline among Args, or zero if it was left out.
 	Millis int64 `json:"millis,omitzero"`
 }
 
-// Span returns the command's ttl or deadline, which is the named argument.
+// Span returns the command's ttl or deadline, or fallback if it has none. It refuses
+// one over longest, naming the argument.
 func (c Command[A]) Span(argument string, fallback, longest time.Duration) (time.Duration, error) {
 	if c.Millis < 0 || c.Millis > longest.Milliseconds() {
 		return 0, fault.Invalid("Give a shorter time.", "%s: the longest is %v hours", argument, longest.Hours())

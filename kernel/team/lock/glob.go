@@ -24,18 +24,18 @@ func (p pattern) base() pattern {
 
 // overlaps reports whether some file could match both patterns.
 func (p pattern) overlaps(q pattern) bool {
-	return p.holds(q) || q.holds(p) || intersect(p, q, "**", func(a, b string) bool {
+	return p.contains(q) || q.contains(p) || intersect(p, q, "**", func(a, b string) bool {
 		return intersect(tokens(a), tokens(b), "*", sameCharacter)
 	})
 }
 
-// holds reports whether q names something in a folder p, which need not exist yet.
-func (p pattern) holds(q pattern) bool {
+// contains reports whether q lies inside p, taking p as a folder, which need not exist yet.
+func (p pattern) contains(q pattern) bool {
 	return len(p) <= len(q.base()) && slices.Equal(p, q[:len(p)])
 }
 
-// intersect reports whether two sequences can spell the same thing, where star
-// stands for any run of elements and meet compares the others.
+// intersect reports whether two patterns can match the same sequence. Star stands for
+// any run of elements, and meet reports whether two other elements can match.
 func intersect(a, b []string, star string, meet func(a, b string) bool) bool {
 	// After round i, row[j] says whether a[i:] and b[j:] can.
 	row, below := make([]bool, len(b)+1), make([]bool, len(b)+1)
@@ -71,7 +71,8 @@ func tokens(part string) []string {
 
 func isClass(token string) bool { return len(token) > 2 && token[0] == '[' }
 
-// sameCharacter reports whether one character could match both tokens. Where it cannot tell, it could.
+// sameCharacter reports whether one character could match both tokens. In doubt it
+// says yes, since a false conflict is safer than a missed one.
 func sameCharacter(a, b string) bool {
 	if a == b || a == "?" || b == "?" {
 		return true

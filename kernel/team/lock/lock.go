@@ -5,7 +5,7 @@
 // {a,b}, and ** for any number of folders.
 //
 // A lock is listed under the folders above its first wildcard, by expiry. So a
-// request looks only at live locks on its own way down the tree, and below it.
+// request reads only the live locks on the folders above its path, and below it.
 package lock
 
 import (
@@ -53,29 +53,29 @@ type change struct {
 	Lease team.Lease `json:"lease,omitzero"`
 }
 
-// name keeps a path, which may be long, out of keys and the names of lists.
-func (p pattern) name() string { return digest.Parts(p...)[len(digest.Prefix):][:24] }
+// key returns a short digest of p, to use in keys and names of lists in place of a long path.
+func (p pattern) key() string { return digest.Parts(p...)[len(digest.Prefix):][:24] }
 
 var (
 	locks = state.Table[record]{Name: "locks", Lists: func(r record) []state.Place {
 		base, order := parse(r.Path).base(), string(r.Lease.Until)
 		places := []state.Place{
-			{List: "at/" + base.name(), Order: order}, {List: "of/" + r.Lease.Holder, Order: order},
+			{List: "at/" + base.key(), Order: order}, {List: "of/" + r.Lease.Holder, Order: order},
 			{List: "by/" + r.Lease.Session, Order: order}, {List: "all", Order: order},
 		}
 		for depth := 1; depth < len(base); depth++ {
-			places = append(places, state.Place{List: "below/" + base[:depth].name(), Order: order})
+			places = append(places, state.Place{List: "below/" + base[:depth].key(), Order: order})
 		}
 		return places
 	}}
 	acquiredEvent = state.Type[change]{Name: "lock.acquired", Reduce: func(v state.View, _ *chain.Event, p change) {
 		for _, path := range p.Paths {
-			locks.Put(v, parse(path).name(), record{path, p.Lease})
+			locks.Put(v, parse(path).key(), record{path, p.Lease})
 		}
 	}}
 	releasedEvent = state.Type[change]{Name: "lock.released", Reduce: func(v state.View, _ *chain.Event, p change) {
 		for _, path := range p.Paths {
-			locks.Delete(v, parse(path).name())
+			locks.Delete(v, parse(path).key())
 		}
 	}}
 )
@@ -101,9 +101,9 @@ func overlapping(tx *state.Tx, path string) iter.Seq[record] {
 	p := parse(path)
 	lists := []string{"all"}
 	if base := p.base(); len(base) > 0 {
-		lists = []string{"below/" + base.name()}
+		lists = []string{"below/" + base.key()}
 		for depth := range len(base) + 1 {
-			lists = append(lists, "at/"+base[:depth].name())
+			lists = append(lists, "at/"+base[:depth].key())
 		}
 	}
 	return func(yield func(record) bool) {
@@ -121,7 +121,7 @@ type Args struct {
 	TTL   string   `json:"ttl,omitzero"`
 }
 
-// Command is a request whose paths are as from the project's root.
+// Command is a request whose paths are relative to the project's root.
 type Command = team.Command[Args]
 
 // CheckSize refuses paths that are blank, too long or too many.
@@ -197,7 +197,10 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 			case r.Lease.Own(tx):
 			case r.Lease.Inherited(tx):
 				inherited = append(inherited, r.Path)
-			case refused.add(tx, glob, r) == shownConflicts:
+			default:
+				refused.addConflict(tx, glob, r)
+			}
+			if len(refused.Conflicts) == shownConflicts {
 				return refused, nil
 			}
 		}
@@ -206,9 +209,11 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 		return refused, nil
 	}
 	lease := team.NewLease(tx, ttl)
-	// A dead namesake's overlapping locks come along, or two processes could each inherit a part of the same files.
+	// Take over the overlapping locks of an ended process with this name, keeping their
+	// expiry. Otherwise a second process could inherit one of them, and share files with this one.
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(inherited))) {
-		if r, _ := locks.Get(tx.Project(), parse(path).name()); !slices.Contains(globs, path) {
+		if !slices.Contains(globs, path) {
+			r, _ := locks.Get(tx.Project(), parse(path).key())
 			acquiredEvent.Emit(tx.Project(), change{[]string{path}, team.Lease{Holder: lease.Holder, Session: lease.Session, Until: r.Lease.Until}}, state.About{})
 		}
 	}
@@ -216,8 +221,8 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 	return Outcome{Paths: globs, Holder: lease.Holder, Until: lease.Until}, nil
 }
 
-// add notes that r stands in glob's way, and returns how many locks do.
-func (o *Outcome) add(tx *state.Tx, glob string, r record) int {
+// addConflict records that r conflicts with glob, and has a waiting caller try again when r expires.
+func (o *Outcome) addConflict(tx *state.Tx, glob string, r record) {
 	if o.Refusal == nil {
 		o.Holder, o.Until = r.Lease.Holder, r.Lease.Until
 		o.Refusal = fault.New(Conflict, "%s overlaps %s, which %s holds until %s; nothing was locked", glob, r.Path, r.Lease.Who(tx), r.Lease.Until).
@@ -227,7 +232,6 @@ func (o *Outcome) add(tx *state.Tx, glob string, r record) int {
 		o.Conflicts = append(o.Conflicts, r.lock())
 	}
 	tx.Unsettled(r.Lease.Until)
-	return len(o.Conflicts)
 }
 
 // Release gives up the actor's locks on the given paths, or with none all of
@@ -253,13 +257,15 @@ func Release(tx *state.Tx, c Command) ([]string, error) {
 		released = append(released, held...)
 	}
 	slices.Sort(released)
-	if released = slices.Compact(released); len(released) > 0 {
+	released = slices.Compact(released)
+	if len(released) > 0 {
 		releasedEvent.Emit(tx.Project(), change{Paths: released}, state.About{})
 	}
 	return released, nil
 }
 
-// releasable returns the actor's locks that glob names: the one so spelled, and those inside a folder.
+// releasable returns the actor's locks on glob itself or, if it is a folder, inside
+// it. If there are none and another lock overlaps it, it returns a refusal.
 func releasable(tx *state.Tx, glob string) (held []string, refusal error) {
 	p := parse(glob)
 	folder := p
@@ -268,7 +274,7 @@ func releasable(tx *state.Tx, glob string) (held []string, refusal error) {
 	}
 	for r := range overlapping(tx, glob) {
 		q := parse(r.Path)
-		if r.Lease.Mine(tx) && (slices.Equal(p, q) || folder.holds(q)) {
+		if r.Lease.Mine(tx) && (slices.Equal(p, q) || folder.contains(q)) {
 			held = append(held, r.Path)
 		} else if refusal == nil {
 			refusal = fault.New(NotHeld, "you hold no lock on %s; %s holds %s", glob, r.Lease.Who(tx), r.Path).

@@ -86,7 +86,8 @@ func noteEvent(name string) state.Type[version] {
 		} else {
 			ids.Put(v, p.Name, p.ID)
 		}
-		if r.version, r.At = p, e.At; e.BodyDigest != "" {
+		r.version, r.At = p, e.At
+		if e.BodyDigest != "" { // turning a rule on or off keeps its text
 			r.Seq, r.By = e.Seq, e.Actor()
 		}
 		notes.Put(v, idKind.Key(p.ID), r)
@@ -127,13 +128,14 @@ func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 		p.Owner = tx.Actor.Name()
 	}
 	p.Name = digest.Parts(p.Kind, p.Owner, args.Name)
-	if old, found := named(v, p.Name); found {
+	if old, found := findByName(v, p.Name); found {
 		p = old.version
 	}
 	if args.Version != p.Version {
-		return Written{}, stale(p, args)
+		return Written{}, staleVersion(p, args)
 	}
-	if p.Version++; args.Active != nil {
+	p.Version++
+	if args.Active != nil {
 		p.Inactive = !*args.Active
 	}
 	if args.Text == "" && args.Active != nil && p.Version > 1 {
@@ -148,7 +150,7 @@ func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 	return Written{p.ID, p.Version}, nil
 }
 
-func stale(current version, args WriteArgs) error {
+func staleVersion(current version, args WriteArgs) error {
 	if current.Version == 0 {
 		return fault.New(Stale, "version: you have no %s note %q to replace", args.Kind, args.Name).WithHint("Leave version out to add it.")
 	}
@@ -156,7 +158,7 @@ func stale(current version, args WriteArgs) error {
 		WithHint("Read it with note_read, merge your change, and write with the version that you read.")
 }
 
-func named(v state.View, digest string) (record, bool) {
+func findByName(v state.View, digest string) (record, bool) {
 	id, _ := ids.Get(v, digest)
 	return notes.Get(v, idKind.Key(id))
 }

@@ -26,7 +26,8 @@ type Note struct {
 
 func (r record) describe(v state.View) Note {
 	n := Note{ID: r.ID, Kind: r.Kind, Owner: r.Owner, Version: r.Version, By: r.By, At: r.At}
-	if n.Name, n.Text = team.Texts(v, r.Seq); r.Kind == Rule {
+	n.Name, n.Text = team.Texts(v, r.Seq)
+	if r.Kind == Rule {
 		n.Active = new(!r.Inactive)
 	}
 	return n
@@ -43,7 +44,7 @@ type ReadArgs struct {
 	team.Paging
 }
 
-// One reports whether the arguments name one note, in whose text the cursor then lies.
+// One reports whether the arguments name a single note. The cursor is then a position in its text.
 func (args ReadArgs) One() bool { return args.ID != "" || args.Name != "" }
 
 // Read returns one note, or a page of them by age.
@@ -54,7 +55,8 @@ func Read(tx *state.Tx, c team.Command[ReadArgs]) (page team.Page[Note], err err
 		return page, err
 	}
 	if args.Owner != "" {
-		if args.Kind = cmp.Or(args.Kind, Workspace); args.Kind != Workspace {
+		args.Kind = cmp.Or(args.Kind, Workspace)
+		if args.Kind != Workspace {
 			return page, fault.Invalid("Leave it out.", "owner: only a workspace note has one")
 		}
 		if args.Owner, err = team.Resolve(tx, args.Owner); err != nil {
@@ -87,7 +89,7 @@ func (args ReadArgs) find(tx *state.Tx, v state.View) (record, error) {
 		if args.Kind == Workspace {
 			args.Owner = cmp.Or(args.Owner, tx.Actor.Name())
 		}
-		r, found = named(v, digest.Parts(args.Kind, args.Owner, args.Name))
+		r, found = findByName(v, digest.Parts(args.Kind, args.Owner, args.Name))
 	}
 	name := cmp.Or(args.ID, args.Name)
 	if found && args.Version != 0 && args.Version != r.Version {

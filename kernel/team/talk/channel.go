@@ -50,7 +50,8 @@ func channelName(name string) string {
 
 // members returns a channel's proper name and who is in it.
 func members(tx *state.Tx, v state.View, name string) (string, []string, error) {
-	if name = channelName(name); name == General {
+	name = channelName(name)
+	if name == General {
 		everyone, more := roster.Names(tx, maxMembers)
 		if more {
 			return "", nil, fault.New(fault.TooLarge, "the project has over %d agents, too many for %s", maxMembers, General).WithHint("Use another channel.")
@@ -77,10 +78,13 @@ func names(channels []channel) []string {
 
 func join(tx *state.Tx, v state.View, name string) error {
 	name = channelName(name)
-	c, _ := channels.Get(v, name)
-	switch err := team.CheckName("join", name[1:]); {
-	case err != nil || name == General || slices.Contains(c.Members, tx.Actor.Name()):
+	if err := team.CheckName("join", name[1:]); err != nil {
 		return err
+	}
+	c, _ := channels.Get(v, name)
+	switch {
+	case name == General || slices.Contains(c.Members, tx.Actor.Name()):
+		return nil
 	case len(c.Members) >= maxMembers || channels.Count(v, tx.Actor.Name()) >= shownChannels:
 		return fault.New(fault.TooLarge, "a channel takes %d agents, and an agent joins %d channels", maxMembers, shownChannels).
 			WithHint("Leave a channel first.")

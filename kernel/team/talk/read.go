@@ -39,13 +39,13 @@ type ReadArgs struct {
 	team.Paging
 }
 
-// Acknowledge takes messages out of the actor's inbox. Those that are out already stay out.
+// Acknowledge removes messages from the actor's inbox, and returns the ids of those that were in it.
 func Acknowledge(tx *state.Tx, c team.Command[ReadArgs]) (acknowledgedIDs []string, err error) {
 	v, err := team.Enter(tx, c.Args.Branch)
 	if err != nil {
 		return nil, err
 	}
-	// The read that follows must not be refused once the acknowledgement is stored.
+	// Check the arguments of the read that follows now, so that a refused call acknowledges nothing.
 	if _, err := c.Args.source(tx, v); err != nil {
 		return nil, err
 	}
@@ -84,6 +84,7 @@ func Read(tx *state.Tx, c team.Command[ReadArgs]) (team.Page[Message], error) {
 
 type records = iter.Seq2[string, record]
 
+// source returns the messages that the arguments select, before they are filtered by reader.
 func (args ReadArgs) source(tx *state.Tx, v state.View) (records, error) {
 	if chosen := slices.DeleteFunc([]string{args.ID, args.Thread, args.Channel}, func(s string) bool { return s == "" }); len(chosen) > 1 {
 		return nil, fault.Invalid("Make a call for each.", "give only one of id, thread and channel")
@@ -137,7 +138,7 @@ func All(tx *state.Tx, v state.View, p team.Paging) team.Page[Message] {
 	return collect(tx, v, messages.All(v, state.Range{After: p.Cursor}), p.Limit)
 }
 
-// Recent returns up to limit of the last of them, oldest first.
+// Recent returns up to limit of a branch's latest messages that the actor may read, oldest first.
 func Recent(tx *state.Tx, v state.View, limit int) []Message {
 	recent := collect(tx, v, messages.All(v, state.Range{Reverse: true}), limit).Items
 	slices.Reverse(recent)

@@ -43,10 +43,12 @@ func Send(tx *state.Tx, c team.Command[SendArgs]) (Receipt, error) {
 		if err != nil {
 			return Receipt{}, err
 		}
-		if m.Thread = parent.root(); parent.To == tx.Actor.Name() {
-			parent.To = parent.From
+		m.Thread = parent.root()
+		if parent.To == tx.Actor.Name() {
+			m.To = cmp.Or(m.To, parent.From)
+		} else {
+			m.To = cmp.Or(m.To, parent.To)
 		}
-		m.To = cmp.Or(m.To, parent.To)
 	}
 	if m.To == "" {
 		return Receipt{}, fault.Invalid("Name an agent, a #channel or #general.", "to: missing")
@@ -54,7 +56,7 @@ func Send(tx *state.Tx, c team.Command[SendArgs]) (Receipt, error) {
 	if m.To, m.Recipients, err = address(tx, v, m.To); err != nil {
 		return Receipt{}, err
 	}
-	if err := readTurn(v).allows(tx, m.To); err != nil {
+	if err := readTurn(v).checkSend(tx, m.To); err != nil {
 		return Receipt{}, err
 	}
 	seq := post(tx, v, m, c.Args.Text)
@@ -75,7 +77,8 @@ func post(tx *state.Tx, v state.View, m sent, text string) int64 {
 	return sentEvent.Emit(v, m, state.About{Subject: kind.ID(team.Next(tx)), Text: text, Readers: readers(tx.Actor.Name(), m.To)}).Seq
 }
 
-// Notify tells another agent of a task or vote, whoever has the floor. The text must be the rule's own.
+// Notify sends another agent a notice about a task or a vote, in any mode. The text
+// must come from the rule, never from an agent.
 func Notify(tx *state.Tx, v state.View, agent, about, text string) {
 	if agent != "" && agent != tx.Actor.Name() {
 		post(tx, v, sent{envelope{To: agent, About: about}, []string{agent}}, text)
@@ -96,7 +99,7 @@ type Amended struct {
 	Redacted bool   `json:"redacted"`
 }
 
-// Amend corrects a message on one branch, or erases each of its wordings from all of them.
+// Amend corrects a message on one branch, or erases its text and all its corrections on every branch.
 func Amend(tx *state.Tx, c team.Command[AmendArgs]) (Amended, error) {
 	args := c.Args
 	if args.Redact == (args.Text != "") {

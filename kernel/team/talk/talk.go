@@ -65,7 +65,8 @@ var (
 	corrections = state.Table[[]int64]{Name: "corrections"}
 )
 
-// inbox is a table for each agent, so that a waiter wakes for its own messages alone.
+// inbox returns an agent's inbox. Each has its own table, so that a waiting call wakes
+// only for its own messages.
 func inbox(agent string) state.Table[bool] { return state.Table[bool]{Name: "inbox/" + agent} }
 
 func countUnread(v state.View, agent string, change int) {
@@ -83,6 +84,7 @@ func conversation(from, to string) string {
 	return min(from, to) + "," + max(from, to)
 }
 
+// readers returns who may read a message: its two parties, or for a channel nil, which is everyone.
 func readers(from, to string) []string {
 	if isChannel(to) {
 		return nil

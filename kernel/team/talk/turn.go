@@ -56,7 +56,8 @@ func readTurn(v state.View) turn {
 	return t
 }
 
-func (t turn) allows(tx *state.Tx, to string) error {
+// checkSend refuses a message that the mode does not allow the actor to send.
+func (t turn) checkSend(tx *state.Tx, to string) error {
 	switch me := tx.Actor.Name(); {
 	case t.Mode == Direct && isChannel(to):
 		return fault.New(WrongMode, "the conversation is in direct mode, so %s is closed", to).
@@ -78,7 +79,7 @@ type SetArgs struct {
 	Branch string `json:"branch,omitzero"`
 }
 
-// Conversation is how a branch's agents talk.
+// Conversation is a branch's mode, floor and phase.
 type Conversation struct {
 	Branch  string `json:"branch"`
 	Mode    string `json:"mode"`
@@ -105,20 +106,20 @@ func Set(tx *state.Tx, c team.Command[SetArgs]) (Conversation, error) {
 	}
 	for _, step := range []struct {
 		value string
-		take  func(*state.Tx, state.View, string) error
+		apply func(*state.Tx, state.View, string) error
 	}{{c.Args.Join, join}, {c.Args.Leave, leave}, {c.Args.Mode, setMode}, {c.Args.Floor, giveFloor}, {c.Args.Phase, setPhase}} {
 		if step.value == "" {
 			continue
 		}
-		if err := step.take(tx, v, step.value); err != nil {
+		if err := step.apply(tx, v, step.value); err != nil {
 			return Conversation{}, err
 		}
 	}
 	return Describe(tx, v), nil
 }
 
-// managing refuses an actor who does not manage the conversation.
-func (t turn) managing(tx *state.Tx) error {
+// requireManager refuses an actor who does not manage the conversation.
+func (t turn) requireManager(tx *state.Tx) error {
 	switch {
 	case t.Mode != Managed:
 		return fault.New(WrongMode, "the conversation is in %s mode, which has no floor or phase", t.Mode).WithHint("Set mode to managed, which makes you the manager.")
@@ -128,11 +129,14 @@ func (t turn) managing(tx *state.Tx) error {
 	return nil
 }
 
-// setMode lets a hub's admin overrule the manager, who may have left the team.
+// setMode changes the mode. In managed mode only the manager may, or a hub's admin,
+// since the manager may have left the team.
 func setMode(tx *state.Tx, v state.View, mode string) error {
 	t := readTurn(v)
-	if err := t.managing(tx); t.Mode == Managed && !tx.Actor.Admin && err != nil {
-		return err
+	if t.Mode == Managed && !tx.Actor.Admin {
+		if err := t.requireManager(tx); err != nil {
+			return err
+		}
 	}
 	switch {
 	case mode == Managed && t.Manager != tx.Actor.Name():
@@ -143,12 +147,12 @@ func setMode(tx *state.Tx, v state.View, mode string) error {
 	return nil
 }
 
-// giveFloor is for the manager, and for a speaker who hands the floor back.
+// giveFloor lets an agent speak. Only the manager may call it, or a speaker who hands the floor back.
 func giveFloor(tx *state.Tx, v state.View, agent string) error {
 	t := readTurn(v)
 	agent, err := team.Resolve(tx, agent)
 	if handsBack := t.Floor == tx.Actor.Name() && agent == t.Manager; !handsBack {
-		err = cmp.Or(t.managing(tx), err)
+		err = cmp.Or(t.requireManager(tx), err)
 	}
 	if err == nil && agent != cmp.Or(t.Floor, t.Manager) {
 		floorEvent.Emit(v, turn{Floor: agent}, state.About{})
@@ -159,7 +163,7 @@ func giveFloor(tx *state.Tx, v state.View, agent string) error {
 
 func setPhase(tx *state.Tx, v state.View, phase string) error {
 	t := readTurn(v)
-	err := cmp.Or(t.managing(tx), team.Required("phase", phase, team.MaxTitle))
+	err := cmp.Or(t.requireManager(tx), team.Required("phase", phase, team.MaxTitle))
 	if old, _ := team.Texts(v, t.Phase); err == nil && old != phase {
 		phaseEvent.Emit(v, turn{}, state.About{Title: phase})
 	}

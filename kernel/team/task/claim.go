@@ -17,7 +17,8 @@ type ClaimArgs struct {
 	Branch string `json:"branch,omitzero"`
 }
 
-// Outcome is the actor's lease on a task. With a refusal, it is the lease that stands in the way, if one does.
+// Outcome is the result of a claim: the actor's new lease, or a refusal with the
+// conflicting lease if there is one.
 type Outcome struct {
 	ID      string       `json:"id,omitzero"`
 	Branch  string       `json:"branch"`
@@ -36,7 +37,8 @@ func Claim(tx *state.Tx, c team.Command[ClaimArgs]) (Outcome, error) {
 	}
 	outcome := Outcome{ID: c.Args.ID, Branch: v.Branch}
 	if outcome.ID == "" {
-		if outcome.ID = next(tx, v); outcome.ID == "" {
+		outcome.ID = nextReady(tx, v)
+		if outcome.ID == "" {
 			tx.Unsettled("")
 			outcome.Refusal = fault.New(NoneReady, "no task on branch %s is ready for %s", v.Branch, tx.Actor.Name()).
 				WithHint("Call again with wait, or see task_list.")
@@ -47,7 +49,8 @@ func Claim(tx *state.Tx, c team.Command[ClaimArgs]) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	if outcome.Refusal = r.unclaimable(tx); outcome.Refusal != nil {
+	outcome.Refusal = r.claimRefusal(tx)
+	if outcome.Refusal != nil {
 		if r.Lease.Live(tx) {
 			outcome.Holder, outcome.Until = r.Lease.Holder, r.Lease.Until
 		}
@@ -60,15 +63,17 @@ func Claim(tx *state.Tx, c team.Command[ClaimArgs]) (Outcome, error) {
 	team.Begin(tx, v)
 	lease := team.NewLease(tx, ttl)
 	emit(v, claimedEvent, change{ID: outcome.ID, Lease: lease})
-	r.step(v, stepStartedEvent)
+	r.logStep(v, stepStartedEvent)
 	outcome.Holder, outcome.Until = lease.Holder, lease.Until
 	return outcome, nil
 }
 
-// next prefers the actor's own tasks to anyone's, and work that was begun to new work.
-func next(tx *state.Tx, v state.View) string {
+// nextReady returns the id of the task that the actor should claim next, or "". Its
+// own tasks come before unassigned ones, and one whose lease ran out before one that
+// was never started.
+func nextReady(tx *state.Tx, v state.View) string {
 	for _, assignee := range []string{tx.Actor.Name(), ""} {
-		for _, list := range []string{lapsingOf + assignee, queueOf + assignee} {
+		for _, list := range []string{expiringOf + assignee, queueOf + assignee} {
 			if tasks.Count(v, list) == 0 {
 				continue
 			}
@@ -84,11 +89,11 @@ func next(tx *state.Tx, v state.View) string {
 	return ""
 }
 
-// unclaimable says why the actor cannot take r now, or is nil.
-func (r record) unclaimable(tx *state.Tx) *fault.Error {
+// claimRefusal returns why the actor cannot claim r now, or nil if it can.
+func (r record) claimRefusal(tx *state.Tx) *fault.Error {
 	switch status := r.status(tx); {
 	case r.End != "":
-		return r.over()
+		return r.finishedRefusal()
 	case status == Claimed && r.Lease.Inherited(tx):
 		return nil
 	case status == Claimed:
@@ -104,15 +109,15 @@ func (r record) unclaimable(tx *state.Tx) *fault.Error {
 	return nil
 }
 
-func (r record) over() *fault.Error {
+func (r record) finishedRefusal() *fault.Error {
 	return fault.New(Finished, "%s is %s", r.id(), r.End).WithHint("Call task_claim without id for the next ready task.")
 }
 
-// holding refuses an actor that does not hold r now.
-func (r record) holding(tx *state.Tx) error {
+// requireHolder refuses an actor that has no live lease on r.
+func (r record) requireHolder(tx *state.Tx) error {
 	switch live := r.Lease.Live(tx); {
 	case r.End != "":
-		return r.over()
+		return r.finishedRefusal()
 	case live && r.Lease.Mine(tx):
 		return nil
 	case live:

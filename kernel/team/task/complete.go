@@ -62,7 +62,7 @@ func Complete(tx *state.Tx, c CompleteCommand) (Completion, error) {
 	if r.Proposal != "" && r.End == "" {
 		return Completion{}, fault.New(NeedsReview, "%s asks for a review of %s", args.ID, r.Proposal).WithHint("Call ledger_review, which completes it.")
 	}
-	if err := r.holding(tx); err != nil {
+	if err := r.requireHolder(tx); err != nil {
 		return Completion{}, err
 	}
 	evidenceEvent.Emit(v, change{ID: args.ID, Files: c.Pins}, state.About{Subject: args.ID, Title: args.Summary, Text: args.Verification})
@@ -95,8 +95,8 @@ func (r record) complete(tx *state.Tx, v state.View) (unblocked []string) {
 		dependents = append(dependents, dependent)
 	}
 	emit(v, completedEvent, change{ID: r.id()})
-	r.step(v, stepCompletedEvent)
-	r.closeFlow(v)
+	r.logStep(v, stepCompletedEvent)
+	r.logWorkflowEnd(v)
 	for _, d := range dependents {
 		emit(v, resolvedEvent, change{ID: d.id(), Other: r.id()})
 		if len(d.BlockedBy) == 1 && !d.Paused {
@@ -113,13 +113,14 @@ type Review struct {
 	ID       string `json:"id"`
 }
 
-// Requests returns the tasks on the actor's branch that its review of a
-// proposal answers: those that it holds or could claim, but did not ask of others.
+// Requests returns the review requests on the actor's branch that its review would
+// complete: those that it holds or could claim, except unassigned ones that it created
+// itself.
 func Requests(tx *state.Tx, review Review) ([]string, error) {
 	var ids []string
 	for _, r := range team.List(tasks, tx.Branch(team.Current(tx)), reviewingOf+review.Proposal, state.Range{}) {
 		askedOfOthers := r.Assignee == "" && r.Created.By == tx.Actor.Name()
-		if r.holding(tx) == nil || r.unclaimable(tx) == nil && !askedOfOthers {
+		if r.requireHolder(tx) == nil || r.claimRefusal(tx) == nil && !askedOfOthers {
 			ids = append(ids, r.id())
 		}
 	}

@@ -83,7 +83,7 @@ func Create(tx *state.Tx, c team.Command[CreateArgs]) (Created, error) {
 	return created, nil
 }
 
-// plan checks the draft at position i.
+// plan validates the draft at position i, and resolves its assignee and its dependencies.
 func (c Created) plan(tx *state.Tx, v state.View, drafts []Draft, i int) (plan, error) {
 	d := drafts[i]
 	assignee, err := resolveAssignee(tx, d.Assignee)
@@ -106,14 +106,15 @@ func (c Created) plan(tx *state.Tx, v state.View, drafts []Draft, i int) (plan, 
 		if slices.Contains(p.DependsOn, id) {
 			continue
 		}
-		if p.DependsOn = append(p.DependsOn, id); !done {
+		p.DependsOn = append(p.DependsOn, id)
+		if !done {
 			p.BlockedBy = append(p.BlockedBy, id)
 		}
 	}
 	return p, nil
 }
 
-// resolveAssignee returns no name for a task that is anyone's.
+// resolveAssignee returns an assignee's full name, or "" for a task that anyone may claim.
 func resolveAssignee(tx *state.Tx, name string) (string, error) {
 	if name == "" || name == agent.Any {
 		return "", nil
@@ -123,25 +124,25 @@ func resolveAssignee(tx *state.Tx, name string) (string, error) {
 
 // dependency returns the task that a reference names, and whether it is done.
 func (c Created) dependency(v state.View, drafts []Draft, reference string) (id string, done bool, err error) {
-	var meanings []string
+	var matches []string
 	for i, d := range drafts {
 		if d.Title == reference || strconv.Itoa(i) == reference {
-			meanings = append(meanings, c.IDs[i])
+			matches = append(matches, c.IDs[i])
 		}
 	}
 	r, exists := tasks.Get(v, kind.Key(reference))
 	if exists {
-		meanings = append(meanings, reference)
+		matches = append(matches, reference)
 	}
 	switch {
-	case len(meanings) == 0:
+	case len(matches) == 0:
 		return "", false, team.NotFound(v, "task", reference, "In depends_on give a task's id, or the title or position (from 0) of one in this batch.")
-	case len(meanings) > 1:
+	case len(matches) > 1:
 		return "", false, fault.Invalid("Give the tasks distinct titles.", "depends_on: %.80q could mean more than one task", reference)
 	case r.End == Cancelled:
 		return "", false, fault.New(Finished, "%s was cancelled, so it will never be done", reference).WithHint("Leave it out of depends_on.")
 	}
-	return meanings[0], r.End == Done, nil
+	return matches[0], r.End == Done, nil
 }
 
 // findCycle returns the positions of a cycle. An older task cannot depend on a new one, so only the batch can hold one.

@@ -42,12 +42,13 @@ const (
 
 var (
 	createdEvent = state.Type[plan]{Name: "task.created", Reduce: func(v state.View, e *chain.Event, p plan) {
-		tasks.Put(v, state.Order(e.Seq), record{plan: p, Created: remarkOf(e)})
+		tasks.Put(v, state.Order(e.Seq), record{plan: p, Created: refOf(e)})
 		index(v, e, "task", kind.ID(e.Seq), nil)
 	}}
 	claimedEvent = taskEvent("task.claimed", func(_ state.View, r *record, _ *chain.Event, p change) { r.Lease = p.Lease })
 	updatedEvent = taskEvent("task.updated", func(v state.View, r *record, _ *chain.Event, p change) {
-		switch r.Lease = p.Lease; p.Action {
+		r.Lease = p.Lease
+		switch p.Action {
 		case reassign:
 			r.Assignee = p.Assignee
 		case cancel:
@@ -55,12 +56,13 @@ var (
 		}
 	})
 	progressEvent = taskEvent("progress.updated", func(_ state.View, r *record, e *chain.Event, p change) {
-		if r.Progress = p.Progress; e.BodyDigest != "" {
-			r.Note = remarkOf(e)
+		r.Progress = p.Progress
+		if e.BodyDigest != "" {
+			r.Note = refOf(e)
 		}
 	})
 	evidenceEvent = taskEvent("evidence.recorded", func(v state.View, r *record, e *chain.Event, p change) {
-		r.Evidence, r.Files = remarkOf(e), p.Files
+		r.Evidence, r.Files = refOf(e), p.Files
 		index(v, e, "evidence", p.ID, p.Files)
 	})
 	reviewedEvent  = taskEvent("review.submitted", func(_ state.View, r *record, _ *chain.Event, p change) { r.Review = p.Other })
@@ -74,14 +76,14 @@ var (
 	})
 
 	flowCreatedEvent = state.Type[batch]{Name: "workflow.created", Reduce: func(v state.View, e *chain.Event, p batch) {
-		flows.Put(v, state.Order(e.Seq), flow{Created: remarkOf(e), Status: Active, Tasks: p.Tasks, Left: len(p.Tasks)})
+		flows.Put(v, state.Order(e.Seq), flow{Created: refOf(e), Status: Active, Tasks: p.Tasks, Left: len(p.Tasks)})
 		flowNames.Put(v, p.Name, flowKind.ID(e.Seq))
 	}}
 	flowPausedEvent  = flowEvent("workflow.paused", Paused)
 	flowResumedEvent = flowEvent("workflow.resumed", Active)
 	flowStoppedEvent = flowEvent("workflow.stopped", Stopped)
 
-	// These only spell out, for the log's readers, what the events above brought about.
+	// These have no reducer. They tell readers of the log what the events above caused.
 	declaredEvent       = state.Type[change]{Name: "dependency.declared"}
 	resolvedEvent       = state.Type[change]{Name: "dependency.resolved"}
 	requestedEvent      = state.Type[change]{Name: "review.requested"}
@@ -112,7 +114,8 @@ func flowEvent(name, status string) state.Type[change] {
 			f.Status = status
 			for _, id := range f.Tasks {
 				tasks.Update(v, kind.Key(id), func(r *record) {
-					if r.Paused = status == Paused; status == Stopped && r.End == "" {
+					r.Paused = status == Paused
+					if status == Stopped && r.End == "" {
 						r.End, r.Lease = Cancelled, team.Lease{}
 						f.Left--
 					}
@@ -122,12 +125,14 @@ func flowEvent(name, status string) state.Type[change] {
 	}}
 }
 
-// finish, in a reducer, ends r, and its workflow if r was the last of it.
+// finish marks r as done or cancelled, and completes its workflow if r was its last
+// task. It is for reducers.
 func (r *record) finish(v state.View, end string) {
 	r.End, r.Lease = end, team.Lease{}
 	if r.Workflow != "" {
 		flows.Update(v, flowKind.Key(r.Workflow), func(f *flow) {
-			if f.Left--; f.Left == 0 {
+			f.Left--
+			if f.Left == 0 {
 				f.Status = Completed
 			}
 		})
@@ -149,16 +154,16 @@ func emit(v state.View, event state.Type[change], p change) {
 	event.Emit(v, p, state.About{Subject: p.ID})
 }
 
-// step logs what happened to r under its workflow, if it has one.
-func (r record) step(v state.View, event state.Type[change]) {
+// logStep logs an event about r under its workflow's id, if it has a workflow.
+func (r record) logStep(v state.View, event state.Type[change]) {
 	if r.Workflow != "" {
 		emit(v, event, change{ID: r.Workflow, Other: r.id()})
 	}
 }
 
-// closeFlow logs the end of r's workflow, if r has just finished as its last task.
-func (r record) closeFlow(v state.View) {
+// logWorkflowEnd logs that r's workflow is completed, if r has just finished as its last task.
+func (r record) logWorkflowEnd(v state.View) {
 	if f, _ := flows.Get(v, flowKind.Key(r.Workflow)); f.Status == Completed {
-		r.step(v, flowCompletedEvent)
+		r.logStep(v, flowCompletedEvent)
 	}
 }

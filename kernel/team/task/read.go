@@ -32,7 +32,7 @@ type Task struct {
 	Evidence    *Evidence `json:"evidence,omitzero"`
 }
 
-// Note is the last word on a task's progress.
+// Note is the latest note on a task's progress.
 type Note struct {
 	By   string     `json:"by"`
 	At   chain.Time `json:"at"`
@@ -72,7 +72,8 @@ func (r record) summary(tx *state.Tx, v state.View) Task {
 func (r record) whole(tx *state.Tx, v state.View) Task {
 	t := r.summary(tx, v)
 	_, t.Description = team.Texts(v, r.Created.Seq)
-	if t.DependsOn = r.DependsOn; r.Note.Seq != 0 {
+	t.DependsOn = r.DependsOn
+	if r.Note.Seq != 0 {
 		t.Note = &Note{By: r.Note.By, At: r.Note.At}
 		_, t.Note.Text = team.Texts(v, r.Note.Seq)
 	}
@@ -132,8 +133,8 @@ func List(tx *state.Tx, c team.Command[ListArgs]) (listing Listing, err error) {
 	}
 	listing.Tasks = team.Collect(source, args.Limit, func(r record) (Task, int, bool) {
 		status := r.status(tx)
-		theirs := args.Assignee == "" || r.Assignee == args.Assignee || r.Evidence.By == args.Assignee || status == Claimed && r.Lease.Holder == args.Assignee
-		if !theirs || args.Status != "" && args.Status != status {
+		byAssignee := args.Assignee == "" || r.Assignee == args.Assignee || r.Evidence.By == args.Assignee || status == Claimed && r.Lease.Holder == args.Assignee
+		if !byAssignee || args.Status != "" && args.Status != status {
 			return Task{}, 0, false
 		}
 		return r.summary(tx, v), 0, true
@@ -229,11 +230,12 @@ func Workflows(_ *state.Tx, v state.View, p team.Paging) team.Page[Workflow] {
 	return team.Collect(flows.All(v, state.Range{After: p.Cursor}), p.Limit, func(f flow) (Workflow, int, bool) { return f.describe(v), 0, true })
 }
 
-// Mine returns up to limit of the tasks that the actor's name holds or that are ready for it alone, and whether there are more.
+// Mine returns up to limit of the tasks that the actor's name holds, or that are ready
+// and assigned to it, and whether there are more.
 func Mine(tx *state.Tx, v state.View, limit int) (mine []Task, more bool) {
 	me := tx.Actor.Name()
 	found, _ := state.Page(tasks.List(v, heldBy+me, team.Unexpired(tx)), limit+1)
-	for _, r := range tasks.List(v, lapsingOf+me, state.Range{}) {
+	for _, r := range tasks.List(v, expiringOf+me, state.Range{}) {
 		if r.Lease.Live(tx) || len(found) > limit {
 			break
 		}
@@ -252,10 +254,10 @@ func Mine(tx *state.Tx, v state.View, limit int) (mine []Task, more bool) {
 func Assigned(tx *state.Tx, v state.View) int {
 	me := tx.Actor.Name()
 	n := tasks.Count(v, queueOf+me)
-	if tasks.Count(v, lapsingOf+me) == 0 {
+	if tasks.Count(v, expiringOf+me) == 0 {
 		return n
 	}
-	for _, r := range tasks.List(v, lapsingOf+me, state.Range{}) {
+	for _, r := range tasks.List(v, expiringOf+me, state.Range{}) {
 		if r.Lease.Live(tx) {
 			tx.Stale(r.Lease.Until)
 			break

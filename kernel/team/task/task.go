@@ -66,32 +66,32 @@ type plan struct {
 	BlockedBy []string `json:"blocked_by,omitzero"`
 }
 
-// remark is an event whose body says something of a task.
-type remark struct {
+// eventRef points to an event whose body holds one of a task's texts.
+type eventRef struct {
 	Seq int64      `json:"seq"`
 	By  string     `json:"by"`
 	At  chain.Time `json:"at"`
 }
 
-func remarkOf(e *chain.Event) remark { return remark{e.Seq, e.Actor(), e.At} }
+func refOf(e *chain.Event) eventRef { return eventRef{e.Seq, e.Actor(), e.At} }
 
 type record struct {
 	plan
-	Created  remark     `json:"created"`
+	Created  eventRef   `json:"created"`
 	Lease    team.Lease `json:"lease,omitzero"`
 	Paused   bool       `json:"paused,omitzero"`
 	End      string     `json:"end,omitzero"` // Done or Cancelled
 	Progress int        `json:"progress,omitzero"`
-	Note     remark     `json:"note,omitzero"`
-	Evidence remark     `json:"evidence,omitzero"`
+	Note     eventRef   `json:"note,omitzero"`
+	Evidence eventRef   `json:"evidence,omitzero"`
 	Files    []Pin      `json:"files,omitzero"`
 	Review   string     `json:"review,omitzero"`
 }
 
 func (r record) id() string { return kind.ID(r.Created.Seq) }
 
-// stored is r's status if its lease never ran out.
-func (r record) stored() string {
+// storedStatus returns r's status without regard to the expiry of its lease.
+func (r record) storedStatus() string {
 	switch {
 	case r.End != "":
 		return r.End
@@ -105,35 +105,36 @@ func (r record) stored() string {
 	return Ready
 }
 
+// status returns r's status now: a task whose lease has run out is no longer claimed.
 func (r record) status(tx *state.Tx) string {
 	if !r.Lease.Live(tx) {
 		r.Lease = team.Lease{}
 	}
-	return r.stored()
+	return r.storedStatus()
 }
 
 // Beside a list for each status, these are the lists of unfinished tasks. The
 // first two have the assignee's name, which is empty for a task that is anyone's.
 const (
 	queueOf     = "queue/"    // ready, by age
-	lapsingOf   = "lapsing/"  // ready once the lease runs out, by expiry
+	expiringOf  = "lapsing/"  // ready once the lease runs out, by expiry
 	heldBy      = "held/"     // by expiry
 	awaiting    = "awaiting/" // blocked by that task
 	reviewingOf = "review/"   // asking for a review of that proposal
 )
 
 var tasks = state.Table[record]{Name: "tasks", Lists: func(r record) []state.Place {
-	places := []state.Place{{List: r.stored()}}
+	places := []state.Place{{List: r.storedStatus()}}
 	if r.End != "" {
 		return places
 	}
-	switch r.stored() {
+	switch r.storedStatus() {
 	case Ready:
 		places = append(places, state.Place{List: queueOf + r.Assignee})
 	case Claimed:
 		places = append(places, state.Place{List: heldBy + r.Lease.Holder, Order: string(r.Lease.Until)})
 		if !r.Paused {
-			places = append(places, state.Place{List: lapsingOf + r.Assignee, Order: string(r.Lease.Until)})
+			places = append(places, state.Place{List: expiringOf + r.Assignee, Order: string(r.Lease.Until)})
 		}
 	}
 	for _, id := range r.BlockedBy {
@@ -146,7 +147,7 @@ var tasks = state.Table[record]{Name: "tasks", Lists: func(r record) []state.Pla
 }}
 
 type flow struct {
-	Created remark   `json:"created"`
+	Created eventRef `json:"created"`
 	Status  string   `json:"status"`
 	Tasks   []string `json:"tasks"`
 	Left    int      `json:"left"` // tasks that are neither done nor cancelled
@@ -166,9 +167,10 @@ func find(v state.View, id string) (record, error) {
 	return r, nil
 }
 
-// findFlow takes a workflow's id or its name.
+// findFlow returns the workflow with an id, or else the latest one with that name.
 func findFlow(v state.View, name string) (id string, f flow, err error) {
-	if id = name; flowKind.Seq(id) == 0 {
+	id = name
+	if flowKind.Seq(id) == 0 {
 		named, _ := flowNames.Get(v, nameDigest(name))
 		id = cmp.Or(named, id)
 	}

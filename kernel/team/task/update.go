@@ -36,21 +36,21 @@ func Update(tx *state.Tx, c team.Command[UpdateArgs]) (Updated, error) {
 		return Updated{}, err
 	}
 	if args.Action == pause || args.Action == resume || args.Action == stop {
-		return steer(tx, v, args)
+		return updateWorkflow(tx, v, args)
 	}
 	r, err := find(v, args.ID)
 	if err := cmp.Or(err, team.Optional("note", args.Note, maxNote)); err != nil {
 		return Updated{}, err
 	}
 	action, err := args.action()
-	if err := cmp.Or(err, r.permits(tx, action)); err != nil {
+	if err := cmp.Or(err, r.checkAllowed(tx, action)); err != nil {
 		return Updated{}, err
 	}
 	if args.Progress != nil || args.Note != "" {
 		progress := cmp.Or(args.Progress, &r.Progress)
 		progressEvent.Emit(v, change{ID: args.ID, Progress: *progress}, state.About{Subject: args.ID, Text: args.Note})
 	}
-	if err := r.take(tx, v, action, c); err != nil {
+	if err := r.applyAction(tx, v, action, c); err != nil {
 		return Updated{}, err
 	}
 	r, err = find(v, args.ID)
@@ -68,17 +68,19 @@ func (args UpdateArgs) action() (string, error) {
 	return cmp.Or(args.Action, renew), nil
 }
 
-// permits lets the holder do anything. A task that nobody holds can be
-// reassigned or cancelled by anyone, and one that another holds by its creator.
-func (r record) permits(tx *state.Tx, action string) error {
+// checkAllowed refuses an action that the actor may not take on r. The holder may take
+// any. Anyone may reassign or cancel a task that nobody holds; while it is held, so
+// may its creator or a hub's admin.
+func (r record) checkAllowed(tx *state.Tx, action string) error {
 	managing := action == reassign || action == cancel
 	if r.End == "" && managing && (!r.Lease.Live(tx) || r.Created.By == tx.Actor.Name() || tx.Actor.Admin) {
 		return nil
 	}
-	return r.holding(tx)
+	return r.requireHolder(tx)
 }
 
-func (r record) take(tx *state.Tx, v state.View, action string, c team.Command[UpdateArgs]) (err error) {
+// applyAction renews, releases, reassigns or cancels r, and notifies a holder who loses it.
+func (r record) applyAction(tx *state.Tx, v state.View, action string, c team.Command[UpdateArgs]) (err error) {
 	p := change{ID: r.id(), Action: action}
 	switch action {
 	case renew:
@@ -86,7 +88,8 @@ func (r record) take(tx *state.Tx, v state.View, action string, c team.Command[U
 		if err != nil {
 			return err
 		}
-		if p.Lease = team.NewLease(tx, ttl); c.Millis == 0 {
+		p.Lease = team.NewLease(tx, ttl)
+		if c.Millis == 0 { // without a ttl, a renewal never shortens the lease
 			p.Lease.Until = max(p.Lease.Until, r.Lease.Until)
 		}
 	case reassign:
@@ -97,23 +100,23 @@ func (r record) take(tx *state.Tx, v state.View, action string, c team.Command[U
 	emit(v, updatedEvent, p)
 	switch action {
 	case reassign:
-		r.step(v, stepReassignedEvent)
+		r.logStep(v, stepReassignedEvent)
 	case cancel:
-		r.closeFlow(v)
+		r.logWorkflowEnd(v)
 	}
 	if r.Lease.Live(tx) && !r.Lease.Mine(tx) {
-		r.warn(tx, v)
+		r.notifyLeaseLost(tx, v)
 	}
 	return nil
 }
 
-// warn tells r's holder that its lease is gone.
-func (r record) warn(tx *state.Tx, v state.View) {
+// notifyLeaseLost tells r's holder to stop working on it.
+func (r record) notifyLeaseLost(tx *state.Tx, v state.View) {
 	talk.Notify(tx, v, r.Lease.Holder, r.id(), r.id()+" is no longer yours: stop working on it.")
 }
 
-// steer pauses, resumes or stops the workflow with an id or a name.
-func steer(tx *state.Tx, v state.View, args UpdateArgs) (Updated, error) {
+// updateWorkflow pauses, resumes or stops the workflow that args names by id or by name.
+func updateWorkflow(tx *state.Tx, v state.View, args UpdateArgs) (Updated, error) {
 	if args.Progress != nil || args.Assignee != "" || args.TTL != "" {
 		return Updated{}, fault.Invalid("Make a call for each change.", "action: %s is for a workflow, which has no progress, assignee or ttl", args.Action)
 	}
@@ -134,7 +137,7 @@ func steer(tx *state.Tx, v state.View, args UpdateArgs) (Updated, error) {
 		}
 		for _, task := range f.Tasks {
 			if r, _ := find(v, task); status == Stopped && r.Lease.Live(tx) {
-				r.warn(tx, v)
+				r.notifyLeaseLost(tx, v)
 			}
 		}
 		event.Emit(v, change{ID: id}, state.About{Subject: id, Text: args.Note})

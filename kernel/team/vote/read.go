@@ -59,7 +59,8 @@ func (r record) describe(tx *state.Tx, v state.View) Vote {
 		return vote
 	}
 	leaders := slices.DeleteFunc(slices.Clone(vote.Tally), func(c Count) bool { return c.Votes < most })
-	switch vote.Status = Closed; {
+	vote.Status = Closed
+	switch {
 	case most == 0:
 		vote.Outcome = NoVotes
 	case len(leaders) > 1:

@@ -61,7 +61,11 @@ type record struct {
 
 func (r record) open(tx *state.Tx) bool { return tx.Now < r.Deadline && len(r.Ballots) < len(r.Voters) }
 
-const unlogged, askedOf = "unlogged", "asked/"
+// The lists of votes, both ordered by deadline.
+const (
+	unlogged = "unlogged" // the outcome is not in the log yet
+	askedOf  = "asked/"   // followed by a voter who has not voted
+)
 
 var (
 	votes = state.Table[record]{Name: "votes", Lists: func(r record) (places []state.Place) {
@@ -96,7 +100,7 @@ var (
 func Events() []state.Reducer { return []state.Reducer{calledEvent, castEvent, resolvedEvent} }
 
 func optionsIn(text string) (options []string) {
-	_ = json.Unmarshal([]byte(text), &options) // Call wrote it, and the chain vouches for it
+	_ = json.Unmarshal([]byte(text), &options) // cannot fail: Call encoded it, and the event's hash covers it
 	return options
 }
 
@@ -144,7 +148,7 @@ func encodeOptions(options []string) (string, error) {
 		if err := team.Required("an option", option, maxOption); err != nil {
 			return "", err
 		}
-		if choose(options, option) != i {
+		if optionIndex(options, option) != i {
 			return "", fault.Invalid("Give each option once.", "options: %q comes twice", option)
 		}
 	}
@@ -152,7 +156,8 @@ func encodeOptions(options []string) (string, error) {
 	return string(encoded), err
 }
 
-func choose(options []string, choice string) int {
+// optionIndex returns the position of choice among options, ignoring case and outer spaces, or -1.
+func optionIndex(options []string, choice string) int {
 	return slices.IndexFunc(options, func(option string) bool {
 		return strings.EqualFold(strings.TrimSpace(option), strings.TrimSpace(choice))
 	})
@@ -190,7 +195,7 @@ func Cast(tx *state.Tx, c team.Command[CastArgs]) (struct{}, error) {
 	id, me := c.Args.ID, tx.Actor.Name()
 	_, text := team.Texts(v, r.Seq)
 	options := optionsIn(text)
-	choice := choose(options, c.Args.Choice)
+	choice := optionIndex(options, c.Args.Choice)
 	switch earlier, voted := r.Ballots[me]; {
 	case voted && earlier == choice:
 	case !slices.Contains(r.Voters, me):
@@ -204,27 +209,28 @@ func Cast(tx *state.Tx, c team.Command[CastArgs]) (struct{}, error) {
 	default:
 		team.Begin(tx, v)
 		castEvent.Emit(v, cast{id, choice}, state.About{Subject: id})
-		if r.Ballots[me] = choice; !r.open(tx) {
-			r.log(tx, v)
+		r.Ballots[me] = choice
+		if !r.open(tx) {
+			r.logOutcome(tx, v)
 		}
 		logOverdue(tx, v)
 	}
 	return struct{}{}, err
 }
 
-// log puts a closed vote's outcome in the log, and tells its caller.
-func (r record) log(tx *state.Tx, v state.View) {
+// logOutcome records a closed vote's outcome, and notifies the agent that called the vote.
+func (r record) logOutcome(tx *state.Tx, v state.View) {
 	vote := r.describe(tx, v)
 	resolvedEvent.Emit(v, resolved{vote.ID, vote.Outcome}, state.About{Subject: vote.ID})
 	talk.Notify(tx, v, r.By, vote.ID, vote.ID+" has closed: "+vote.Outcome+". vote_cast with only the id shows the count.")
 }
 
-// logOverdue logs a few of the votes that ran out while nothing wrote.
+// logOverdue records the outcomes of a few votes that reached their deadline without an event.
 func logOverdue(tx *state.Tx, v state.View) {
 	first, _ := state.Page(votes.List(v, unlogged, state.Range{}), 4)
 	for _, r := range first {
 		if !r.open(tx) {
-			r.log(tx, v)
+			r.logOutcome(tx, v)
 		}
 	}
 }
