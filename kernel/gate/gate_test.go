@@ -150,7 +150,7 @@ func TestAPersonSeesOpenQuestionsOldestFirstAndDecisionsNewestFirst(t *testing.T
 	}
 	decide(person, denied, "deny").OK()
 	j.Advance(2 * time.Minute)
-	result := st.Read(person, gate.ReadDesk, 2)
+	result := st.Read(person, gate.ReadQueue, 2)
 	st.Equal(t, texts(result.OK().Open), []string{"First? pending", "Second? pending"})
 	st.Equal(t, result.OK().More, 1)
 	st.Equal(t, texts(result.OK().Decided), []string{"Missed? deny", "Denied? deny"})

@@ -33,28 +33,28 @@ func Show(tx *state.Tx, id string) (Question, error) {
 	return describe(tx, r, true), nil
 }
 
-// Desk is what a person has to decide, and has decided.
-type Desk struct {
+// Queue is the questions that a person has to decide, and those decided lately.
+type Queue struct {
 	Open    []Question `json:"open"` // oldest first
 	More    int        `json:"more"` // open questions beyond those
 	Decided []Question `json:"decided"`
 }
 
-// recentDecisions is how many decisions a desk shows, missed questions included.
+// recentDecisions is how many decisions a queue shows, missed questions included.
 const recentDecisions = 10
 
-// ReadDesk returns up to limit open questions, and the last ten decisions, newest first.
-func ReadDesk(tx *state.Tx, limit int) (Desk, error) {
+// ReadQueue returns up to limit open questions, and the last ten decisions, newest first.
+func ReadQueue(tx *state.Tx, limit int) (Queue, error) {
 	v := tx.Global()
-	var desk Desk
+	var queue Queue
 	past, _ := state.Page(questions.List(v, "decided", state.Range{Reverse: true}), recentDecisions)
 	past = slices.AppendSeq(past, overdue(tx, "due"))
 	slices.SortStableFunc(past, func(a, b record) int { return cmp.Compare(b.DecidedAt, a.DecidedAt) })
 	for _, r := range past[:min(len(past), recentDecisions)] {
-		desk.Decided = append(desk.Decided, describe(tx, r, false))
+		queue.Decided = append(queue.Decided, describe(tx, r, false))
 	}
-	desk.Open, desk.More = Open(tx, limit)
-	return desk, nil
+	queue.Open, queue.More = Open(tx, limit)
+	return queue, nil
 }
 
 // Open returns up to limit open questions, oldest first, and how many more there are.

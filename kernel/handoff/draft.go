@@ -38,8 +38,9 @@ type Draft struct {
 	Amendment string
 }
 
-// Left reports whether the packet was delivered, after which the shared half knows its status.
-func (d Draft) Left() bool { return d.Row.Status == Delivered }
+// Delivered reports whether the packet was delivered, after which only the shared half
+// knows its status.
+func (d Draft) Delivered() bool { return d.Row.Status == Delivered }
 
 // findDraft returns a packet that the actor wrote, with its status as of now.
 func findDraft(tx *state.Tx, id string) (draft, error) {
@@ -252,9 +253,9 @@ const FilterReturned = "returned"
 // Returned counts the actor's drafts whose delivery was refused.
 func Returned(tx *state.Tx) int { return drafts.Count(tx.Global(), FilterReturned+"/"+tx.Actor.Agent) }
 
-// Responding changes the status of each hydrated row to which the actor is drafting a
+// WithReplyStatus changes the status of each hydrated row to which the actor is drafting a
 // reply. The shared half cannot, since it does not know of the draft.
-func Responding(tx *state.Tx, rows []Row) ([]Row, error) {
+func WithReplyStatus(tx *state.Tx, rows []Row) ([]Row, error) {
 	for i, row := range rows {
 		if row.Status != Hydrated {
 			continue

@@ -78,37 +78,37 @@ func openingKey(id, agent string) string { return id + "/" + agent }
 
 // The kinds of item in the outbox.
 const (
-	ErrandDeliver = "deliver"
-	ErrandRecall  = "recall"
-	ErrandAccept  = "accept"
-	ErrandDecline = "decline"
+	OutboxDeliver = "deliver"
+	OutboxRecall  = "recall"
+	OutboxAccept  = "accept"
+	OutboxDecline = "decline"
 )
 
-// Errand is a local decision that has yet to be applied to the shared half.
-type Errand struct {
+// OutboxItem is a local decision that has yet to be applied to the shared half.
+type OutboxItem struct {
 	Kind string `json:"kind"`
 	// Agent is the one in whose name it is run.
 	Agent string `json:"agent"`
 	Ticket
 	Seq int64 `json:"seq,omitzero"`
-	// Body is filled in by [NextErrand], for a delivery.
+	// Body is filled in by [NextInOutbox], for a delivery.
 	Body string `json:"-"`
 }
 
 // key returns the item's key in the outbox. A recall has that of the delivery, and so replaces it.
-func (e Errand) key() string {
-	if e.Kind == ErrandDeliver || e.Kind == ErrandRecall {
+func (e OutboxItem) key() string {
+	if e.Kind == OutboxDeliver || e.Kind == OutboxRecall {
 		return e.ID
 	}
 	return openingKey(e.ID, e.Agent)
 }
 
-var outbox = state.Table[Errand]{Name: "handoff-outbox", Lists: func(e Errand) []state.Place {
+var outbox = state.Table[OutboxItem]{Name: "handoff-outbox", Lists: func(e OutboxItem) []state.Place {
 	return []state.Place{{List: "queue", Order: state.Order(e.Seq)}}
 }}
 
 func enqueue(v state.View, e *chain.Event, kind, agent string, p step) {
-	item := Errand{Kind: kind, Agent: agent, Ticket: Ticket{p.ID, p.Digest, p.Consent}, Seq: e.Seq}
+	item := OutboxItem{Kind: kind, Agent: agent, Ticket: Ticket{p.ID, p.Digest, p.Consent}, Seq: e.Seq}
 	outbox.Put(v, item.key(), item)
 }
 
@@ -121,7 +121,7 @@ type decisionStep struct {
 
 // settlement is the payload of the event that removes an item from the outbox.
 type settlement struct {
-	Errand
+	OutboxItem
 	Refused bool `json:"refused,omitzero"`
 }
 
@@ -134,7 +134,7 @@ var (
 	}}
 	sentEvent = draftEvent("handoff.sent", func(v state.View, d *draft, e *chain.Event, p step) {
 		d.Tried = true
-		enqueue(v, e, ErrandDeliver, d.Agent, p)
+		enqueue(v, e, OutboxDeliver, d.Agent, p)
 	})
 	refusedEvent   = draftEvent("handoff.refused", func(state.View, *draft, *chain.Event, step) {})
 	lapsedEvent    = draftEvent("handoff.lapsed", func(state.View, *draft, *chain.Event, step) {})
@@ -142,7 +142,7 @@ var (
 	withdrawnEvent = draftEvent("handoff.withdrawn", func(v state.View, d *draft, e *chain.Event, p step) {
 		d.Recalled = p.Action == actRecall
 		if d.Tried {
-			enqueue(v, e, ErrandRecall, d.Agent, p)
+			enqueue(v, e, OutboxRecall, d.Agent, p)
 		}
 	})
 	readAskedEvent = state.Type[step]{Name: "handoff.shown", Reduce: func(v state.View, e *chain.Event, p step) {
@@ -150,14 +150,14 @@ var (
 	}}
 	readDecidedEvent = state.Type[decisionStep]{Name: "handoff.judged", Reduce: func(v state.View, e *chain.Event, p decisionStep) {
 		openings.Put(v, openingKey(p.ID, p.Agent), opening{p.ID, p.Agent, p.Digest, p.Consent})
-		enqueue(v, e, map[string]string{gate.Go: ErrandAccept, gate.Deny: ErrandDecline}[p.Decision], p.Agent, p.step)
+		enqueue(v, e, map[string]string{gate.Go: OutboxAccept, gate.Deny: OutboxDecline}[p.Decision], p.Agent, p.step)
 	}}
 	settledEvent = state.Type[settlement]{Name: "handoff.settled", Reduce: func(v state.View, _ *chain.Event, p settlement) {
 		outbox.Delete(v, p.key())
-		if p.Kind == ErrandDeliver && !p.Refused {
+		if p.Kind == OutboxDeliver && !p.Refused {
 			drafts.Update(v, p.ID, func(d *draft) { d.Status, _ = transition(d.ID, d.Status, actDeliver, system) })
 		}
-		if p.Kind == ErrandAccept && p.Refused {
+		if p.Kind == OutboxAccept && p.Refused {
 			openings.Delete(v, p.key())
 		}
 	}}

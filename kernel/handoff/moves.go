@@ -5,7 +5,7 @@
 //
 // The local half stays on the person's machine: drafts, the approvals to send
 // and to read, and the outbox. [Decided] commits a person's decision together
-// with the [Errand] that it causes. A caller then applies each item to the
+// with the [OutboxItem] that it causes. A caller then applies each item to the
 // shared half, and reports the outcome with [Settle].
 //
 // The shared half holds delivered packets, in the project's own journal or on a

@@ -53,16 +53,16 @@ func Show(tx *state.Tx, r Review) (gate.Question, error) {
 	return gate.Get(tx, approval)
 }
 
-// Verdict returns the last question on whether the actor may read a packet, or the zero Question.
-func Verdict(tx *state.Tx, id string) (gate.Question, error) {
+// ReadApproval returns the latest approval for the actor to read a packet, or the zero Question.
+func ReadApproval(tx *state.Tx, id string) (gate.Question, error) {
 	if o, found := openings.Get(tx.Global(), openingKey(id, tx.Actor.Agent)); found {
 		return gate.Get(tx, o.Approval)
 	}
 	return gate.Question{}, nil
 }
 
-// Abandon voids the pending approvals to read a packet that can no longer be opened.
-func Abandon(tx *state.Tx, id string) (struct{}, error) {
+// VoidReadApprovals voids the pending approvals to read a packet that can no longer be opened.
+func VoidReadApprovals(tx *state.Tx, id string) (struct{}, error) {
 	for _, o := range openings.List(tx.Global(), id, state.Range{}) {
 		gate.Void(tx, o.Approval)
 	}
@@ -103,12 +103,12 @@ func Decided(tx *state.Tx, q gate.Question, home string) error {
 	return d.advance(tx, sentEvent, system, step{Action: actSend, Consent: consent}, "")
 }
 
-// NextErrand returns the oldest item in the outbox whose Seq is above after, of any
+// NextInOutbox returns the oldest item in the outbox whose Seq is above after, of any
 // agent. If there is none it returns nil, and the result is unsettled.
-func NextErrand(tx *state.Tx, after int64) (*Errand, error) {
+func NextInOutbox(tx *state.Tx, after int64) (*OutboxItem, error) {
 	if outbox.Count(tx.Global(), "queue") > 0 {
 		for _, e := range outbox.List(tx.Global(), "queue", state.Range{After: state.Order(after + 1)}) {
-			if e.Kind == ErrandDeliver {
+			if e.Kind == OutboxDeliver {
 				d, _ := drafts.Get(tx.Global(), e.ID)
 				e.Body = d.body(tx)
 			}
@@ -121,7 +121,7 @@ func NextErrand(tx *state.Tx, after int64) (*Errand, error) {
 
 // Outcome says whether the shared half applied or refused an item of the outbox.
 type Outcome struct {
-	Errand
+	OutboxItem
 	// Refusal says why it was refused; it is empty if it was done.
 	Refusal string
 }
@@ -131,27 +131,27 @@ func Settle(tx *state.Tx, o Outcome) (struct{}, error) {
 	v := tx.Global()
 	d, _ := drafts.Get(v, o.ID)
 	if queued, _ := outbox.Get(v, o.key()); queued.Seq != o.Seq {
-		if o.Kind == ErrandDeliver && o.Refusal == "" && d.Status == Archived {
+		if o.Kind == OutboxDeliver && o.Refusal == "" && d.Status == Archived {
 			// The recall may have reached the shared half before this delivery did.
 			withdrawnEvent.Emit(v, step{Action: actRecall, ID: d.ID, Digest: d.Digest}, aboutPacket(d.ID, d.Agent, ""))
 		}
 		return struct{}{}, nil
 	}
-	ended := Errand{Kind: o.Kind, Agent: o.Agent, Ticket: Ticket{ID: o.ID, Digest: o.Digest}}
+	ended := OutboxItem{Kind: o.Kind, Agent: o.Agent, Ticket: Ticket{ID: o.ID, Digest: o.Digest}}
 	settledEvent.Emit(v, settlement{ended, o.Refusal != ""}, aboutPacket(o.ID, o.Agent, ""))
 	switch {
-	case o.Kind != ErrandDeliver:
-		return Abandon(tx, o.ID)
+	case o.Kind != OutboxDeliver:
+		return VoidReadApprovals(tx, o.ID)
 	case o.Refusal != "":
 		return struct{}{}, d.advance(tx, returnedEvent, system, step{Action: actReturn}, o.Refusal)
 	}
-	return Abandon(tx, d.Supersedes)
+	return VoidReadApprovals(tx, d.Supersedes)
 }
 
-// VoidErrands refuses every delivery and acceptance in the outbox, so that each needs a new approval.
-func VoidErrands(tx *state.Tx, reason string) (struct{}, error) {
+// VoidOutbox refuses every delivery and acceptance in the outbox, so that each needs a new approval.
+func VoidOutbox(tx *state.Tx, reason string) (struct{}, error) {
 	for _, e := range outbox.List(tx.Global(), "queue", state.Range{}) {
-		if e.Kind != ErrandDeliver && e.Kind != ErrandAccept {
+		if e.Kind != OutboxDeliver && e.Kind != OutboxAccept {
 			continue
 		}
 		if _, err := Settle(tx, Outcome{e, reason}); err != nil {

@@ -34,7 +34,7 @@ func TestTheRecipientGetsTheBodyOnlyAfterItsPersonAgrees(t *testing.T) {
 	approval := show(w.cursor, id, "home")
 	st.Equal(t, status(w.codex, id), "viewed")
 	st.Equal(t, st.Read(w.person, handoff.Arrivals, "").Unsettled, true)
-	st.Equal(t, st.Read(w.cursor, handoff.Verdict, id).OK().ID, approval.ID)
+	st.Equal(t, st.Read(w.cursor, handoff.ReadApproval, id).OK().ID, approval.ID)
 	st.Write(w.cursor, handoff.Hydrate, ticket(w.cursor, id)).Refused("not-approved")
 	st.Write(w.cursor, handoff.Accept, ticket(w.cursor, id)).Refused("not-approved")
 
@@ -97,7 +97,7 @@ func TestReadingAReplyClosesItsQuestion(t *testing.T) {
 
 	reply := compose(w.cursor, content("reply", "codex", ask))
 	here := func() handoff.Status {
-		return st.Read(w.cursor, handoff.Responding, inbox(w.cursor, "open").Rows).OK()[0].Status
+		return st.Read(w.cursor, handoff.WithReplyStatus, inbox(w.cursor, "open").Rows).OK()[0].Status
 	}
 	st.Equal(t, here(), "pending_recipient_approval")
 	w.Advance(24 * time.Hour)
@@ -220,8 +220,8 @@ func TestTheInboxIsPagedNewestFirst(t *testing.T) {
 func TestOnAHubAPacketGoesToAMemberAndSearchQuotesNoneOfIt(t *testing.T) {
 	local, hub := newWorld(t), newWorld(t)
 	key, _ := ssh.NewPublicKey(ed25519.PublicKey(make([]byte, ed25519.PublicKeySize)))
-	founder := member.Founder{Name: "ann", Credentials: member.Credentials{TokenHash: member.Hash("token"), Key: string(ssh.MarshalAuthorizedKey(key))}}
-	st.Write(hub.person, member.Found, founder).OK()
+	founder := member.Operator{Name: "ann", Credentials: member.Credentials{TokenHash: member.Hash("token"), Key: string(ssh.MarshalAuthorizedKey(key))}}
+	st.Write(hub.person, member.Bootstrap, founder).OK()
 	ann, bob := hub.Start(state.Actor{Member: "ann", Agent: "cursor", Project: "p"}), hub.Start(state.Actor{Member: "bob", Agent: "codex", Project: "q"})
 	st.Equal(t, st.Read(bob, handoff.Route, handoff.Address{To: "ann/gemini"}).OK(), "ann")
 	st.Equal(t, st.Read(ann, handoff.Route, handoff.Address{To: "any"}).OK(), "ann")

@@ -32,7 +32,7 @@ func TestNothingIsDeliveredBeforeTheSendersPersonAgrees(t *testing.T) {
 	st.Equal(t, w.carry(w.nextInOutbox()).Emitted, []string{"handoff.stored", "handoff.delivered"})
 	w.flush()
 	st.Equal(t, ids(inbox(w.cursor, "open").Rows), []string{id})
-	st.Equal(t, draft(w.codex, id).Left(), true)
+	st.Equal(t, draft(w.codex, id).Delivered(), true)
 	st.Equal(t, drafts(w.codex, "all").Total, 0)
 }
 
@@ -118,7 +118,7 @@ func TestARecallThatOvertakesItsDeliveryIsRepeated(t *testing.T) {
 	st.Equal(t, w.nextInOutbox().Kind, "recall")
 	w.flush() // The recall finds nothing yet.
 	w.carry(slow).OK()
-	st.Write(w.person, handoff.Settle, handoff.Outcome{Errand: *slow}).OK()
+	st.Write(w.person, handoff.Settle, handoff.Outcome{OutboxItem: *slow}).OK()
 	w.flush()
 	st.Equal(t, status(w.cursor, id), "archived")
 }
@@ -131,7 +131,7 @@ func TestVoidingTheOutboxAsksForEachApprovalAgain(t *testing.T) {
 	queued := compose(w.codex, content("share", "cursor", ""))
 	w.decide(draft(w.codex, queued).Approval.ID, "go").OK()
 
-	st.Write(w.person, handoff.VoidErrands, "the key was rotated").OK()
+	st.Write(w.person, handoff.VoidOutbox, "the key was rotated").OK()
 	w.flush()
 	st.Equal(t, draft(w.codex, queued).Row.Reason, "the key was rotated")
 	st.Equal(t, show(w.cursor, arrived, "home").Status, "pending")

@@ -52,10 +52,12 @@ func (w world) decide(approval, decision string) st.Result[struct{}] {
 	return w.decideBy("terminal", approval, decision)
 }
 
-func (w world) nextInOutbox() *handoff.Errand { return st.Read(w.person, handoff.NextErrand, 0).OK() }
+func (w world) nextInOutbox() *handoff.OutboxItem {
+	return st.Read(w.person, handoff.NextInOutbox, 0).OK()
+}
 
 // carry takes an outbox item to the shared half, in the name of its agent.
-func (w world) carry(item *handoff.Errand) st.Result[handoff.Row] {
+func (w world) carry(item *handoff.OutboxItem) st.Result[handoff.Row] {
 	p := w.Agent(item.Agent)
 	switch item.Kind {
 	case "deliver":
@@ -71,7 +73,7 @@ func (w world) carry(item *handoff.Errand) st.Result[handoff.Row] {
 // flush carries and settles all that is in the outbox.
 func (w world) flush() {
 	for item := w.nextInOutbox(); item != nil; item = w.nextInOutbox() {
-		outcome := handoff.Outcome{Errand: *item}
+		outcome := handoff.Outcome{OutboxItem: *item}
 		if err := w.carry(item).Err; err != nil {
 			outcome.Refusal = err.Error()
 		}

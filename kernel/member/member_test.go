@@ -36,7 +36,7 @@ type hub struct {
 
 func newHub(t *testing.T) hub {
 	h := hub{Journal: st.New(t, member.Events())}
-	st.Write(h.Start(state.Actor{}), member.Found, member.Founder{Name: "ann", Credentials: credentials("token of ann", "ann")}).OK()
+	st.Write(h.Start(state.Actor{}), member.Bootstrap, member.Operator{Name: "ann", Credentials: credentials("token of ann", "ann")}).OK()
 	h.ann = h.login("token of ann")
 	return h
 }
@@ -82,7 +82,7 @@ func TestTheFounderIsAdminAndTheirKeyRestoresALostToken(t *testing.T) {
 	st.Equal(t, h.admit("token of ann", shop).OK(), state.Actor{Member: "ann", Agent: "codex", Session: "ann/s1", Project: "shop", Admin: true})
 	h.add("bob", false)
 	found := func(name, token, key string) st.Result[member.Member] {
-		return st.Write(h.Start(state.Actor{}), member.Found, member.Founder{Name: name, Credentials: credentials(token, key)})
+		return st.Write(h.Start(state.Actor{}), member.Bootstrap, member.Operator{Name: name, Credentials: credentials(token, key)})
 	}
 	found("human", "new", "ann").Refused("invalid-argument")
 	st.Equal(t, found("ann", "new", "eve").OK(), member.Member{})
@@ -220,7 +220,7 @@ func TestClonesAreOneProjectByRemoteByNameOrByAlias(t *testing.T) {
 	// An alias can name its project by the first clone that joined with that name, or by another alias.
 	for _, remote := range []string{"r1", "r2"} {
 		p := h.Start(h.admit("token of ann", member.Clone{Name: "shop", Remote: remote}).OK())
-		st.Do(p, func(tx *state.Tx) error { return member.Enter(tx, "shop") }).OK()
+		st.Do(p, func(tx *state.Tx) error { return member.RegisterClone(tx, "shop") }).OK()
 	}
 	st.Write(h.ann, member.SetAlias, member.Alias{Clone: "fork", Project: "shop"}).OK()
 	st.Write(h.ann, member.SetAlias, member.Alias{Clone: "r3", Project: "fork"}).OK()
@@ -234,7 +234,7 @@ func TestAdminsReadBodiesOnlyWhileTheSettingIsOn(t *testing.T) {
 	st.Write(h.ann, member.Set, member.Setting{Name: "other", On: true}).Refused("invalid-argument")
 	for _, on := range []bool{true, false} {
 		st.Write(h.ann, member.Set, member.Setting{Name: "admin_body_access", On: on}).OK()
-		st.Equal(t, st.Query(bob, member.BodiesOpen), on)
+		st.Equal(t, st.Query(bob, member.AdminsReadBodies), on)
 		st.Equal(t, h.admit("token of ann", shop).OK().AllBodies, on)
 		st.Equal(t, h.admit("token of bob", shop).OK().AllBodies, false)
 	}

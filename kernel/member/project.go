@@ -66,8 +66,8 @@ func (c Clone) project(tx *state.Tx) (string, error) {
 	return own, nil
 }
 
-// Enter records which project a clone's name stands for, so that an alias can name the project by it.
-func Enter(tx *state.Tx, cloneName string) error {
+// RegisterClone records which project a clone's name stands for, so that an alias can name the project by it.
+func RegisterClone(tx *state.Tx, cloneName string) error {
 	if err := checkLabels(cloneName); err != nil {
 		return err
 	}
@@ -112,8 +112,8 @@ func Set(tx *state.Tx, s Setting) (Setting, error) {
 	return s, nil
 }
 
-// BodiesOpen reports whether admins may read bodies.
-func BodiesOpen(tx *state.Tx) bool {
+// AdminsReadBodies reports whether admins may read bodies.
+func AdminsReadBodies(tx *state.Tx) bool {
 	on, _ := settings.Get(tx.Global(), AdminBodyAccess)
 	return on
 }

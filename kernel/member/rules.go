@@ -71,32 +71,32 @@ func checkNewSecret(tx *state.Tx, hash string) error {
 	return nil
 }
 
-// Founder is the operator, who has the hub's database.
-type Founder struct {
+// Operator is the person who runs the hub, and so has its database.
+type Operator struct {
 	Name string
 	Credentials
 }
 
-// Found makes the operator the first admin of a hub that has no members. If the hub
+// Bootstrap makes the operator the first admin of a hub that has no members. If the hub
 // has members, it replaces the token of the admin who has the operator's key, which
 // restores a lost token. With no such admin it does nothing and returns the zero
 // Member.
-func Found(tx *state.Tx, f Founder) (Member, error) {
-	if err := cmp.Or(agent.Check(f.Name), f.check(tx)); err != nil {
+func Bootstrap(tx *state.Tx, o Operator) (Member, error) {
+	if err := cmp.Or(agent.Check(o.Name), o.check(tx)); err != nil {
 		return Member{}, err
 	}
 	hasMembers := false
 	for _, r := range members.All(tx.Global(), state.Range{}) {
 		hasMembers = true
-		if r.Status == Active && r.Admin && r.Key == f.Key {
-			r.Secret = f.TokenHash
+		if r.Status == Active && r.Admin && r.Key == o.Key {
+			r.Secret = o.TokenHash
 			return r.emit(tx, tokenRotatedEvent)
 		}
 	}
 	if hasMembers {
 		return Member{}, nil
 	}
-	return record{Member: Member{Name: f.Name, Status: Active, Admin: true, Since: tx.Now, Key: f.Key}, Secret: f.TokenHash}.emit(tx, joinedEvent)
+	return record{Member: Member{Name: o.Name, Status: Active, Admin: true, Since: tx.Now, Key: o.Key}, Secret: o.TokenHash}.emit(tx, joinedEvent)
 }
 
 // Invitation is an admin's offer of a name.

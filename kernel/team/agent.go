@@ -75,9 +75,9 @@ func otherSessions(tx *state.Tx, name string) (live []string, present bool) {
 	return slices.DeleteFunc(p.Sessions, func(s string) bool { return s == tx.Actor.Session || !tx.Alive(s) }), present
 }
 
-// Arrive records that the actor's process uses its name, which shows it as online
+// MarkOnline records that the actor's process uses its name, which shows it as online
 // until the process ends.
-func Arrive(tx *state.Tx) {
+func MarkOnline(tx *state.Tx) {
 	if live, present := otherSessions(tx, tx.Actor.Name()); !present {
 		presenceChanged.Emit(tx.Project(), presence{tx.Actor.Name(), append(live, tx.Attend())}, state.About{})
 	}
@@ -115,7 +115,7 @@ func Set(tx *state.Tx, c SetCommand) (Agent, error) {
 				branch = cmp.Or(branch, previous)
 			}
 		}
-		Arrive(tx)
+		MarkOnline(tx)
 	}
 	if branch != "" {
 		to, err := Open(tx, branch)

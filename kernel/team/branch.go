@@ -44,8 +44,8 @@ func inherit(v state.View, name string, at int64) {
 	v.Replay(name, at)
 }
 
-// Native reports, in a reducer, whether e happened on v's branch and is not being copied into a fork.
-func Native(v state.View, e *chain.Event) bool { return string(e.Branch) == v.Branch }
+// HappenedOn reports, in a reducer, whether e happened on v's branch and is not being copied into a fork.
+func HappenedOn(v state.View, e *chain.Event) bool { return string(e.Branch) == v.Branch }
 
 // Current returns the actor's current branch.
 func Current(tx *state.Tx) string {

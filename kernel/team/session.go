@@ -30,7 +30,7 @@ var (
 // sessionEvent returns an event type that puts the author's session in a state.
 func sessionEvent(name, becomes string) state.Type[struct{}] {
 	return state.Type[struct{}]{Name: name, Reduce: func(v state.View, e *chain.Event, _ struct{}) {
-		if !Native(v, e) {
+		if !HappenedOn(v, e) {
 			return
 		}
 		s, found := sessions.Get(v, e.Actor())
@@ -54,7 +54,7 @@ func Enter(tx *state.Tx, name string) (state.View, error) {
 // Begin starts the actor's session on a branch, unless it has one.
 func Begin(tx *state.Tx, v state.View) {
 	if _, found := sessions.Get(v, tx.Actor.Name()); !found {
-		sessionStarted.Emit(v, struct{}{}, state.About{Subject: sessionKind.ID(Next(tx))})
+		sessionStarted.Emit(v, struct{}{}, state.About{Subject: sessionKind.ID(NextSeq(tx))})
 	}
 }
 

@@ -31,9 +31,9 @@ type Command[A any] struct {
 	Millis int64 `json:"millis,omitzero"`
 }
 
-// Span returns the command's ttl or deadline, or fallback if it has none. It refuses
+// Duration returns the command's ttl or deadline, or fallback if it has none. It refuses
 // one over longest, naming the argument.
-func (c Command[A]) Span(argument string, fallback, longest time.Duration) (time.Duration, error) {
+func (c Command[A]) Duration(argument string, fallback, longest time.Duration) (time.Duration, error) {
 	if c.Millis < 0 || c.Millis > longest.Milliseconds() {
 		return 0, fault.Invalid("Give a shorter time.", "%s: the longest is %v hours", argument, longest.Hours())
 	}
@@ -91,8 +91,8 @@ func (k Kind) Seq(id string) int64 {
 // Key returns the key of an id's record. Keys sort by age.
 func (k Kind) Key(id string) string { return state.Order(k.Seq(id)) }
 
-// Next returns the sequence number that the next event will have.
-func Next(tx *state.Tx) int64 { return tx.Head().Seq + 1 }
+// NextSeq returns the sequence number that the next event will have.
+func NextSeq(tx *state.Tx) int64 { return tx.Head().Seq + 1 }
 
 // NotFound refuses an id that a branch does not hold.
 func NotFound(v state.View, what, id, hint string) error {

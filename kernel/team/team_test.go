@@ -61,7 +61,7 @@ func rename(p *st.Process, name string) st.Result[team.Agent] {
 }
 
 func arrive(p *st.Process) []string {
-	return st.Do(p, func(tx *state.Tx) error { team.Arrive(tx); return nil }).Emitted
+	return st.Do(p, func(tx *state.Tx) error { team.MarkOnline(tx); return nil }).Emitted
 }
 
 func TestAForkCopiesABranchAsItWasAtAnEvent(t *testing.T) {
@@ -214,7 +214,7 @@ func TestATimeHasADefaultAndALimit(t *testing.T) {
 		0: "30m0s <nil>", 1500: "1.5s <nil>", 86_400_000: "24h0m0s <nil>",
 		86_400_001: "0s ttl: the longest is 24 hours", -1: "0s ttl: the longest is 24 hours",
 	} {
-		st.Equal(t, fmt.Sprint(team.Command[string]{Millis: millis}.Span("ttl", team.DefaultTTL, team.MaxTTL)), want)
+		st.Equal(t, fmt.Sprint(team.Command[string]{Millis: millis}.Duration("ttl", team.DefaultTTL, team.MaxTTL)), want)
 	}
 }
 

@@ -21,7 +21,7 @@ type HubBrief struct {
 }
 
 func describeHub(tx *state.Tx) HubBrief {
-	return HubBrief{Member: tx.Actor.Member, Project: tx.Actor.Project, Admin: tx.Actor.Admin, AdminBodyAccess: member.BodiesOpen(tx)}
+	return HubBrief{Member: tx.Actor.Member, Project: tx.Actor.Project, Admin: tx.Actor.Admin, AdminBodyAccess: member.AdminsReadBodies(tx)}
 }
 
 // RecentEvents is how many of an agent's last events status shows.

@@ -27,7 +27,7 @@ type Aliases struct {
 
 var (
 	enterProject = verb.Share("project.enter", verb.Writes(func(tx *state.Tx, clone string) (HubBrief, error) {
-		return describeHub(tx), member.Enter(tx, clone)
+		return describeHub(tx), member.RegisterClone(tx, clone)
 	}))
 	listMembers  = verb.Share("member.list", verb.Reads(func(tx *state.Tx, _ verb.None) ([]member.Member, error) { return member.List(tx), nil }))
 	listAliases  = verb.Share("alias.list", verb.Reads(func(tx *state.Tx, _ verb.None) ([]member.Alias, error) { return member.Aliases(tx), nil }))

@@ -159,7 +159,7 @@ func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.
 	if err != nil {
 		return err
 	}
-	admin, err := verb.Writes(member.Found).On(ctx, j, journal.Request{}, member.Founder{Name: config.Admin, Credentials: credentials})
+	admin, err := verb.Writes(member.Bootstrap).On(ctx, j, journal.Request{}, member.Operator{Name: config.Admin, Credentials: credentials})
 	if err != nil || admin.Name == "" {
 		return err
 	}

@@ -7,12 +7,12 @@ import (
 	"ledger-mcp/kernel/gate"
 )
 
-var readQueue = verb.Reads(gate.ReadDesk)
+var readQueue = verb.Reads(gate.ReadQueue)
 
 // The verbs by which a person reads and decides questions.
 var (
 	// Queue returns up to the given number of open questions, oldest first, and the last decisions.
-	Queue = verb.ForPerson("questions", func(ctx context.Context, c *verb.Call, limit int) (*gate.Desk, error) {
+	Queue = verb.ForPerson("questions", func(ctx context.Context, c *verb.Call, limit int) (*gate.Queue, error) {
 		return verb.Succeeded(readQueue.AsPerson(ctx, c, limit, 0))
 	})
 	// Show returns the question with the given id, and all that it covers.

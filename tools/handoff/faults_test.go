@@ -106,7 +106,7 @@ func TestARetryGetsTheFirstPacket(t *testing.T) {
 	a.Call("ask", question).Want("id", a.Call("ask", question).OK().Get("id"))
 }
 
-func TestAStuckErrandHoldsUpNoOther(t *testing.T) {
+func TestAStuckOutboxItemHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()

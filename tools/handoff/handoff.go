@@ -77,9 +77,9 @@ var (
 	sweepDrafts    = verb.Writes(handoff.SweepDrafts)
 	withdrawDraft  = verb.Writes(handoff.Withdraw)
 	showPacket     = verb.Writes(handoff.Show)
-	readVerdict    = verb.Reads(handoff.Verdict)
-	abandonOpening = verb.Writes(handoff.Abandon)
-	noteResponding = verb.Reads(handoff.Responding)
+	readVerdict    = verb.Reads(handoff.ReadApproval)
+	abandonOpening = verb.Writes(handoff.VoidReadApprovals)
+	noteResponding = verb.Reads(handoff.WithReplyStatus)
 )
 
 // checkout says which code the agent is looking at.

@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	nextOutgoing   = verb.Reads(handoff.NextErrand)
+	nextOutgoing   = verb.Reads(handoff.NextInOutbox)
 	settleOutgoing = verb.Writes(handoff.Settle)
-	voidOutgoing   = verb.Writes(handoff.VoidErrands)
+	voidOutgoing   = verb.Writes(handoff.VoidOutbox)
 )
 
 // flushOutbox carries out the decisions that wait in the outbox. Any process
@@ -39,8 +39,8 @@ func flushOutboxFor(ctx context.Context, c *verb.Call, packet string) (stuck err
 }
 
 // settle carries out one item, and takes it out of the outbox unless a retry could succeed.
-func settle(ctx context.Context, c *verb.Call, item *handoff.Errand) error {
-	outcome := handoff.Outcome{Errand: *item}
+func settle(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) error {
+	outcome := handoff.Outcome{OutboxItem: *item}
 	if err := carryOut(ctx, c, item); isFinal(err) {
 		outcome.Refusal = verb.Refusal(err).Message
 	} else if err != nil {
@@ -50,15 +50,15 @@ func settle(ctx context.Context, c *verb.Call, item *handoff.Errand) error {
 	return err
 }
 
-func carryOut(ctx context.Context, c *verb.Call, item *handoff.Errand) (err error) {
+func carryOut(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) (err error) {
 	switch item.Kind {
-	case handoff.ErrandDeliver:
+	case handoff.OutboxDeliver:
 		_, err = deliverPacket.Run(ctx, c, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})
-	case handoff.ErrandRecall:
+	case handoff.OutboxRecall:
 		_, err = closePacket.Run(ctx, c, handoff.Closure{ID: item.ID, Outcome: handoff.Recalled})
-	case handoff.ErrandAccept:
+	case handoff.OutboxAccept:
 		_, err = acceptPacket.Run(ctx, c, item.Ticket)
-	case handoff.ErrandDecline:
+	case handoff.OutboxDecline:
 		_, err = declinePacket.Run(ctx, c, item.Ticket)
 	}
 	return err

@@ -92,7 +92,7 @@ func revision(ctx context.Context, c *verb.Call, id string) (string, handoff.Pac
 		return "", handoff.Packet{}, err
 	case d.Amendment != "":
 		return revision(ctx, c, d.Amendment)
-	case d.Left():
+	case d.Delivered():
 		return id, handoff.Packet{Content: d.Packet.Content, Supersedes: id}, nil
 	}
 	return id, *d.Packet, nil

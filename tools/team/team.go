@@ -96,7 +96,7 @@ func teamTool[A, R any](name string, t verb.Traits, handler verb.Handler[A, R]) 
 
 var (
 	arriveOp = verb.Share("agent.arrive", verb.Writes(func(tx *state.Tx, _ verb.None) (verb.None, error) {
-		team.Arrive(tx)
+		team.MarkOnline(tx)
 		return verb.None{}, nil
 	}))
 	setAgent   = toolOp("agent_set", verb.Writes(team.Set))

@@ -127,9 +127,9 @@ func (h history) handoff(from string, content handoff.Content) string {
 	content.Complete()
 	id := did(h, from, handoff.Compose, handoff.Composition{Packet: handoff.Packet{Content: content, Project: handoff.Checkout{Name: "project"}}})
 	h.must(handoff.Decided(h.tx, h.decide(did(h, from, handoff.ReadDraft, id).Approval.ID), "home"))
-	errand := did(h, from, handoff.NextErrand, 0)
-	did(h, from, handoff.Deliver, handoff.Delivery{Body: errand.Body, Digest: errand.Digest, Consent: errand.Consent})
-	did(h, from, handoff.Settle, handoff.Outcome{Errand: *errand})
+	item := did(h, from, handoff.NextInOutbox, 0)
+	did(h, from, handoff.Deliver, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})
+	did(h, from, handoff.Settle, handoff.Outcome{OutboxItem: *item})
 	return id
 }
 

@@ -182,7 +182,7 @@ type Outcome struct {
 // holds. While another holds any, the result is unsettled.
 func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 	globs, err := c.Args.globs()
-	ttl, ttlErr := c.Span("ttl", team.DefaultTTL, team.MaxTTL)
+	ttl, ttlErr := c.Duration("ttl", team.DefaultTTL, team.MaxTTL)
 	if err := cmp.Or(err, ttlErr); err != nil {
 		return Outcome{}, err
 	}

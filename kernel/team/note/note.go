@@ -123,7 +123,7 @@ func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 	if args.Active != nil && args.Kind != Rule {
 		return Written{}, fault.Invalid("Leave it out.", "active: only a rule can be turned on and off")
 	}
-	p := version{ID: idKind.ID(team.Next(tx)), Kind: args.Kind}
+	p := version{ID: idKind.ID(team.NextSeq(tx)), Kind: args.Kind}
 	if args.Kind == Workspace {
 		p.Owner = tx.Actor.Name()
 	}

@@ -74,7 +74,7 @@ func address(tx *state.Tx, v state.View, to string) (name string, recipients []s
 }
 
 func post(tx *state.Tx, v state.View, m sent, text string) int64 {
-	return sentEvent.Emit(v, m, state.About{Subject: kind.ID(team.Next(tx)), Text: text, Readers: readers(tx.Actor.Name(), m.To)}).Seq
+	return sentEvent.Emit(v, m, state.About{Subject: kind.ID(team.NextSeq(tx)), Text: text, Readers: readers(tx.Actor.Name(), m.To)}).Seq
 }
 
 // Notify sends another agent a notice about a task or a vote, in any mode. The text

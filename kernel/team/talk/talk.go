@@ -124,7 +124,7 @@ var (
 			r.Correction = e.Seq
 			r.index(v, e)
 		})
-		if team.Native(v, e) {
+		if team.HappenedOn(v, e) {
 			earlier, _ := corrections.Get(v.On(""), p.ID)
 			corrections.Put(v.On(""), p.ID, append(earlier, e.Seq))
 		}

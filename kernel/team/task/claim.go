@@ -31,7 +31,7 @@ type Outcome struct {
 // While waiting could change a refusal, the result is unsettled.
 func Claim(tx *state.Tx, c team.Command[ClaimArgs]) (Outcome, error) {
 	v, err := team.Open(tx, c.Args.Branch)
-	ttl, ttlErr := c.Span("ttl", team.DefaultTTL, team.MaxTTL)
+	ttl, ttlErr := c.Duration("ttl", team.DefaultTTL, team.MaxTTL)
 	if err := cmp.Or(err, ttlErr); err != nil {
 		return Outcome{}, err
 	}

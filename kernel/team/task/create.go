@@ -49,7 +49,7 @@ func Create(tx *state.Tx, c team.Command[CreateArgs]) (Created, error) {
 		return Created{}, err
 	}
 	var created Created
-	first := team.Next(tx)
+	first := team.NextSeq(tx)
 	if c.Args.Workflow != "" {
 		created.Workflow, first = flowKind.ID(first), first+1
 	}

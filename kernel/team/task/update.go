@@ -84,7 +84,7 @@ func (r record) applyAction(tx *state.Tx, v state.View, action string, c team.Co
 	p := change{ID: r.id(), Action: action}
 	switch action {
 	case renew:
-		ttl, err := c.Span("ttl", team.DefaultTTL, team.MaxTTL)
+		ttl, err := c.Duration("ttl", team.DefaultTTL, team.MaxTTL)
 		if err != nil {
 			return err
 		}

@@ -122,14 +122,14 @@ type Called struct {
 // Call opens a vote, and tells its voters.
 func Call(tx *state.Tx, c team.Command[CallArgs]) (Called, error) {
 	v, err := team.Enter(tx, c.Args.Branch)
-	span, spanErr := c.Span("deadline", defaultSpan, maxSpan)
+	span, spanErr := c.Duration("deadline", defaultSpan, maxSpan)
 	options, optionsErr := encodeOptions(c.Args.Options)
 	voters, votersErr := resolveVoters(tx, c.Args.Voters)
 	if err := cmp.Or(err, team.Required("question", c.Args.Question, maxQuestion), optionsErr, votersErr, spanErr); err != nil {
 		return Called{}, err
 	}
 	logOverdue(tx, v)
-	vote := Called{kind.ID(team.Next(tx)), tx.Now.Add(span)}
+	vote := Called{kind.ID(team.NextSeq(tx)), tx.Now.Add(span)}
 	calledEvent.Emit(v, called{voters, vote.Deadline}, state.About{Subject: vote.ID, Title: c.Args.Question, Text: options})
 	for _, voter := range voters {
 		talk.Notify(tx, v, voter, vote.ID, "Vote in "+vote.ID+" by "+string(vote.Deadline)+". vote_cast with only the id shows the question.")
