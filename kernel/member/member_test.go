@@ -62,12 +62,12 @@ func (h hub) join(secret, name string) st.Result[member.Member] {
 	}, credentials("token of "+name, name))
 }
 
-func (h hub) add(name string, admin bool) *st.Process {
-	in := invitation(name, "invite for "+name)
+func (h hub) addBob(admin bool) *st.Process {
+	in := invitation("bob", "invite for bob")
 	in.Admin = admin
 	st.Write(h.ann, member.Invite, in).OK()
-	h.join("invite for "+name, name).OK()
-	return h.login("token of " + name)
+	h.join("invite for bob", "bob").OK()
+	return h.login("token of bob")
 }
 
 func members(p *st.Process) (all []string) {
@@ -80,7 +80,7 @@ func members(p *st.Process) (all []string) {
 func TestTheFounderIsAdminAndTheirKeyRestoresALostToken(t *testing.T) {
 	h := newHub(t)
 	st.Equal(t, h.admit("token of ann", shop).OK(), state.Actor{Member: "ann", Agent: "codex", Session: "ann/s1", Project: "shop", Admin: true})
-	h.add("bob", false)
+	h.addBob(false)
 	found := func(name, token, key string) st.Result[member.Member] {
 		return st.Write(h.Start(state.Actor{}), member.Bootstrap, member.Operator{Name: name, Credentials: credentials(token, key)})
 	}
@@ -134,7 +134,7 @@ func TestInvitesThatAreRefused(t *testing.T) {
 }
 
 func TestOnlyAnAdminManagesTheHub(t *testing.T) {
-	bob := newHub(t).add("bob", false)
+	bob := newHub(t).addBob(false)
 	st.Write(bob, member.Invite, invitation("cat", "x")).Refused("forbidden")
 	st.Write(bob, member.Revoke, "ann").Refused("forbidden")
 	st.Write(bob, member.SetAlias, member.Alias{Clone: "a", Project: "b"}).Refused("forbidden")
@@ -143,7 +143,7 @@ func TestOnlyAnAdminManagesTheHub(t *testing.T) {
 
 func TestRevokingEndsTheTokenAndWithdrawsTheMembersInvites(t *testing.T) {
 	h := newHub(t)
-	bob := h.add("bob", true)
+	bob := h.addBob(true)
 	st.Write(bob, member.Invite, invitation("cat", "used")).OK()
 	st.Write(bob, member.Invite, invitation("spare", "kept")).OK()
 	h.join("used", "cat").OK()
@@ -192,7 +192,7 @@ func TestASignatureWorksOnceForItsOwnStep(t *testing.T) {
 	st.Do(h.ann, good.Verify).OK()
 	st.Do(h.ann, func(tx *state.Tx) error { good.Record(tx, "pkt-1"); return nil }).OK()
 	st.Do(h.ann, good.Verify).Refused("hub-bad-signature")
-	st.Do(h.add("bob", false), signed(t, "n1", "token of bob", "bob").Verify).OK()
+	st.Do(h.addBob(false), signed(t, "n1", "token of bob", "bob").Verify).OK()
 }
 
 func TestARotationVoidsTheOldTokenAndEverySignatureBeforeIt(t *testing.T) {
@@ -230,7 +230,7 @@ func TestClonesAreOneProjectByRemoteByNameOrByAlias(t *testing.T) {
 
 func TestAdminsReadBodiesOnlyWhileTheSettingIsOn(t *testing.T) {
 	h := newHub(t)
-	bob := h.add("bob", false)
+	bob := h.addBob(false)
 	st.Write(h.ann, member.Set, member.Setting{Name: "other", On: true}).Refused("invalid-argument")
 	for _, on := range []bool{true, false} {
 		st.Write(h.ann, member.Set, member.Setting{Name: "admin_body_access", On: on}).OK()

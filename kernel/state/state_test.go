@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"ledger-mcp/kernel/chain"
@@ -53,11 +54,11 @@ func emit[P any](p *st.Process, branch string, event state.Type[P], payload P, a
 // pile returns a list's count and then its cards, such as "2: a b".
 func pile(p *st.Process, branch, name string, r state.Range) string {
 	return st.Query(p, func(tx *state.Tx) string {
-		text := strconv.Itoa(cards.Count(tx.Branch(branch), name)) + ":"
+		words := []string{strconv.Itoa(cards.Count(tx.Branch(branch), name)) + ":"}
 		for _, c := range cards.List(tx.Branch(branch), name, r) {
-			text += " " + c.ID
+			words = append(words, c.ID)
 		}
-		return text
+		return strings.Join(words, " ")
 	})
 }
 

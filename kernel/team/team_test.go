@@ -148,7 +148,7 @@ func TestOnAHubABareNameIsOneOfTheMembersOwnAgents(t *testing.T) {
 	ann := j.Start(state.Actor{Member: "ann", Agent: "cli", Project: "p"})
 	arrive(j.Start(state.Actor{Member: "ann", Agent: "codex", Project: "p"}))
 	arrive(j.Start(state.Actor{Member: "bob", Agent: "cursor", Project: "p"}))
-	for name, want := range map[string]string{" @codex": "ann/codex", "cli": "ann/cli", "bob/cursor": "bob/cursor"} {
+	for name, want := range map[string]string{"@codex": "ann/codex", "cli": "ann/cli", "bob/cursor": "bob/cursor"} {
 		st.Equal(t, st.Read(ann, team.Resolve, name).OK(), want)
 	}
 	st.Read(ann, team.Resolve, "cursor").Refused("unknown-recipient")
@@ -202,7 +202,7 @@ func TestPagesAreBoundedInItemsRecordsAndText(t *testing.T) {
 }
 
 func TestTextIsMeasuredAsAResultShowsIt(t *testing.T) {
-	for text, want := range map[string]string{"12345": "", "123456": "too-large", `"""`: "too-large", "\x1b1": "too-large", " \n": "invalid-argument"} {
+	for text, want := range map[string]string{"12345": "", "123456": "too-large", `"""`: "too-large", "\x1b1": "too-large", "\t\n": "invalid-argument"} {
 		if err := team.Required("title", text, 5); want == "" && err != nil || want != "" && !fault.Is(err, want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}

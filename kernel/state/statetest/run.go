@@ -34,7 +34,7 @@ func (r Result[R]) OK() R {
 }
 
 // Refused returns the rule's refusal, and stops the test unless it has the given code.
-func (r Result[R]) Refused(code string) *fault.Error {
+func (r Result[R]) Refused(code string) fault.Error {
 	r.t.Helper()
 	if r.Err == nil {
 		r.t.Fatalf("the rule returned %+v, want the refusal %s", r.Value, code)
@@ -43,7 +43,7 @@ func (r Result[R]) Refused(code string) *fault.Error {
 	if refusal.Code != code {
 		r.t.Fatalf("the rule failed with %s, want %s: %v", refusal.Code, code, r.Err)
 	}
-	return refusal
+	return *refusal
 }
 
 // Write runs a rule in a transaction, and stores all that it emits or, if it fails, nothing.
