@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -13,26 +14,40 @@ import (
 
 func (a *app) syncCommand() *cobra.Command {
 	return toolCommand[verb.None, ledger.Synced]{
-		use: "sync", short: "Send and receive entries through the git mirrors", tool: ledger.Sync, progress: "Syncing",
-		print: func(p *printer, synced *ledger.Synced) {
-			if len(synced.Mirrors) == 0 {
-				p.line(plain, "This project has no mirror. Name one with `ledger-mcp remote add NAME URL`.")
-			}
-			for _, m := range synced.Mirrors {
-				p.write(bold, "%s", m.Name)
-				p.line(plain, ": sent %d, received %d", len(m.Sent), len(m.Received))
-				for _, group := range []struct {
-					what string
-					ids  []string
-				}{{"sent", m.Sent}, {"received", m.Received}, {"does not verify", m.Invalid}, {"dropped there", m.Dropped}, {"altered there", m.Altered}} {
-					for _, id := range group.ids {
-						p.line(plain, "  %s  %s", id, group.what)
-					}
-				}
-				p.block(m.Error)
-			}
-		},
+		use: "sync", short: "Send and receive entries through the git mirrors", tool: ledger.Sync, progress: "Syncing", print: printSynced,
 	}.build(a)
+}
+
+func printSynced(p *printer, synced *ledger.Synced) {
+	each := func(what string, ids []string) {
+		for _, id := range ids {
+			p.line(plain, "  %s  %s", id, what)
+		}
+	}
+	for _, m := range synced.Mirrors {
+		p.write(bold, "%s", m.Name)
+		p.line(plain, ": sent %d, received %d", len(m.Sent), len(m.Received))
+		each("sent", m.Sent)
+		each("received", m.Received)
+		each("does not verify", m.Invalid)
+		each("dropped there", m.Dropped)
+		each("altered there", m.Altered)
+		p.block(m.Error)
+	}
+	p.heading(len(synced.Kept), "Kept back")
+	each("in doubt", synced.Kept)
+	p.heading(len(synced.Untrusted), "From unexpected keys")
+	for _, s := range synced.Untrusted {
+		p.line(yellow, "  %s, as %s", cmp.Or(s.Key, "unsigned"), s.From)
+		each("does not count", s.Files)
+		each("is held up", s.Proposals)
+		if s.Trust != "" {
+			p.line(plain, "  To trust it: %s", s.Trust)
+		}
+	}
+	for _, note := range synced.Notes {
+		p.line(plain, "%s", note)
+	}
 }
 
 func (a *app) remoteCommand() *cobra.Command {
@@ -48,6 +63,12 @@ func (a *app) remoteCommand() *cobra.Command {
 					printRemote(p, &remote)
 				}
 			}),
+		personCommand(a, &cobra.Command{Use: "send ID...", Short: "Let entries leave this project, and sync", Args: cobra.MinimumNArgs(1), Annotations: slow("Syncing")},
+			ledger.Send, allWords, printSynced),
+		personCommand(a, &cobra.Command{Use: "keep ID...", Short: "Keep entries in this project", Args: cobra.MinimumNArgs(1)},
+			ledger.Keep, allWords, func(p *printer, _ *verb.None) { p.line(plain, "No later sync sends them.") }),
+		personCommand(a, &cobra.Command{Use: "refill NAME", Short: "Send a recreated mirror all that it once held", Args: cobra.ExactArgs(1), Annotations: slow("Syncing")},
+			ledger.Refill, firstWord, printSynced),
 		personCommand(a, &cobra.Command{Use: "remove NAME", Short: "Forget a mirror; the entries that only it brought stop counting", Args: cobra.ExactArgs(1)},
 			admin.RemoveRemote, firstWord, func(p *printer, r *admin.RemovedRemote) {
 				if r.Kept != "" {
@@ -56,7 +77,9 @@ func (a *app) remoteCommand() *cobra.Command {
 			}))
 }
 
+func allWords(_ context.Context, words []string) ([]string, error) { return words, nil }
+
 func (a *app) quarantineCommand() *cobra.Command {
-	return personCommand(a, &cobra.Command{Use: "quarantine FILE", Short: "Set aside a file that fails to verify, once you have read it", Args: cobra.ExactArgs(1)},
-		admin.Quarantine, firstWord, func(p *printer, q *admin.Quarantined) { p.line(plain, "Moved to %s", strings.Join(q.Moved, ", ")) })
+	return personCommand(a, &cobra.Command{Use: "quarantine FILE...", Short: "Set aside files that fail to verify, once you have read them", Args: cobra.MinimumNArgs(1)},
+		admin.Quarantine, allWords, func(p *printer, q *admin.Quarantined) { p.line(plain, "Moved to %s", strings.Join(q.Moved, ", ")) })
 }

@@ -12,6 +12,7 @@ import (
 
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools"
 )
@@ -73,6 +74,9 @@ func (a *app) root(args []string) *cobra.Command {
 				return err
 			}
 			a.config.Version = buildVersion()
+			// A person may send either output to a file, as in `review > review.json`.
+			a.config.Terminal = isTerminal(a.in) && (isTerminal(a.out) || isTerminal(a.log))
+			a.config.Shells = agent.Shells(os.Getenv)
 			a.runner, err = tools.Open(a.config)
 			return err
 		},

@@ -114,7 +114,7 @@ func (s Setup) entries(context.Context) []Check {
 		return passed("ledger", "all verify; entries: %d", len(inbox.Rows))
 	}
 	first := failures[0]
-	fix := fmt.Sprintf("Nothing lands until then. `ledger-mcp list` names each; read it, then run `ledger-mcp quarantine %s`.", shellWord(first.Path()))
+	fix := fmt.Sprintf("A file that fails can hold up landings. `ledger-mcp list` names each; read it, then run `ledger-mcp quarantine %s`.", shellWord(first.Path()))
 	return finding("ledger", Fail, fix, "%d of %d entries fail, first %s: %v", len(failures), len(inbox.Rows), first.File, first.Err())
 }
 

@@ -53,7 +53,7 @@ func (l Ledger) Open(row Row) (*kernel.Entry, kernel.Report) {
 	if failure := readInto(&buffer, row.Path()); failure != nil {
 		return nil, kernel.Report{Header: row.Header, Signer: row.Signer, Failure: failure}
 	}
-	entry, report := kernel.Verify(buffer.Bytes(), l.Trust)
+	entry, report := kernel.Verify(buffer.Bytes(), l.Judge())
 	if report.OK() && report.Digest != row.Digest {
 		report.Failure = &kernel.Failure{Name: "digest", Code: kernel.DigestMismatch, Detail: row.File + " changed while it was being read"}
 		return nil, report
@@ -99,7 +99,7 @@ func (l Ledger) named(id string) ([]Row, error) {
 // Mirrored reports whether a mirror has been seen to hold the entry with the given id.
 func (l Ledger) Mirrored(id string) bool {
 	copies, _ := l.named(id)
-	return slices.ContainsFunc(copies, func(c Row) bool { return c.OK() && c.Dirs[0] != l.Dir() })
+	return slices.ContainsFunc(copies, func(c Row) bool { return c.Whole() && !l.owns(c) })
 }
 
 // collision fails if a verified entry shares its id with another among rows.

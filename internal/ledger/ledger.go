@@ -2,6 +2,7 @@
 //
 //	ledger/                what the project minted or imported
 //	mirrors/NAME/ledger/   our copy of what a mirror has held
+//	receipts/              when each entry came, who minted it, and whether it may leave
 //	quarantine/            files that a person set aside; never read
 //
 // The first two make up the inbox. An entry is saved as <id>.json, and a saved
@@ -16,10 +17,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paste"
 )
@@ -36,6 +41,26 @@ type Ledger struct {
 	Store string
 	Trust kernel.Trust
 	Cache *Cache // optional
+	// History, if set, reads the journal, for entries that have no receipt.
+	History func() (*History, error)
+}
+
+// Judge returns the ledger's trust, completed with when the store got each
+// entry. It reads each file of receipts once, so use it for one piece of work.
+func (l Ledger) Judge() kernel.Trust {
+	trust := l.Trust
+	if l.Store == "" {
+		return trust
+	}
+	receipts := sync.OnceValue(func() *Receipts {
+		_ = l.upgrade() // an entry with no receipt is simply not vouched for
+		return l.receipts()
+	})
+	trust.HeldSince = func(r kernel.Report) (time.Time, bool) {
+		receipt, _ := receipts().Of(r)
+		return receipt.At, !receipt.At.IsZero()
+	}
+	return trust
 }
 
 // Dir is the folder of the entries that the project minted or imported.
@@ -65,7 +90,10 @@ func (l Ledger) Dirs() ([]string, error) {
 // Save puts a verified entry in the project's ledger and returns its file once
 // that is on disk. If a copy that shows as much is there, added is false. An
 // entry that would fail the inbox, by its signer or by sharing an id, is refused.
-func (l Ledger) Save(entry *kernel.Entry) (file string, added bool, err error) {
+//
+// The receipt gets route, and by if the entry was minted here. An entry that
+// the project has had before keeps the receipt that it had.
+func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file string, added bool, err error) {
 	data, err := entry.Encode()
 	if err != nil {
 		return "", false, err
@@ -74,7 +102,7 @@ func (l Ledger) Save(entry *kernel.Entry) (file string, added bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	ours := l.Trust.Judge(kernel.Inspect(data))
+	ours := l.Judge().Judge(kernel.Inspect(data))
 	if f := ours.Failure; f != nil && f.Code == kernel.UntrustedSigner {
 		return "", false, fault.From(ours.Err()).
 			WithHint("Other keys are listed for that author. Sign with one (--key), or a person adds this one: `ledger-mcp key | ledger-mcp trust add NAME`.")
@@ -82,19 +110,40 @@ func (l Ledger) Save(entry *kernel.Entry) (file string, added bool, err error) {
 	if err := collision(ours, copies); err != nil {
 		return "", false, err
 	}
+	if _, follows := l.followed(ours); follows {
+		route = Stays // a review never leaves without its proposal
+	}
 	for _, c := range copies {
 		if c.OK() && c.Digest == ours.Digest && c.TargetDigest == ours.TargetDigest && !ours.Signer.Outranks(c.Signer) {
 			return c.Path(), false, nil
 		}
+		if c.Whole() && c.Digest == ours.Digest && l.owns(c) {
+			route, by = "", nil // a better signature decides nothing anew
+		}
+	}
+	if err := l.upgrade(); err != nil {
+		return "", false, err
 	}
 	folder, err := tree.Make(l.Dir(), 0o700)
 	if err != nil {
 		return "", false, err
 	}
 	defer folder.Close()
+	// The receipt is readable before the entry is, and the two reach the disk side by
+	// side. If a power cut keeps only the entry, that has no receipt, and so stays.
+	synced, err := l.appendReceipts(newLine(ours, Receipt{At: time.Now(), Route: route, By: by}))
+	if err != nil {
+		return "", false, err
+	}
 	name, err := Put(folder, entry.ID, data)
-	return filepath.Join(l.Dir(), name), err == nil, err
+	if err = errors.Join(err, synced()); err != nil {
+		return "", false, err
+	}
+	return filepath.Join(l.Dir(), name), true, nil
 }
+
+// owns reports whether a row is of the project's own ledger, and not only of a mirror.
+func (l Ledger) owns(row Row) bool { return slices.Contains(row.Dirs, l.Dir()) }
 
 // Put writes data under the first name for stem that is free or already holds it.
 func Put(folder *tree.Tree, stem string, data []byte) (name string, err error) {
@@ -117,56 +166,5 @@ func FileName(stem string, n int) string {
 	return fmt.Sprintf("%s.%d.json", stem, n)
 }
 
-// Quarantine moves a file that fails to verify out of the inbox, and returns
-// where each copy went. The file is a path, or a name as a listing gives it.
-// A file that verifies is refused: it could be a rejection.
-func (l Ledger) Quarantine(file string) (moved []string, err error) {
-	inbox, err := l.Inbox()
-	if err != nil {
-		return nil, err
-	}
-	named, _ := os.Lstat(file)
-	found := false
-	for _, row := range inbox.files {
-		if row.File != filepath.Base(file) || row.File != file && !sameFile(named, row.Path()) {
-			continue
-		}
-		if found = true; !row.OK() {
-			to, err := l.SetAside(row.Path())
-			if err != nil {
-				return moved, err
-			}
-			moved = append(moved, to)
-		}
-	}
-	const hint = "`ledger-mcp list` names the files that fail."
-	switch {
-	case !found:
-		return nil, fault.New(fault.NotFound, "%q is not in the project's ledger or its mirrors", file).WithHint(hint)
-	case moved == nil:
-		return nil, fault.New(fault.Forbidden, "%q verifies, so it stays and counts", file).WithHint(hint)
-	}
-	return moved, nil
-}
-
-func sameFile(info fs.FileInfo, path string) bool {
-	other, err := os.Lstat(path)
-	return err == nil && os.SameFile(info, other)
-}
-
-// SetAside moves a file or folder of the store into a new folder of the quarantine.
-func (l Ledger) SetAside(path string) (string, error) {
-	quarantine := filepath.Join(l.Store, "quarantine")
-	if err := os.MkdirAll(quarantine, 0o700); err != nil {
-		return "", err
-	}
-	folder, err := os.MkdirTemp(quarantine, "")
-	if err != nil {
-		return "", err
-	}
-	to := filepath.Join(folder, filepath.Base(path))
-	return to, os.Rename(path, to)
-}
-
-// IsEntryName reports whether a file of this name is read as an entry.
-func IsEntryName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+// IsJSON reports whether a file of this name is read as an entry.
+func IsJSON(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }

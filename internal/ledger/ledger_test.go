@@ -82,7 +82,7 @@ func TestALinkIsNotFollowed(t *testing.T) {
 
 func TestTheCacheHidesNoChangeOfFileOrTrust(t *testing.T) {
 	l := ledger.Ledger{Store: t.TempDir(), Cache: &ledger.Cache{}}
-	file, _, err := l.Save(entryOf("valid/proposal"))
+	file, _, err := l.Save(entryOf("valid/proposal"), ledger.Stays, nil)
 	if err != nil || !rig.Value(l.Inbox()).Rows[0].OK() {
 		t.Fatal(err)
 	}
@@ -107,7 +107,7 @@ func TestSaveKeepsTheBestCopyAndRefusesACollision(t *testing.T) {
 		entry *kernel.Entry
 		added bool
 	}{{unsigned, true}, {unsigned, false}, {signed, true}, {signed, false}, {unsigned, false}, {entryOf("collision/limit-3"), true}} {
-		if _, added, err := l.Save(step.entry); err != nil || added != step.added {
+		if _, added, err := l.Save(step.entry, ledger.Stays, nil); err != nil || added != step.added {
 			t.Errorf("step %d: added %v, %v", i, added, err)
 		}
 	}
@@ -115,7 +115,7 @@ func TestSaveKeepsTheBestCopyAndRefusesACollision(t *testing.T) {
 		t.Error("the unsigned copy was preferred")
 	}
 	twin := entryOf("collision/limit-9")
-	if _, _, err := l.Save(twin); !fault.Is(err, kernel.IDCollision) {
+	if _, _, err := l.Save(twin, ledger.Stays, nil); !fault.Is(err, kernel.IDCollision) {
 		t.Errorf("saving a twin: %v", err)
 	}
 	write(l.MirrorDir("m"), twin.ID+".json", vector("collision/limit-9"))
@@ -152,8 +152,12 @@ func TestOnlyAFailingFileOfTheInboxIsSetAside(t *testing.T) {
 	if _, err := l.Quarantine(filepath.Join(l.Dir(), "x.json")); !fault.Is(err, fault.Forbidden) {
 		t.Errorf("a valid review: %v", err)
 	}
-	moved := rig.Value(l.Quarantine("x.json"))
-	if got := summary(rig.Value(l.Inbox()).Rows); got != "x.json unsigned 1" || string(rig.Value(os.ReadFile(moved[0]))) != "{" {
+	write(l.Dir(), "y.json", []byte("["))
+	if moved, err := l.Quarantine("y.json", "absent.json"); moved != nil || !fault.Is(err, fault.NotFound) {
+		t.Errorf("one bad name among several: moved %v, %v", moved, err)
+	}
+	moved := rig.Value(l.Quarantine("y.json", "x.json", "x.json"))
+	if got := summary(rig.Value(l.Inbox()).Rows); got != "x.json unsigned 1" || len(moved) != 2 || string(rig.Value(os.ReadFile(moved[1]))) != "{" {
 		t.Errorf("left %s, moved %v", got, moved)
 	}
 }

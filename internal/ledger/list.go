@@ -17,11 +17,19 @@ type Row struct {
 
 // Path returns the row's file, or the folder that cannot be read.
 func (r Row) Path() string {
-	if r.Failure != nil && r.Failure.Code == DirUnreadable {
+	if r.failed(DirUnreadable) {
 		return r.Dirs[0]
 	}
 	return filepath.Join(r.Dirs[0], r.File)
 }
+
+// Whole reports whether the file is an undamaged entry, whoever signed it.
+func (r Row) Whole() bool { return r.OK() || r.Untrusted() || r.failed(kernel.IDCollision) }
+
+// Untrusted reports whether the file is a whole entry that fails only by its signer.
+func (r Row) Untrusted() bool { return r.failed(kernel.UntrustedSigner) }
+
+func (r Row) failed(code string) bool { return r.Failure != nil && r.Failure.Code == code }
 
 // A Listing is the verdict on some folders.
 type Listing struct {

@@ -61,7 +61,7 @@ func (l Ledger) scan(dirs []string, mayBeAbsent bool, wanted func([]byte) bool) 
 		rows = slices.Grow(rows, len(files))
 		in := []string{dir}
 		for _, file := range files {
-			if IsEntryName(file.Name()) {
+			if IsJSON(file.Name()) {
 				rows = append(rows, newRow(in, file.Name(), file.Type()))
 			}
 		}
@@ -82,6 +82,7 @@ func newRow(dirs []string, name string, mode fs.FileMode) Row {
 func (l Ledger) verify(rows []Row, wanted func([]byte) bool) []Row {
 	var next atomic.Int64
 	var workers sync.WaitGroup
+	trust := l.Judge()
 	for range min(runtime.GOMAXPROCS(0), len(rows)) {
 		workers.Go(func() {
 			var buffer bytes.Buffer
@@ -91,7 +92,7 @@ func (l Ledger) verify(rows []Row, wanted func([]byte) bool) []Row {
 					row.Failure = readInto(&buffer, row.Dirs[0]+string(os.PathSeparator)+row.File)
 				}
 				if row.Failure == nil && (wanted == nil || wanted(buffer.Bytes())) {
-					row.Report = l.Trust.Judge(l.Cache.inspect(buffer.Bytes()))
+					row.Report = trust.Judge(l.Cache.inspect(buffer.Bytes()))
 				}
 			}
 		})

@@ -114,7 +114,7 @@ func (c clone) files(ctx context.Context, commit string) ([]git.File, error) {
 		if f.Path == "ledger" && !f.Folder {
 			return nil, fault.New(ledger.DirUnreadable, "ledger in the mirror is not a folder").WithHint("Remove it there with git, or use another repository.")
 		}
-		if f.Path = strings.TrimPrefix(f.Path, "ledger/"); ledger.IsEntryName(f.Path) {
+		if f.Path = strings.TrimPrefix(f.Path, "ledger/"); ledger.IsJSON(f.Path) {
 			files = append(files, f)
 		}
 	}

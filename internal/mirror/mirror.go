@@ -107,19 +107,16 @@ func cleanURL(url string) (string, error) {
 // Remove forgets a mirror. Our copies of its entries stop counting, and move
 // to the folder returned, if there were any.
 func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err error) {
-	if err := checkName(name); err != nil {
+	dir, err := folderOf(l, name)
+	if err != nil {
 		return "", err
-	}
-	dir := filepath.Join(l.Mirrors(), name)
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return "", fault.New(fault.NotFound, "no mirror is named %s", name).WithHint("`ledger-mcp remote list` shows the names.")
 	}
 	lock, err := takeTurn(ctx, l, name)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Release()
-	// Without this record, a removal that stops halfway is mended by the next sync.
+	// Without this record, a removal that stops halfway is repaired by the next sync.
 	if err := os.RemoveAll(filepath.Join(dir, seenName)); err != nil {
 		return "", err
 	}
@@ -129,6 +126,18 @@ func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err
 		}
 	}
 	return kept, os.RemoveAll(dir)
+}
+
+// folderOf returns the folder of an existing mirror.
+func folderOf(l ledger.Ledger, name string) (string, error) {
+	if err := checkName(name); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(l.Mirrors(), name)
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return "", fault.New(fault.NotFound, "no mirror is named %s", name).WithHint("`ledger-mcp remote list` shows the names.")
+	}
+	return dir, nil
 }
 
 // takeTurn waits until no other process is working on the mirror's folder.

@@ -9,46 +9,58 @@ import (
 
 // A plan says which of the project's entries go where.
 type plan struct {
-	own   []ledger.Row    // the verified entries of the project's own ledger
-	holds map[string]bool // the ids of all verified entries in the inbox
-	local func(to string) bool
+	own    []ledger.Row            // the verified entries of the project's own ledger
+	routes map[string]ledger.Route // of those, by id
+	holds  map[string]bool         // the ids of all whole entries in the inbox
 }
 
-func newPlan(inbox *ledger.Listing, ownDir string, local func(string) bool) plan {
-	p := plan{holds: map[string]bool{}, local: local}
+func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
+	p := plan{routes: map[string]ledger.Route{}, holds: map[string]bool{}}
+	receipts, err := l.Receipts(inbox)
+	if err != nil {
+		return plan{}, err
+	}
 	for _, row := range inbox.Rows {
-		if row.OK() {
-			if slices.Contains(row.Dirs, ownDir) && !p.holds[row.ID] {
-				p.own = append(p.own, row)
-			}
+		if row.Whole() {
 			p.holds[row.ID] = true
 		}
+		if _, planned := p.routes[row.ID]; planned || !row.OK() || !slices.Contains(row.Dirs, l.Dir()) {
+			continue
+		}
+		receipt, err := receipts.Of(row.Report)
+		if err != nil {
+			return plan{}, err
+		}
+		p.own, p.routes[row.ID] = append(p.own, row), receipt.Route
 	}
-	return p
+	return p, nil
 }
 
-// due returns the entries that belong on a mirror and were never seen there.
-// A review of a proposal that we hold follows that; any other entry goes unless
-// it is addressed to this project.
-func (p plan) due(there []sighting) []ledger.Row {
+// due returns the entries that belong on a mirror and were never seen there, and
+// those that are kept from it in doubt. A review goes where its proposal goes, if
+// we know of that; any other entry goes as its receipt says.
+func (p plan) due(there []sighting) (due, kept []ledger.Row) {
 	digests, bound := map[string]bool{}, map[string]bool{}
 	for _, f := range there {
 		digests[f.Digest], bound[f.ID] = true, true
 	}
 	for _, row := range p.own {
-		if row.Kind == kernel.Proposal && !p.local(row.To) {
+		if row.Kind == kernel.Proposal && p.routes[row.ID] == ledger.Leaves {
 			bound[row.ID] = true
 		}
 	}
-	var due []ledger.Row
 	for _, row := range p.own {
-		goes := !p.local(row.To)
-		if row.Kind == kernel.Review && kernel.IsID(row.Target) && (p.holds[row.Target] || bound[row.Target]) {
-			goes = bound[row.Target]
-		}
-		if goes && !digests[row.Digest] {
+		route := p.routes[row.ID]
+		switch {
+		case digests[row.Digest]:
+		case row.Kind == kernel.Review && kernel.IsID(row.Target) && bound[row.Target]:
 			due = append(due, row)
+		case row.Kind == kernel.Review && p.holds[row.Target]:
+		case route == ledger.Leaves:
+			due = append(due, row)
+		case route != ledger.Stays:
+			kept = append(kept, row)
 		}
 	}
-	return due
+	return due, kept
 }

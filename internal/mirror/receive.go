@@ -104,7 +104,7 @@ func (s *session) copyBatch(ctx context.Context, files []git.File) error {
 	if err != nil {
 		return err
 	}
-	sightings := make([]sighting, len(files))
+	sightings, reports := make([]sighting, len(files)), make([]kernel.Report, len(files))
 	var group errgroup.Group
 	group.SetLimit(writers)
 	for i, f := range files {
@@ -114,15 +114,23 @@ func (s *session) copyBatch(ctx context.Context, files []git.File) error {
 			data, contents = contents[0], contents[1:]
 		}
 		group.Go(func() (err error) {
-			sightings[i], err = copyFile(s.copies, f, data)
+			reports[i] = kernel.Inspect(data)
+			sightings[i], err = copyFile(s.copies, f, data, reports[i])
 			return errors.Join(err, ctx.Err())
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	if err := s.ledger.NoteArrival(reports); err != nil {
+		return err
+	}
 	s.seen.Files = append(s.seen.Files, sightings...)
-	for _, f := range sightings {
+	trust := s.ledger.Judge()
+	for i, f := range sightings {
+		if row := s.copyOf(f, trust.Judge(reports[i])); row.Untrusted() {
+			s.result.untrusted = append(s.result.untrusted, row)
+		}
 		if f.ID == "" {
 			s.result.Invalid = append(s.result.Invalid, f.Copy)
 		} else if !s.plan.holds[f.ID] {
@@ -132,13 +140,19 @@ func (s *session) copyBatch(ctx context.Context, files []git.File) error {
 	return nil
 }
 
-func copyFile(copies *tree.Tree, f git.File, data []byte) (s sighting, err error) {
+// copyOf returns the row of our copy of a file.
+func (s *session) copyOf(f sighting, r kernel.Report) ledger.Row {
+	return ledger.Row{Report: r, File: f.Copy, Dirs: []string{s.ledger.MirrorDir(s.name)}}
+}
+
+// copyFile saves our copy of a mirror's file, which r describes.
+func copyFile(copies *tree.Tree, f git.File, data []byte, r kernel.Report) (s sighting, err error) {
 	s = sighting{Name: plainName(f.Path), Blob: f.Object}
 	stem := s.Name[:max(len(s.Name)-len(".json"), 0)]
-	if r := kernel.Inspect(data); r.OK() {
-		s.ID, s.Digest, s.Signature, stem = r.ID, r.Digest, r.Signer.Key+r.TargetDigest, r.ID
+	if r.OK() {
+		s.ID, s.Digest, s.Signature, stem = r.ID, r.Digest, ledger.SignatureOf(r), r.ID
 	} else if !kernel.IsID(stem) {
-		stem = "file-" + stem // never a name that Windows reserves
+		stem = ledger.CopyPrefix + stem
 	}
 	s.Copy, err = ledger.Put(copies, stem, data)
 	return s, err

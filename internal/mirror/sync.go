@@ -32,43 +32,67 @@ type Result struct {
 	Invalid  []string // our copies of newly arrived files that are no whole entry
 
 	// Dropped and Altered are entries that the mirror once held. Our copies still
-	// count, and are not sent again: someone may have removed them for a reason.
+	// count. Only [Refill] sends them again: someone may have removed them for a reason.
 	Dropped, Altered []string
 	NewlyLost        bool // this sync was the first to see one of those
 
 	Err error
+
+	kept      []string
+	untrusted []ledger.Row // newly arrived
 }
 
-// Sync exchanges entries with every mirror at once; one that fails stops no
-// other. Local reports whether an address names an agent of this project.
-// With no mirror, unsent has the entries that would go to one.
-func Sync(ctx context.Context, l ledger.Ledger, local func(to string) bool) (results []Result, unsent []string, err error) {
+// A Report says what a sync did with all mirrors. Entries are named by id.
+type Report struct {
+	Mirrors []Result
+	// Unsent has the entries that are due and not sent: with no mirror, those that would go to one.
+	Unsent []string
+	// Kept has the entries that stay only because nobody knows that they may leave.
+	Kept []string
+	// Untrusted has the whole entries of the inbox that fail by their signer.
+	Untrusted []ledger.Row
+}
+
+// Sync exchanges entries with every mirror at once; one that fails stops no other.
+func Sync(ctx context.Context, l ledger.Ledger) (*Report, error) { return syncAll(ctx, l, "") }
+
+func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, error) {
 	remotes, err := Remotes(l)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	inbox, err := l.Inbox()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	plan := newPlan(inbox, l.Dir(), local)
+	plan, err := newPlan(l, inbox)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Mirrors: make([]Result, len(remotes))}
+	report.Untrusted = slices.DeleteFunc(inbox.Failures(), func(row ledger.Row) bool { return !row.Untrusted() })
 	if len(remotes) == 0 {
-		return nil, ids(plan.due(nil)), nil
+		due, kept := plan.due(nil)
+		report.Unsent, report.Kept = ids(due), ids(kept)
 	}
-	results = make([]Result, len(remotes))
 	var group sync.WaitGroup
 	for i, remote := range remotes {
-		group.Go(func() { results[i] = syncOne(ctx, l, remote, plan) })
+		s := &session{name: remote.Name, refill: remote.Name == refill, ledger: l, plan: plan, clone: cloneOf(l, remote)}
+		group.Go(func() { report.Mirrors[i] = s.sync(ctx) })
 	}
 	group.Wait()
-	for _, r := range results {
-		unsent = append(unsent, r.Unsent...)
+	for _, r := range report.Mirrors {
+		report.Unsent, report.Kept = append(report.Unsent, r.Unsent...), append(report.Kept, r.kept...)
+		report.Untrusted = append(report.Untrusted, r.untrusted...)
 	}
-	return results, sorted(unsent), nil
+	report.Unsent, report.Kept = sorted(report.Unsent), sorted(report.Kept)
+	return report, nil
 }
 
 // A session is one sync with one mirror.
 type session struct {
+	name           string
+	refill         bool // send what the mirror has lost, too
 	ledger         ledger.Ledger
 	plan           plan
 	clone          clone
@@ -78,13 +102,13 @@ type session struct {
 	result         Result
 }
 
-func syncOne(ctx context.Context, l ledger.Ledger, remote Remote, p plan) Result {
+func (s *session) sync(ctx context.Context) Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, syncLimit, fmt.Errorf("not done in %v", syncLimit))
 	defer cancel()
-	s := &session{ledger: l, plan: p, clone: cloneOf(l, remote)}
-	err := s.run(ctx, remote.Name)
+	err := s.run(ctx)
 	r := s.result
-	r.Name, r.Err, r.Unsent = remote.Name, err, ids(p.due(s.seen.Files))
+	due, kept := s.due()
+	r.Name, r.Err, r.Unsent, r.kept = s.name, err, ids(due), ids(kept)
 	for _, f := range s.seen.Files {
 		switch f.Lost {
 		case dropped:
@@ -93,12 +117,14 @@ func syncOne(ctx context.Context, l ledger.Ledger, remote Remote, p plan) Result
 			r.Altered = append(r.Altered, f.ID)
 		}
 	}
+	r.NewlyLost = r.NewlyLost && len(r.Dropped)+len(r.Altered) > 0 // a refill may have put them back
 	r.Sent, r.Received, r.Dropped, r.Altered = sorted(r.Sent), sorted(r.Received), sorted(r.Dropped), sorted(r.Altered)
 	return r
 }
 
-func (s *session) run(ctx context.Context, name string) error {
-	lock, err := takeTurn(ctx, s.ledger, name)
+// run locks and opens the mirror's folder, and exchanges entries.
+func (s *session) run(ctx context.Context) error {
+	lock, err := takeTurn(ctx, s.ledger, s.name)
 	if err != nil {
 		return err
 	}
@@ -107,7 +133,7 @@ func (s *session) run(ctx context.Context, name string) error {
 		return err
 	}
 	defer s.folder.Close()
-	if s.copies, err = tree.Make(s.ledger.MirrorDir(name), 0o700); err != nil {
+	if s.copies, err = tree.Make(s.ledger.MirrorDir(s.name), 0o700); err != nil {
 		return err
 	}
 	defer s.copies.Close()
@@ -115,6 +141,12 @@ func (s *session) run(ctx context.Context, name string) error {
 		return err
 	}
 	return s.exchange(ctx)
+}
+
+// due returns what is to be sent to this mirror, and what is kept from it in doubt.
+func (s *session) due() (due, kept []ledger.Row) {
+	due, kept = s.plan.due(s.seen.Files)
+	return append(due, s.refills()...), kept
 }
 
 // exchange receives and sends until nothing is due.
@@ -129,7 +161,7 @@ func (s *session) exchange(ctx context.Context) error {
 		if refused != nil && latest.commit == before {
 			refusals++
 		}
-		due := s.plan.due(s.seen.Files)
+		due, _ := s.due()
 		if len(due) == 0 {
 			return nil
 		} else if races == maxRaces || refusals == maxRefusals {
@@ -172,7 +204,7 @@ func (s *session) prepare(ctx context.Context, latest head, due []ledger.Row) (n
 	files := map[string][]byte{}
 	for size := 0; len(files) < len(due) && size < batchBytes; {
 		row := due[len(files)]
-		entry, report := s.ledger.Open(row)
+		entry, report := ledger.Ledger{}.Open(row) // a refill passes on whole entries, trusted or not
 		if entry == nil {
 			return head{}, nil, report.Err()
 		}
@@ -184,7 +216,8 @@ func (s *session) prepare(ctx context.Context, latest head, due []ledger.Row) (n
 		for taken[ledger.FileName(row.ID, n)] {
 			n++
 		}
-		files[ledger.FileName(row.ID, n)], size = data, size+len(data)
+		name := ledger.FileName(row.ID, n)
+		files[name], taken[name], size = data, true, size+len(data)
 	}
 	next, err = s.clone.commit(ctx, latest, files)
 	return next, due[:len(files)], err

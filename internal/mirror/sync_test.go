@@ -2,6 +2,7 @@ package mirror_test
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,17 +60,18 @@ func (w world) project(urls ...string) ledger.Ledger {
 }
 
 func (w world) sync(l ledger.Ledger) []mirror.Result {
-	results, _, err := mirror.Sync(w.Context(), l, func(to string) bool { return to == "here" })
-	return rig.Value(results, err)
+	return rig.Value(mirror.Sync(w.Context(), l)).Mirrors
 }
 
 func (w world) held(url string) []string {
 	return strings.Fields(strings.NewReplacer("ledger/", "", ".json", "").Replace(w.git(url, "ls-tree", "-r", "--name-only", "HEAD")))
 }
 
+// mint saves an entry, which stays if it is to "here", and is in doubt if it is to "maybe".
 func mint(l ledger.Ledger, h kernel.Header) string {
 	entry := rig.Value(kernel.Seal(kernel.Entry{Header: h}, time.Now(), nil))
-	_, _, err := l.Save(entry)
+	route := map[string]ledger.Route{"here": ledger.Stays, "maybe": ledger.InDoubt}[h.To]
+	_, _, err := l.Save(entry, cmp.Or(route, ledger.Leaves), nil)
 	return rig.Value(entry.ID, err)
 }
 
@@ -136,6 +138,57 @@ func TestWhatGoesWhere(t *testing.T) {
 	}
 }
 
+func TestWhatIsInDoubtStaysUntilAPersonSendsIt(t *testing.T) {
+	w := newWorld(t)
+	url := w.mirror()
+	l := w.project(url)
+	doubtful, orphan := propose(l, "maybe", "one"), propose(l, "maybe", "two")
+	review := reject(l, "them", doubtful)
+	if r := rig.Value(mirror.Sync(t.Context(), l)); !same(r.Kept, doubtful, orphan) || len(r.Mirrors[0].Sent)+len(r.Unsent) > 0 {
+		t.Errorf("%+v", r)
+	}
+	if err := l.Reroute(ledger.Leaves, orphan, review); !fault.Is(err, fault.InvalidArgument) {
+		t.Errorf("sending a review without its proposal: %v", err)
+	}
+	rig.Must(t, l.Reroute(ledger.Leaves, doubtful))
+	if r := rig.Value(mirror.Sync(t.Context(), l)); !same(r.Kept, orphan) || !same(w.held(url), doubtful, review) {
+		t.Errorf("%+v", r)
+	}
+
+	lost := propose(l, "them", "three")
+	rig.Must(t, os.RemoveAll(filepath.Join(l.Store, "receipts")))
+	if r := rig.Value(mirror.Sync(t.Context(), l)); !same(r.Kept, orphan, lost) || !same(w.held(url), doubtful, review) {
+		t.Errorf("with no receipts: %+v", r)
+	}
+}
+
+func TestARecreatedMirrorIsRefilledWithWhatItHeld(t *testing.T) {
+	w := newWorld(t)
+	url, other := w.mirror(), w.mirror()
+	teammate, stranger, l := w.project(url), w.project(other), w.project(url, other)
+	theirs, ours := propose(teammate, "us", "one"), propose(l, "them", "two")
+	propose(l, "here", "private")
+	propose(stranger, "us", "on another mirror")
+	w.sync(teammate)
+	w.sync(stranger)
+	w.sync(l)
+
+	rig.Must(t, os.RemoveAll(url), os.Mkdir(url, 0o700))
+	w.git(url, "init", "--bare", "--initial-branch=trunk")
+	if r := w.sync(l)[0]; !r.NewlyLost || !same(r.Dropped, theirs, ours) || len(r.Sent) > 0 {
+		t.Errorf("%+v", r)
+	}
+	if _, err := mirror.Refill(t.Context(), l, "absent"); !fault.Is(err, fault.NotFound) {
+		t.Errorf("an unknown mirror: %v", err)
+	}
+	if r := rig.Value(mirror.Refill(t.Context(), l, "a")).Mirrors[0]; r.Err != nil || r.NewlyLost || len(r.Dropped) > 0 || !same(w.held(url), theirs, ours) {
+		t.Errorf("%+v", r)
+	}
+	if r := w.sync(teammate)[0]; r.NewlyLost || !same(r.Received, ours) {
+		t.Errorf("the teammate: %+v", r)
+	}
+}
+
 func TestOurCopyOutlivesADropOrAnEdit(t *testing.T) {
 	w := newWorld(t)
 	url := w.mirror()
@@ -181,13 +234,22 @@ func TestStrangeFilesInAMirrorFailTheInboxAndBlockNoEntry(t *testing.T) {
 	id := propose(l, "them", "one")
 	w.edit(url, func(dir string) {
 		rig.Value(0, os.MkdirAll(filepath.Join(dir, "folder.json"), 0o700))
-		for _, name := range []string{id + ".json", "folder.json/x", "README.md", "é $(x).json"} {
+		for _, name := range []string{id + ".json", "folder.json/x", "README.md", "é $(x).json", id + ".7.json", "._" + id + ".json", "file-" + id + ".json"} {
 			rig.Value(0, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o600))
 		}
 	})
 	r := w.sync(l)[0]
-	if r.Err != nil || !same(r.Sent, id) || len(r.Invalid) != 3 || len(rig.Value(l.Inbox()).Failures()) != 3 {
+	if r.Err != nil || !same(r.Sent, id) || len(r.Invalid) != 6 {
 		t.Errorf("%+v", r)
+	}
+	var stopping []string
+	for _, row := range rig.Value(l.Inbox()).Failures() {
+		if row.StopsAll() {
+			stopping = append(stopping, row.File)
+		}
+	}
+	if !same(stopping, id+".json", "file-"+id+".7.json") {
+		t.Errorf("all landings are stopped by %v", stopping)
 	}
 	if squatter := w.git(url, "show", "HEAD:ledger/"+id+".json"); squatter != id+".json" {
 		t.Errorf("a file of the mirror was overwritten with %s", squatter)

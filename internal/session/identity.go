@@ -19,6 +19,10 @@ func (s *Session) AgentName(client string) string {
 	if name != "" {
 		return name
 	}
+	return s.defaultName(client)
+}
+
+func (s *Session) defaultName(client string) string {
 	worktree := ""
 	if project, err := s.Project(); err == nil {
 		worktree = project.Worktree
@@ -26,7 +30,22 @@ func (s *Session) AgentName(client string) string {
 	return agent.Default(client, worktree)
 }
 
-// Rename has every later call act under name.
+// Identity returns who runs this process: a server for the given client, or else a command.
+func (s *Session) Identity(client string, served bool) agent.Identity {
+	flagged := cmp.Or(s.Config.Agent, s.Config.From)
+	id := agent.ForCommand(flagged, s.Config.Shells, s.Config.Terminal)
+	if served {
+		id = agent.ForServer(client, cmp.Or(flagged, s.defaultName(client)))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.name != "" {
+		id = id.Alias(s.name)
+	}
+	return id
+}
+
+// Rename has every later call act under name. The process keeps its [Session.Identity].
 func (s *Session) Rename(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -2,8 +2,10 @@ package session
 
 import (
 	"cmp"
+	"context"
 
 	"ledger-mcp/internal/home"
+	"ledger-mcp/internal/journal"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
@@ -33,8 +35,18 @@ func (s *Session) Ledger() (ledger.Ledger, error) {
 		return ledger.Ledger{}, err
 	}
 	l, err := s.Verifier()
-	l.Store = project.Store
+	l.Store, l.History = project.Store, s.history
 	return l, err
+}
+
+func (s *Session) history() (*ledger.History, error) {
+	j, err := s.Journal()
+	if err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	read := journal.Op[string, *ledger.History]{Rule: ledger.ReadHistory}
+	return read.Run(ctx, j, journal.Request{Actor: s.Person()}, s.Origin(ctx).String())
 }
 
 // Inbox verifies the project's ledger and its mirrors.

@@ -25,6 +25,9 @@ type Config struct {
 	AgentApprovals    bool
 	RequireTrusted    bool
 	Version           string
+	// Terminal is set if the command was typed at one, and Shells names the clients in whose shell it runs.
+	Terminal bool
+	Shells   []string
 }
 
 // Session is one process's view of one project. It is safe for concurrent use.

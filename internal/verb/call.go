@@ -70,8 +70,9 @@ type Call struct {
 	// Dir is where relative paths start; "" is the working directory.
 	Dir string
 
-	tool string
-	args jsontext.Value // coerced and valid
+	client string // the MCP client's name for itself
+	tool   string
+	args   jsontext.Value // coerced and valid
 }
 
 // PersonCall starts a call for a command or the web inbox. Its result is whole,
@@ -83,7 +84,7 @@ func (r *Runner) PersonCall() *Call {
 // AgentCall starts a call for the named client's agent. Its result is paged,
 // and its relative paths start at the project's root, wherever its server was started.
 func (r *Runner) AgentCall(client string) *Call {
-	c := &Call{Runner: r, Agent: r.AgentName(client), Audience: Agent, Budget: PageBudget}
+	c := &Call{Runner: r, Agent: r.AgentName(client), Audience: Agent, Budget: PageBudget, client: client}
 	if project, err := r.Project(); err == nil {
 		c.Dir = project.Root
 	}
@@ -94,6 +95,9 @@ func (r *Runner) AgentCall(client string) *Call {
 func (r *Runner) CallAs(name string) *Call {
 	return &Call{Runner: r, Agent: name, Audience: Agent, Budget: Unlimited}
 }
+
+// Identity returns who makes the call, whatever name it acts under.
+func (c *Call) Identity() agent.Identity { return c.Session.Identity(c.client, c.Served) }
 
 // SharedName is the caller's name as shared ops know it: the agent, or on a hub member/agent.
 func (c *Call) SharedName() string {

@@ -24,7 +24,7 @@ func save(t *testing.T, p *rig.Project, draft kernel.Entry) string {
 	rig.Must(t, err)
 	entry, err := kernel.Seal(draft, time.Now(), key)
 	rig.Must(t, err)
-	_, _, err = ledger.Ledger{Store: p.Store()}.Save(entry)
+	_, _, err = ledger.Ledger{Store: p.Store()}.Save(entry, ledger.Stays, nil)
 	rig.Must(t, err)
 	return entry.ID
 }

@@ -45,8 +45,8 @@ type Quarantined struct {
 	Moved []string `json:"moved"`
 }
 
-// Quarantine sets aside a file that fails to verify.
-var Quarantine = on("quarantine", (*session.Session).Ledger, func(_ context.Context, l ledger.Ledger, file string) (Quarantined, error) {
-	moved, err := l.Quarantine(file)
+// Quarantine sets aside files that fail to verify.
+var Quarantine = on("quarantine", (*session.Session).Ledger, func(_ context.Context, l ledger.Ledger, files []string) (Quarantined, error) {
+	moved, err := l.Quarantine(files...)
 	return Quarantined{moved}, err
 })

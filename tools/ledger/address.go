@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
 )
@@ -17,18 +18,27 @@ func author(ctx context.Context, c *verb.Call) string {
 	return c.Origin(ctx).String() + "/" + c.Agent
 }
 
-// isLocal reports whether an address names an agent of this project, whose entries are never sent.
-// Letter case does not count, here as in [isForMe].
-func isLocal(ctx context.Context, c *verb.Call, to string) bool {
-	folded := strings.ToLower(to)
-	if folded == agent.Any || slices.Contains(agent.Clients(), folded) {
-		return true
+// routeTo decides whether an entry with this address may leave the project: it stays if
+// that names one of the project's agents. Letter case does not count, here as in [isForMe].
+func routeTo(ctx context.Context, c *verb.Call, to string) ledger.Route {
+	if ledger.IsAlwaysLocal(to) || strings.EqualFold(to, c.Agent) {
+		return ledger.Stays
 	}
-	if !strings.Contains(to, "/") {
-		listed, _ := c.OnRoster(ctx, to)
-		return listed || strings.EqualFold(to, c.Agent)
+	if strings.Contains(to, "/") {
+		if ledger.IsUnder(to, c.Origin(ctx).String()) {
+			return ledger.Stays
+		}
+		return ledger.Leaves
 	}
-	return strings.HasPrefix(folded+"/", strings.ToLower(c.Origin(ctx).String())+"/")
+	for _, name := range slices.Compact([]string{to, strings.ToLower(to)}) {
+		switch listed, err := c.OnRoster(ctx, name); {
+		case err != nil:
+			return ledger.InDoubt
+		case listed:
+			return ledger.Stays
+		}
+	}
+	return ledger.Leaves
 }
 
 // isForMe reports whether an address names this agent, its project or its person.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 )
@@ -32,7 +33,7 @@ func pendingProposals(c *verb.Call) ([]Proposal, error) {
 		}
 	}
 	slices.SortFunc(pending, func(a, b Proposal) int { return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
-	if failures := inbox.Failures(); len(failures) > 0 {
+	if failures := slices.DeleteFunc(inbox.Failures(), ledger.Row.IsStray); len(failures) > 0 {
 		err = errUnverified(failures)
 	}
 	return slices.Compact(pending), err

@@ -56,7 +56,7 @@ type landing struct {
 }
 
 func land(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, error) {
-	l, err := openLanding(c, args.EntrySource)
+	l, err := openLanding(ctx, c, args.EntrySource)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func land(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, error) {
 			return undecided(r, q)
 		}
 		// Reviews, trust and files may all have changed during the wait.
-		now, err := openLanding(c, args.EntrySource)
+		now, err := openLanding(ctx, c, args.EntrySource)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +106,7 @@ func undecided(r *Landed, q gate.Question) (*Landed, error) {
 }
 
 // openLanding verifies the proposal that source names, and the inbox, as they are now.
-func openLanding(c *verb.Call, source EntrySource) (l *landing, err error) {
+func openLanding(ctx context.Context, c *verb.Call, source EntrySource) (l *landing, err error) {
 	l = &landing{Call: c}
 	if l.tree, err = c.WorkTree(); err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func openLanding(c *verb.Call, source EntrySource) (l *landing, err error) {
 		return nil, err
 	}
 	l.entry, l.signer, l.patch.Base = entry, report.Signer, entry.Base
-	return l, l.readInbox(report)
+	return l, l.readInbox(ctx, report)
 }
 
 var errNeedsPerson = errors.New("a person must decide")
@@ -138,7 +138,7 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 		if len(l.reasons(plan)) == 0 {
 			return nil
 		}
-		approval, err = l.RequireApproval(ctx, l.approvalRequest(plan))
+		approval, err = l.RequireApproval(ctx, l.approvalRequest(ctx, plan))
 		if err == nil && approval.Status != gate.Go {
 			err = errNeedsPerson
 		}

@@ -11,6 +11,7 @@ import (
 
 	"ledger-mcp/internal/dev/foreign"
 	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/probe"
 	"ledger-mcp/kernel"
@@ -37,8 +38,12 @@ func (s site) save(draft kernel.Entry) string {
 	s.T.Helper()
 	draft.CreatedAt = time.Now().UTC().Format(time.RFC3339Nano)
 	entry, err := foreign.Seal(draft)
+	if draft.Kind == kernel.Review {
+		key := rig.Value(home.Home{Dir: filepath.Join(s.Home, ".ledger-mcp")}.Signer())
+		entry, err = kernel.Seal(draft, time.Now(), key)
+	}
 	rig.Must(s.T, err)
-	_, _, err = ledger.Ledger{Store: s.Store()}.Save(entry)
+	_, _, err = ledger.Ledger{Store: s.Store()}.Save(entry, ledger.Stays, nil)
 	rig.Must(s.T, err)
 	return entry.ID
 }
@@ -110,10 +115,10 @@ func TestLandingRefusesWithoutAskingAnyone(t *testing.T) {
 func TestNothingLandsWhileTheInboxFails(t *testing.T) {
 	s := newSite(t)
 	id := s.review(s.propose(raiseLimit), "approved")
-	rig.Must(t, os.WriteFile(filepath.Join(s.Store(), "ledger", "torn.json"), []byte(`{"kind":"rev`), 0o600))
-	s.land(id).Refused("ledger-inbox-unverified", "torn.json")
+	rig.Must(t, os.WriteFile(filepath.Join(s.Store(), "ledger", "ldg-0123456789abcdef.json"), []byte(`{"kind":"rev`), 0o600))
+	s.land(id).Refused("ledger-inbox-unverified", "ldg-0123456789abcdef.json")
 	s.wantStatus("")
-	rig.Must(t, os.Remove(filepath.Join(s.Store(), "ledger", "torn.json")))
+	rig.Must(t, os.Remove(filepath.Join(s.Store(), "ledger", "ldg-0123456789abcdef.json")))
 	s.land(id).OK()
 }
 

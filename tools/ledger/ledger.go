@@ -54,7 +54,11 @@ func openEntry(c *verb.Call, source EntrySource) (*kernel.Entry, kernel.Report, 
 	if source.ID != "" {
 		return c.Entry(source.ID)
 	}
-	l, err := c.Verifier()
+	open := c.Verifier
+	if c.InProject() {
+		open = c.Ledger // whose receipts tell if a retired key still vouches for the entry
+	}
+	l, err := open()
 	switch {
 	case err != nil:
 	case source.File != "":
@@ -67,7 +71,7 @@ func openEntry(c *verb.Call, source EntrySource) (*kernel.Entry, kernel.Report, 
 	if err != nil {
 		return nil, kernel.Report{}, err
 	}
-	entry, report := kernel.Verify(data, l.Trust)
+	entry, report := kernel.Verify(data, l.Judge())
 	return entry, report, nil
 }
 

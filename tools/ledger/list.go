@@ -92,8 +92,12 @@ func errUnverified(failures []ledger.Row) error {
 		return fault.New(ledger.DirUnreadable, "the folder %s cannot be listed: %s", first.Path(), first.Failure.Detail).
 			WithHint("Check its name and permissions. Act on none of this meanwhile: the folder may hold a rejection.")
 	}
+	effect := "Act on no proposal that such a file is about."
+	if slices.ContainsFunc(failures, ledger.Row.StopsAll) {
+		effect = "Act on none of this: a damaged entry may be a rejection."
+	}
 	return fault.New(codeInboxUnverified, "%d failed to verify, first %s (%s)", len(failures), failures[0].Path(), failures[0].Failure.Code).
-		WithHint("Act on none of this: a bad file may be a rejection. A person reads it and sets it aside with `ledger-mcp quarantine FILE`.")
+		WithHint("%s A person reads it and sets it aside with `ledger-mcp quarantine FILE`.", effect)
 }
 
 func readListing(c *verb.Call, dirs []string) (*ledger.Listing, error) {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/secret"
@@ -24,7 +26,9 @@ type Minted struct {
 	Entry     *kernel.Entry `json:"entry,omitzero"`
 	File      string        `json:"file,omitzero"`
 	Published bool          `json:"published"`
-	Notes     []string      `json:"notes"`
+	// Ignored says why a review does not count.
+	Ignored string   `json:"ignored,omitzero"`
+	Notes   []string `json:"notes"`
 }
 
 // signAs returns the caller as the author of entries, with the person's key.
@@ -38,7 +42,7 @@ func signAs(ctx context.Context, c *verb.Call) (kernel.Author, error) {
 }
 
 // mint presents a new entry, and in a project saves and records it.
-func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, staysHere func() bool, notes []string) (_ *Minted, err error) {
+func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route, notes []string) (_ *Minted, err error) {
 	minted := &Minted{ID: entry.ID, Entry: entry}
 	for _, note := range notes {
 		minted.Notes = append(minted.Notes, frame.Clip(frame.Line(note), 500))
@@ -53,21 +57,40 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, staysHere func
 		minted.Notes = append(minted.Notes, "Not saved or sent, since there is no project: pass the entry on as it is.")
 		return minted, nil
 	}
-	if minted.File, _, err = save(ctx, c, entry, activity.Minted); minted.File == "" {
+	if minted.File, _, err = save(ctx, c, entry, route, activity.Minted); minted.File == "" {
 		return nil, err
 	}
 	if oversize {
 		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
 	}
-	minted.Notes = append(minted.Notes, howToSend(staysHere()))
+	if entry.Kind == kernel.Review {
+		route = savedRoute(c, entry)
+	}
+	minted.Notes = append(minted.Notes, howToSend(entry, route))
 	return minted, err
 }
 
-func howToSend(staysHere bool) string {
-	if staysHere {
-		return "It concerns agents of this project, who can read it now, so it is never sent to a mirror."
+// savedRoute returns what a sync will do with a saved entry, which may have been decided before, or by its proposal.
+func savedRoute(c *verb.Call, entry *kernel.Entry) ledger.Route {
+	l, err := c.Ledger()
+	if err != nil {
+		return ledger.InDoubt
 	}
-	return "Not sent yet: call ledger_sync (or run `ledger-mcp sync`), or pass the entry on."
+	route, _ := l.Route(kernel.Report{Header: entry.Header}) // in doubt on any error
+	return route
+}
+
+// howToSend tells the caller what a route means for its entry.
+func howToSend(entry *kernel.Entry, route ledger.Route) string {
+	switch {
+	case route == ledger.Leaves:
+		return "Not sent yet: call ledger_sync (or run `ledger-mcp sync`), or pass the entry on."
+	case route == ledger.InDoubt:
+		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
+	case entry.Kind == kernel.Review && kernel.IsID(entry.Target):
+		return "It stays in this project, whose agents can read it now, unless its proposal goes to a mirror."
+	}
+	return "It stays in this project, whose agents can read it now, and is never sent to a mirror."
 }
 
 func isMirrored(c *verb.Call, id string) bool {
@@ -76,12 +99,16 @@ func isMirrored(c *verb.Call, id string) bool {
 }
 
 // save puts a verified entry in the project's ledger, and if it is new there records that.
-func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, how string) (file string, added bool, err error) {
+func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route, how string) (file string, added bool, err error) {
 	l, err := c.Ledger()
 	if err != nil {
 		return "", false, err
 	}
-	if file, added, err = l.Save(entry); err != nil {
+	var by *agent.Identity
+	if how == activity.Minted {
+		by = new(c.Identity())
+	}
+	if file, added, err = l.Save(entry, route, by); err != nil {
 		return "", false, err
 	}
 	if added {

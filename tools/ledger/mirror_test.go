@@ -116,7 +116,7 @@ func TestAMirrorCannotTakeBackARejection(t *testing.T) {
 	vandal.Git("push", "-q", mirror.Dir, "main")
 	invalid := a.Call("ledger_sync", nil).Want("ok", "false", "mirrors.0.altered.0", id).At("mirrors.0.invalid").Items()
 	a.Call("ledger_apply", rig.Args{"id": id}).Want("diff", rig.Retitle)
-	a.Call("ledger_land", rig.Args{"id": id, "wait": 0}).Refused("ledger-inbox-unverified", "junk.json")
+	a.Call("ledger_land", rig.Args{"id": id, "wait": 0}).Refused("ledger-inbox-unverified", id+".2.json")
 	for _, file := range invalid {
 		alice.Run("quarantine", file.String()).Want(0)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
@@ -30,9 +31,9 @@ type ProposeArgs struct {
 func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, error) {
 	args.Files, args.NewFiles = fromRoot(c, args.Files), fromRoot(c, args.NewFiles)
 	// This opens the journal, which the record needs later, while the diff is being read and sealed.
-	staysHere := sync.OnceValue(func() bool { return isLocal(ctx, c, strings.TrimSpace(args.To)) })
-	go staysHere()
-	defer staysHere()
+	route := sync.OnceValue(func() ledger.Route { return routeTo(ctx, c, strings.TrimSpace(args.To)) })
+	go route()
+	defer route()
 	change, err := proposedChange(ctx, c, args)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 		return l
 	})
 	c.Budget = verb.After(c.Budget, leftOut)
-	minted, err := mint(ctx, c, entry, staysHere, append(change.Notes, fixes...))
+	minted, err := mint(ctx, c, entry, route(), append(change.Notes, fixes...))
 	if minted != nil {
 		minted.LeftOut, minted.MoreLeftOut = leftOut, len(change.LeftOut)-len(leftOut)
 	}

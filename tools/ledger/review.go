@@ -5,8 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 )
 
@@ -31,16 +33,29 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 	if err != nil {
 		return nil, err
 	}
+	if proposal != nil {
+		if signer.From, err = reviewerLabel(ctx, c, proposal, verdict); err != nil {
+			return nil, err
+		}
+	}
 	draft := kernel.ReviewDraft{Proposal: proposal, Target: args.Target, To: args.To, Verdict: verdict, Findings: args.Findings}
 	entry, notes, err := kernel.NewReview(draft, signer, time.Now())
 	if err != nil {
 		return nil, err
 	}
 	if proposal == nil {
-		return mint(ctx, c, entry, func() bool { return isLocal(ctx, c, entry.To) }, notes)
+		return mint(ctx, c, entry, routeTo(ctx, c, entry.To), notes)
 	}
-	minted, err := mint(ctx, c, entry, func() bool { return isLocal(ctx, c, proposal.To) && !isMirrored(c, proposal.ID) }, notes)
-	if err != nil {
+	isOwn := verdict == kernel.Approve && entry.From == proposal.From
+	if isOwn && author(ctx, c) != proposal.From {
+		notes = []string{"This approval does not count: it comes from the proposal's author, or from a shell that cannot be told from the author's, " +
+			"so it is signed in the author's name. Another agent must review the proposal, or a person must allow the landing."}
+	}
+	minted, err := mint(ctx, c, entry, ledger.Stays, notes) // unless its proposal leaves
+	if minted != nil && isOwn {
+		minted.Ignored = kernel.SelfApproval
+	}
+	if err != nil || isOwn {
 		return minted, err
 	}
 	for _, f := range c.Table {
@@ -52,6 +67,31 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 		}
 	}
 	return minted, nil
+}
+
+// reviewerLabel returns the label under which the caller reviews a proposal. Readers
+// know a self-approval only by its label, so an approval that may be the author's
+// takes the proposal's own, and a person who is not the author never has that.
+func reviewerLabel(ctx context.Context, c *verb.Call, proposal *kernel.Entry, verdict kernel.Verdict) (string, error) {
+	l, err := c.Ledger()
+	if err != nil {
+		return "", err
+	}
+	receipt, err := l.Receipt(kernel.Report{Header: proposal.Header})
+	if err != nil {
+		return "", err
+	}
+	own, reviewer := author(ctx, c), c.Identity()
+	if receipt.By == nil {
+		return own, nil
+	}
+	switch isAuthor := reviewer.MayBe(*receipt.By); {
+	case isAuthor && verdict == kernel.Approve:
+		return proposal.From, nil
+	case !isAuthor && reviewer.Kind == agent.Person && own == proposal.From:
+		return c.Origin(ctx).String() + "/" + agent.Human, nil
+	}
+	return own, nil
 }
 
 // reviewed returns the entry that a review is of, or nil if the project does not hold it.

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
@@ -24,7 +23,12 @@ const (
 type Synced struct {
 	Mirrors []MirrorSync `json:"mirrors"`
 	Unsent  []string     `json:"unsent"`
-	// Omitted counts the ids that a tool's result has no room for.
+	// Kept has the entries that stay only because it is not known that they may leave.
+	Kept      []string   `json:"kept,omitempty"`
+	Untrusted []Stranger `json:"untrusted,omitempty"`
+	// Notes say what a person can do about the above.
+	Notes []string `json:"notes,omitempty"`
+	// Omitted counts the items that a tool's result has no room for.
 	Omitted int `json:"omitted,omitzero"`
 }
 
@@ -41,40 +45,68 @@ type MirrorSync struct {
 }
 
 func syncMirrors(ctx context.Context, c *verb.Call, _ verb.None) (*Synced, error) {
+	return exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) { return mirror.Sync(ctx, l) })
+}
+
+// exchange runs a sync of the project's ledger, records what arrived, and presents the outcome.
+func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirror.Report, error)) (*Synced, error) {
 	l, err := c.Ledger()
 	if err != nil {
 		return nil, err
 	}
-	var local sync.Map // by address, since a ledger has few of them
-	results, unsent, err := mirror.Sync(ctx, l, func(to string) bool {
-		known, ok := local.Load(to)
-		if !ok {
-			known, _ = local.LoadOrStore(to, isLocal(ctx, c, to))
-		}
-		return known.(bool)
-	})
+	report, err := run(l)
 	if err != nil {
 		return nil, err
 	}
-	synced := new(Synced)
+	synced := &Synced{Notes: syncNotes(report)}
+	share := c.Budget.Share(5*len(report.Mirrors) + 6)
 	some := func(names []string) []string {
-		shown := verb.Present(c.Budget.Share(6*len(results)+1), names, func(name string) string { return label(c, name) })
+		shown := verb.Present(share, names, func(name string) string { return label(c, name) })
 		synced.Omitted += len(names) - len(shown)
 		return shown
 	}
 	var received []string
-	for _, r := range results {
+	for _, r := range report.Mirrors {
 		m := MirrorSync{r.Name, r.Err == nil, some(r.Sent), some(r.Received), some(r.Invalid), some(r.Dropped), some(r.Altered), ""}
 		if r.Err != nil {
 			m.Error = frame.Clip(verb.Refusal(r.Err).Message, 400)
 		}
 		synced.Mirrors, received = append(synced.Mirrors, m), append(received, r.Received...)
 	}
-	synced.Unsent = some(unsent)
+	synced.Unsent, synced.Kept = some(report.Unsent), some(report.Kept)
+	strangers := groupByKey(report.Untrusted)
+	synced.Untrusted = verb.Present(share, strangers, func(rows []ledger.Row) Stranger { return describeStranger(ctx, c, l, rows) })
+	synced.Omitted += len(strangers) - len(synced.Untrusted)
 	if err := recordReceived(ctx, c, l, received); err != nil {
 		return synced, err
 	}
-	return synced, shortfall(results, unsent)
+	return synced, shortfall(report)
+}
+
+// syncNotes explains what a sync leaves for a person to settle.
+func syncNotes(report *mirror.Report) []string {
+	var notes []string
+	if len(report.Mirrors) == 0 {
+		notes = append(notes, "This project has no mirror, so nothing was sent or received. A person names one with `ledger-mcp remote add NAME URL`.")
+	}
+	for _, r := range report.Mirrors {
+		if len(r.Dropped)+len(r.Altered) > 0 && !r.NewlyLost {
+			notes = append(notes, howToRefill(r.Name))
+		}
+	}
+	if len(report.Kept) > 0 {
+		notes = append(notes, "Entries were kept back, since it is not known that their recipients are outside this project. "+
+			"A person settles each with `ledger-mcp remote send ID` or `ledger-mcp remote keep ID`.")
+	}
+	if len(report.Untrusted) > 0 {
+		notes = append(notes, "An entry from an unexpected key holds up the proposal that it concerns, and no other. "+
+			"A person trusts the key once its owner confirms it, or sets the files aside with `ledger-mcp quarantine FILE...`.")
+	}
+	return notes
+}
+
+func howToRefill(name string) string {
+	return "If the mirror was recreated, a person puts back what it lost with `ledger-mcp remote refill " + name + "`."
 }
 
 // recordReceived puts what arrived in the log and in search.
@@ -83,7 +115,7 @@ func recordReceived(ctx context.Context, c *verb.Call, l ledger.Ledger, ids []st
 	for batch := range slices.Chunk(slices.Compact(ids), 500) {
 		var work []activity.Work
 		for _, id := range batch {
-			row, _ := l.Find(id) // one that is not trusted is reported by list
+			row, _ := l.Find(id) // one that is not trusted is reported as untrusted
 			if entry, _ := l.Open(row); entry != nil {
 				work = append(work, workOf(entry, activity.Imported))
 			}
@@ -96,25 +128,26 @@ func recordReceived(ctx context.Context, c *verb.Call, l ledger.Ledger, ids []st
 }
 
 // shortfall returns the gravest thing that a sync found or left undone.
-func shortfall(results []mirror.Result, unsent []string) error {
-	for _, r := range results {
+func shortfall(report *mirror.Report) error {
+	for _, r := range report.Mirrors {
+		damaged := slices.DeleteFunc(slices.Clone(r.Invalid), func(file string) bool { return !ledger.IsNamedLikeEntry(file) })
 		switch {
 		case r.NewlyLost:
 			return fault.New(codeMirrorLost, "the mirror %s dropped or altered entries that it once held: %s", r.Name, frame.Summary(slices.Concat(r.Dropped, r.Altered))).
-				WithHint("Our copies still count. Tell your person: someone may be hiding a rejection.")
-		case len(r.Invalid) > 0:
-			return fault.New(codeInboxUnverified, "the mirror %s brought files that do not verify: %s", r.Name, frame.Summary(r.Invalid)).
+				WithHint("Our copies still count. Tell your person: someone may be hiding a rejection. %s", howToRefill(r.Name))
+		case len(damaged) > 0:
+			return fault.New(codeInboxUnverified, "the mirror %s brought files that do not verify: %s", r.Name, frame.Summary(damaged)).
 				WithHint("Nothing lands until a person reads them and sets them aside with `ledger-mcp quarantine FILE`.")
 		}
 	}
-	for _, r := range results {
+	for _, r := range report.Mirrors {
 		if r.Err != nil {
 			return fault.New(codeMirrorFailed, "the mirror %s failed: %v", r.Name, r.Err).
 				WithHint("Nothing is lost, and each other mirror was tried. Sync again once git can fetch and push there without a prompt.")
 		}
 	}
-	if len(unsent) > 0 {
-		return fault.New(codeUnsent, "not sent to any mirror: %s", frame.Summary(unsent)).
+	if len(report.Unsent) > 0 {
+		return fault.New(codeUnsent, "this project has no mirror, so these are not sent: %s", frame.Summary(report.Unsent)).
 			WithHint("A person names a git repository with `ledger-mcp remote add NAME URL`; or pass the entries on as files.")
 	}
 	return nil

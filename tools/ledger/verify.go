@@ -73,12 +73,12 @@ func importEntry(ctx context.Context, c *verb.Call, source EntrySource) (*Import
 	if err := entry.Screen(c.AllowSecrets(ctx, false)); err != nil {
 		return nil, err
 	}
-	if imported.File, imported.Added, err = save(ctx, c, entry, activity.Imported); imported.File == "" {
+	if imported.File, imported.Added, err = save(ctx, c, entry, routeTo(ctx, c, entry.To), activity.Imported); imported.File == "" {
 		return nil, err
 	}
 	imported.Published = isMirrored(c, entry.ID)
-	if !imported.Published && entry.Kind == kernel.Proposal {
-		imported.Notes = []string{howToSend(isLocal(ctx, c, entry.To))}
+	if !imported.Published {
+		imported.Notes = []string{howToSend(entry, savedRoute(c, entry))}
 	}
 	return imported, err
 }

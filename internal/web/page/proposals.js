@@ -78,7 +78,7 @@ function drawList({ proposals, tally, failures, failed }, refresh) {
   redraw(byId("proposal-notes"), [
     ...failures.map(({ file, code, detail }) => problem({ message: `A file does not verify: ${code}`, hint: `${file}: ${detail}` })),
     failed > 0 && el("p", "aside", failed > failures.length && `${failed - failures.length} more fail. `,
-      "Nothing lands until you set each aside with ", el("code", "", "ledger-mcp quarantine FILE"), "."),
+      "Each can hold up landings until you set it aside with ", el("code", "", "ledger-mcp quarantine FILE"), "."),
     older > 0 && el("p", "aside", `${older} older ones are in `, el("code", "", "ledger-mcp list"), "."),
   ]);
 }
