@@ -23,10 +23,11 @@ type Briefing struct {
 	Project ProjectBrief    `json:"project"`
 	Hub     *admin.HubBrief `json:"hub,omitzero"`
 
-	Ask     ask.Brief     `json:",embed"`
-	Ledger  ledger.Brief  `json:",embed"`
-	Handoff handoff.Brief `json:",embed"`
-	Team    *team.Brief   `json:",embed"`
+	Ask     ask.Brief           `json:",embed"`
+	Ledger  ledger.Brief        `json:",embed"`
+	Landing ledger.LandingBrief `json:",embed"`
+	Handoff handoff.Brief       `json:",embed"`
+	Team    *team.Brief         `json:",embed"`
 
 	Recent []admin.RecentEvent `json:"recent"`
 	// Problems name the parts that could not be read.
@@ -54,7 +55,7 @@ func status(ctx context.Context, c *verb.Call, _ verb.None) (*Briefing, error) {
 	for _, part := range []struct {
 		toolset string
 		read    func(context.Context, *verb.Call) error
-	}{{verb.Always, b.readHub}, {"ledger", b.Ledger.Read}, {"ask", b.Ask.Read}, {"handoff", b.Handoff.Read}, {"team", b.readTeam}} {
+	}{{verb.Always, b.readHub}, {verb.Always, b.Landing.Read}, {"ledger", b.Ledger.Read}, {"ask", b.Ask.Read}, {"handoff", b.Handoff.Read}, {"team", b.readTeam}} {
 		if c.Audience == verb.Agent && !c.Offers(part.toolset) {
 			continue
 		}

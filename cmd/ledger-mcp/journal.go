@@ -14,7 +14,7 @@ func (a *app) journalCommands() []*cobra.Command {
 	return append([]*cobra.Command{a.statusCommand(), a.searchCommand(), a.logCommand()},
 		a.upkeepCommands("the journal", func(*cobra.Command) func() admin.JournalArgs {
 			return func() admin.JournalArgs {
-				return admin.JournalArgs{Progress: func(note string) { fmt.Fprintln(a.log, note) }}
+				return admin.JournalArgs{Progress: func(note string) { fmt.Fprintln(a.log, "ledger-mcp:", note) }}
 			}
 		})...)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/kernel/fault"
@@ -23,7 +25,11 @@ func (a *app) landCommand() *cobra.Command {
 			return err
 		}
 		land := func() (*ledger.Landed, error) {
-			return ledger.Land.Run(cmd.Context(), a.runner.PersonCall(), ledger.LandArgs{EntrySource: entry, DryRun: *dryRun, Wait: wait})
+			landed, err := ledger.Land.Run(cmd.Context(), a.runner.PersonCall(), ledger.LandArgs{EntrySource: entry, DryRun: *dryRun, Wait: wait})
+			if landed != nil && landed.Recovery != "" && !*asJSON {
+				fmt.Fprintln(a.log, "ledger-mcp:", landed.Recovery)
+			}
+			return landed, err
 		}
 		landed, err := land()
 		if fault.Is(err, gate.HumanRequired) && !*asJSON && *wait == 0 {

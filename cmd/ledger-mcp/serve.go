@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -25,8 +28,11 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
+	// A client that goes may close our terminal or our output. Either signal would
+	// otherwise kill the server on the spot, even halfway through a landing.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		debug.FreeOSMemory() // start-up leaves garbage, and a server is mostly idle
 		awaitParentExit()

@@ -17,6 +17,9 @@ func printStatus(p *printer, status *tools.Briefing) {
 	p.write(bold, "%s", status.Project.Name)
 	p.line(plain, "  %s, as %s", status.Project.Root, status.Agent)
 	printHub(p, status.Hub)
+	if status.Landing.Unfinished != "" {
+		p.line(red, "Warning: %s", status.Landing.Unfinished)
+	}
 	printQuestions(p, &status.Ask)
 	printProposals(p, &status.Ledger)
 	printPackets(p, "Handoffs", status.Handoff.Handoffs, status.Handoff.MoreHandoffs)

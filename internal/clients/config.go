@@ -156,5 +156,5 @@ func (cfg config) write(text []byte, scope Scope) error {
 		return err
 	}
 	defer dir.Close()
-	return dir.Apply([]tree.Change{{Name: filepath.Base(cfg.target), Old: cfg.file, New: next}}, tree.Undo{})
+	return dir.Apply([]tree.Change{{Name: filepath.Base(cfg.target), Old: cfg.file, New: next}})
 }

@@ -1,4 +1,4 @@
-// Package doctor examines a set-up, and says how to mend each fault in it.
+// Package doctor examines a set-up, and says how to fix each fault in it.
 //
 // It only looks: it creates no key, store or clone, and calls no tool. It does
 // contact the project's mirrors and hub, and starts the server of each client's
@@ -65,7 +65,7 @@ type Setup struct {
 func (s Setup) Examine(ctx context.Context) (*Report, error) {
 	parts := []func(context.Context) []Check{s.project, s.git, s.keys}
 	if s.Project != nil {
-		parts = append(parts, s.store, s.chain, s.entries, s.mirrors, s.hub)
+		parts = append(parts, s.store, s.landing, s.chain, s.entries, s.mirrors, s.hub)
 	}
 	report := &Report{s.Version, together(append(parts, s.clients), func(part func(context.Context) []Check) []Check { return part(ctx) })}
 	if err := ctx.Err(); err != nil {

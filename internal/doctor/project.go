@@ -11,6 +11,7 @@ import (
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
+	"ledger-mcp/internal/worktree"
 )
 
 func (s Setup) project(context.Context) []Check {
@@ -59,7 +60,7 @@ func (s Setup) keys(context.Context) []Check {
 	}
 	switch {
 	case err != nil:
-		return append(exposed, refused("key", Fail, err, "Mend that, or choose another folder with --home.")...)
+		return append(exposed, refused("key", Fail, err, "Fix that, or choose another folder with --home.")...)
 	case exposed != nil:
 		return exposed
 	case len(trust.Own) == 0:
@@ -68,14 +69,25 @@ func (s Setup) keys(context.Context) []Check {
 	return passed("key", "%s; trusted signers: %d", trust.Own[0], len(trust.Grants))
 }
 
-func (s Setup) store(context.Context) []Check {
+func (s Setup) store(ctx context.Context) []Check {
 	if err := canFill(s.Project.Store); err != nil {
 		return refused("store", Fail, err, "Make it a folder that you can write to, or choose another with --store.")
 	}
 	if _, err := os.Stat(s.Project.Store); err != nil {
 		return passed("store", "none yet; the first write makes %s", s.Project.Store)
 	}
+	if tracked, _ := s.Project.StoreTracked(ctx); tracked { // The check of git reports a failure.
+		fix := fmt.Sprintf("Run `git rm -r --cached %s`, and do not push a commit that holds it.", shellWord(s.Project.Store))
+		return finding("store", Fail, fix, "git has staged or committed files of %s", s.Project.Store)
+	}
 	return passed("store", "%s", s.Project.Store)
+}
+
+func (s Setup) landing(context.Context) []Check {
+	if err := (worktree.Project{Root: s.Project.Root, Store: s.Project.Store}).Unfinished(); err != nil {
+		return refused("landing", Fail, err, "Fix the store.")
+	}
+	return passed("landing", "none was cut short")
 }
 
 // canFill finds out, without writing, whether files can be put in dir once that is made.
@@ -98,7 +110,7 @@ func canFill(dir string) error {
 func (s Setup) chain(ctx context.Context) []Check {
 	events, err := s.Chain(ctx)
 	if err != nil {
-		return refused("journal", Fail, err, "Mend the store, or put a backup in the journal's place.")
+		return refused("journal", Fail, err, "Fix the store, or put a backup in the journal's place.")
 	}
 	return passed("journal", "the chain and its projections verify; events: %d", events)
 }
@@ -107,7 +119,7 @@ func (s Setup) entries(context.Context) []Check {
 	trust, _ := s.Home.Trust() // the key's check reports a failure
 	inbox, err := ledger.Ledger{Store: s.Project.Store, Trust: trust}.Inbox()
 	if err != nil {
-		return refused("ledger", Fail, err, "Mend the store.")
+		return refused("ledger", Fail, err, "Fix the store.")
 	}
 	failures := inbox.Failures()
 	if len(failures) == 0 {
@@ -122,7 +134,7 @@ func (s Setup) mirrors(ctx context.Context) []Check {
 	store := ledger.Ledger{Store: s.Project.Store}
 	remotes, err := mirror.Remotes(store)
 	if err != nil {
-		return refused("mirrors", Fail, err, "Mend the store.")
+		return refused("mirrors", Fail, err, "Fix the store.")
 	} else if len(remotes) == 0 {
 		return passed("mirrors", "none; entries stay on this machine")
 	}

@@ -43,10 +43,7 @@ func Try(path string) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lock.take(false); err != nil {
-		return nil, errors.Join(err, lock.file.Close())
-	}
-	return lock, nil
+	return lock.try()
 }
 
 // Share waits until nobody has acquired the lock file at path, and keeps it so
@@ -74,18 +71,21 @@ func Folder(ctx context.Context, dir, standIn string) (*Lock, error) {
 	return lock.wait(ctx)
 }
 
+// TryShare is [Share] that returns [ErrHeld] instead of waiting.
+func TryShare(path string) (*Lock, error) {
+	lock, err := open(path, os.O_RDONLY, shared)
+	if err != nil {
+		return nil, err
+	}
+	return lock.try()
+}
+
 // Held reports whether someone has acquired the lock file at path. It creates nothing.
 func Held(path string) (bool, error) {
-	lock, err := open(path, os.O_RDONLY, shared)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	defer lock.Release()
-	if err = lock.take(false); errors.Is(err, ErrHeld) {
-		return true, nil
+	lock, err := TryShare(path)
+	lock.Release()
+	if errors.Is(err, ErrHeld) || errors.Is(err, fs.ErrNotExist) {
+		return errors.Is(err, ErrHeld), nil
 	}
 	return false, err
 }
@@ -101,6 +101,14 @@ func (l *Lock) Release() {
 func open(path string, flag int, m mode) (*Lock, error) {
 	file, err := os.OpenFile(path, flag, 0o600)
 	return &Lock{file, m}, err
+}
+
+func (l *Lock) try() (*Lock, error) {
+	if err := l.take(false); err != nil {
+		_ = l.file.Close()
+		return nil, err
+	}
+	return l, nil
 }
 
 // wait queues in the system, which wakes a waiter sooner than polling would.

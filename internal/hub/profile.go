@@ -92,7 +92,11 @@ func LoadJoined(home string, project *workspace.Project) (*Joined, error) {
 
 // Save joins the project.
 func (j Joined) Save(home string, project *workspace.Project) error {
-	return tree.SaveJSON(project.Dir(home), joinedFile, j)
+	dir, err := project.Claim(home)
+	if err != nil {
+		return err
+	}
+	return tree.SaveJSON(dir, joinedFile, j)
 }
 
 // Leave undoes [Joined.Save].

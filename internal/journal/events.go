@@ -59,7 +59,8 @@ func (t *txn) Events(f state.Filter) []*chain.Event {
 			(*string)(&e.Session), (*string)(&e.Command), (*string)(&e.Causation), (*string)(&e.Correlation), (*string)(&e.Member),
 			(*string)(&e.Project), &readers, (*[]byte)(&e.Payload), (*string)(&e.BodyDigest), (*string)(&e.Prev), &e.Hash,
 			&salt, &title, &text)
-		if e.Readers = strings.Fields(readers); salt.Valid || title.Valid || text.Valid {
+		e.Readers = strings.Fields(readers)
+		if salt.Valid || title.Valid || text.Valid {
 			e.Body = &chain.Body{Title: title.String, Text: text.String, Salt: salt.String}
 		}
 		events = append(events, e)

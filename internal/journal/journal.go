@@ -162,11 +162,13 @@ func (j *Journal) begin(ctx context.Context, write bool) (*txn, error) {
 				return nil, err
 			}
 		}
-		if t.exec(statement); t.err == nil {
+		t.exec(statement)
+		if t.err == nil {
 			break
 		}
 		// The server may have closed an idle connection; a new one settles it.
-		if t.conn.discard(); !pooled {
+		t.conn.discard()
+		if !pooled {
 			return nil, t.err
 		}
 		t.err = nil
@@ -182,7 +184,8 @@ func (j *Journal) takeIdle(db *sql.DB) *conn {
 	defer j.mu.Unlock()
 	for len(j.idle) > 0 {
 		c := j.idle[len(j.idle)-1]
-		if j.idle = j.idle[:len(j.idle)-1]; c.db == db {
+		j.idle = j.idle[:len(j.idle)-1]
+		if c.db == db {
 			return c
 		}
 		c.discard()

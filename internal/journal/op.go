@@ -95,7 +95,8 @@ func (op Op[C, R]) once(ctx context.Context, j *Journal, request Request, comman
 		}
 		unsettled, _ := tx.Outlook()
 		final := !unsettled || tx.Last() != nil
-		if roster.Enroll(tx); keyed && final {
+		roster.Enroll(tx)
+		if keyed && final {
 			reply, err := json.Marshal(result)
 			t.saveReply(request, reply)
 			return err

@@ -44,6 +44,9 @@ type sqlite struct {
 	db       *sql.DB
 	file     fs.FileInfo
 	watcher  *fsnotify.Watcher
+	watched  bool // whether a watch has ever begun
+	polling  bool // whether the wake file has gone, and its return is awaited
+	closed   bool
 	attended map[string]*filelock.Lock
 }
 
@@ -210,7 +213,7 @@ func (s *sqlite) close() error {
 		lock.Release()
 		_ = os.Remove(s.sessionFile(session))
 	}
-	s.attended = nil
+	s.attended, s.closed = nil, true
 	if s.watcher != nil {
 		go s.watcher.Close() // the kernel takes milliseconds over this
 		s.watcher = nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -17,6 +18,8 @@ import (
 // This file is how the processes that share a SQLite journal take turns, wake
 // each other and see each other die. Each rests on a file lock, which the
 // system releases however its holder ends.
+
+const pollInterval = 200 * time.Millisecond
 
 // lock queues on a file lock. SQLite's own would have writers sleep and retry.
 func (s *sqlite) lock(ctx context.Context) (func(), error) {
@@ -78,27 +81,51 @@ func (s *sqlite) listen(ctx context.Context, first bool) (bool, error) {
 	return true, s.settle(ctx)
 }
 
-// watch starts the watcher, unless it is running.
+// watch starts the watcher, unless it is running. Only the first makes the store:
+// one that has gone since is being deleted, perhaps with its project.
 func (s *sqlite) watch() (started bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.watcher != nil {
+	if s.watcher != nil || s.polling {
 		return false, nil
 	}
-	if err := errors.Join(s.makeFolder(), s.touch(nil)); err != nil {
-		return false, err
+	if !s.watched {
+		if err := errors.Join(s.makeFolder(), s.touch(nil)); err != nil {
+			return false, err
+		}
+		s.watched = true
 	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return false, err
 	}
-	if err := watcher.Add(s.path(wakeFile)); err != nil {
+	err = watcher.Add(s.path(wakeFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		s.polling = true
+		go s.awaitWakeFile()
+		return true, watcher.Close()
+	}
+	if err != nil {
 		return false, errors.Join(err, watcher.Close())
 	}
 	s.watcher = watcher
 	go s.relay(watcher)
 	s.feed.publishEverything() // others may have read before this, and will find it running
 	return true, nil
+}
+
+// awaitWakeFile wakes this process's waiters once a writer has made the store
+// again, or the journal is closed. There is no file to watch until then.
+func (s *sqlite) awaitWakeFile() {
+	for missing := true; missing; {
+		time.Sleep(pollInterval)
+		_, err := os.Stat(s.path(wakeFile))
+		s.mu.Lock()
+		missing = errors.Is(err, fs.ErrNotExist) && !s.closed
+		s.polling = missing
+		s.mu.Unlock()
+	}
+	s.feed.publishEverything()
 }
 
 // relay wakes this process's waiters after each announced write. If the watch

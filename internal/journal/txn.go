@@ -95,7 +95,8 @@ func (t *txn) row(query string, args []any, columns ...any) (found bool) {
 // loadHead starts a write, or a check: it refuses a newer format and finds the chain's end.
 func (t *txn) loadHead() {
 	var format int
-	if t.row(t.sql.format, nil, &format); format > Format {
+	t.row(t.sql.format, nil, &format)
+	if format > Format {
 		t.Fail(fault.New(Newer, "the journal at %s has format %d, and this program writes format %d", t.journal, format, Format).
 			WithHint("Upgrade ledger-mcp."))
 	}
@@ -108,7 +109,8 @@ func (t *txn) commit() {
 	if len(t.written) > 0 && t.err == nil {
 		t.journal.engine.announce(t)
 	}
-	if t.exec("COMMIT"); t.err == nil {
+	t.exec("COMMIT")
+	if t.err == nil {
 		t.open = false
 		t.Fail(t.journal.engine.committed(t))
 	}

@@ -6,31 +6,64 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
+// pollInterval is how often Follow looks for a folder that it cannot watch yet.
+const pollInterval = 200 * time.Millisecond
+
 // Follow calls changed once it listens, and after each change to a file of the
 // inbox or of the other folders. It returns when ctx ends or the watch fails.
+// It never makes the store, so a project that is deleted meanwhile stays deleted.
 func (l Ledger) Follow(ctx context.Context, changed func(), others ...string) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
-	for {
-		if err := l.watch(watcher, others); err != nil {
-			return err
+	var before folders
+	for event := true; ; {
+		now := l.folders()
+		if now.store && !before.store {
+			// The store itself changes with every event, so it is these that are watched.
+			// They are made only as it appears: any that go later are being deleted.
+			_, _ = os.Mkdir(l.Dir(), 0o700), os.Mkdir(l.Mirrors(), 0o700)
+			now = l.folders()
 		}
-		changed()
+		if event || now != before {
+			if err := l.watch(watcher, others); err != nil {
+				return err
+			}
+			changed()
+		}
+		var poll <-chan time.Time
+		before = now
+		if !now.entries || !now.mirrors {
+			poll = time.After(pollInterval)
+		}
 		select {
-		case <-watcher.Events:
+		case _, event = <-watcher.Events:
+		case <-poll:
+			event = false
 		case err := <-watcher.Errors:
 			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
+}
+
+// folders says which of a ledger's folders exist, and the one that holds them.
+type folders struct{ project, store, entries, mirrors bool }
+
+func (l Ledger) folders() folders {
+	exists := func(dir string) bool {
+		_, err := os.Stat(dir)
+		return err == nil
+	}
+	return folders{exists(filepath.Dir(l.Store)), exists(l.Store), exists(l.Dir()), exists(l.Mirrors())}
 }
 
 // watch adds each folder before it looks inside, so that none is made unseen.
@@ -43,9 +76,7 @@ func (l Ledger) watch(watcher *fsnotify.Watcher, others []string) error {
 		}
 		return err
 	}
-	// Made here because the store, in which they would appear, changes with every event.
-	err := errors.Join(os.MkdirAll(l.Dir(), 0o700), os.MkdirAll(l.Mirrors(), 0o700), add(l.Dir(), l.Mirrors()), add(others...))
-	if err != nil {
+	if err := errors.Join(add(l.Dir(), l.Mirrors()), add(others...)); err != nil {
 		return err
 	}
 	dirs, err := l.Dirs()

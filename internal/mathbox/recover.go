@@ -128,7 +128,7 @@ func (b *Box) finish(in *intent) error {
 	}
 	if err != nil {
 		return fault.New(Interrupted, "the events up to %s are applied, but the ingest could not be closed: %v", in.Receipt.Last, err).
-			WithHint("Do not send them again. Mend the cause; the next packet or claim command closes the ingest.")
+			WithHint("Do not send them again. Fix the cause; the next packet or claim command closes the ingest.")
 	}
 	return nil
 }
@@ -195,7 +195,7 @@ func interrupted(outcome string, cause error) error {
 		return cause
 	}
 	return fault.New(Interrupted, "an interrupted ingest could not be %s: %v", outcome, cause).
-		WithHint("Mend the cause; the next packet or claim command tries again.")
+		WithHint("Fix the cause; the next packet or claim command tries again.")
 }
 
 // stuck is an interrupted ingest that only a person can settle.

@@ -42,6 +42,7 @@ type Session struct {
 	entries    ledger.Cache
 	hub        connection
 	remembered sync.Once
+	hidden     sync.Once
 	origin     struct {
 		sync.Once
 		Origin
@@ -74,12 +75,12 @@ func (s *Session) Close() error {
 	return s.journal.Close()
 }
 
-// Project returns the project, or a no-project refusal.
+// Project returns the project, or a no-project refusal if there is none or it has gone.
 func (s *Session) Project() (*workspace.Project, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.project != nil {
-		return s.project, nil
+		return s.project, s.project.Present()
 	}
 	var err error
 	s.project, err = workspace.Find(s.Config.Root, s.Config.Store)
@@ -143,6 +144,7 @@ func (s *Session) Journal() (*journal.Journal, error) {
 // Remember adds the project to those that the home knows. Only --all depends
 // on that list, so a home that cannot be written is no error.
 func (s *Session) Remember() {
+	s.HideStore()
 	s.remembered.Do(func() {
 		project, projectErr := s.Project()
 		home, homeErr := s.Home()
@@ -150,6 +152,26 @@ func (s *Session) Remember() {
 			_ = project.Remember(home)
 		}
 	})
+}
+
+// ClaimFolder returns the folder in which to save what the home knows of the project.
+func (s *Session) ClaimFolder() (string, error) {
+	project, err := s.Project()
+	if err != nil {
+		return "", err
+	}
+	home, err := s.Home()
+	if err != nil {
+		return "", err
+	}
+	return project.Claim(home)
+}
+
+// HideStore makes git ignore a store that an earlier version left in the project's root.
+func (s *Session) HideStore() {
+	if project, err := s.Project(); err == nil {
+		s.hidden.Do(project.HideStore)
+	}
 }
 
 // AllProjects returns a session on each project that this home has written to.

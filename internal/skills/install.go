@@ -168,7 +168,7 @@ func apply(dir string, changes []tree.Change) error {
 		return err
 	}
 	defer t.Close()
-	return t.Apply(changes, tree.Undo{})
+	return t.Apply(changes)
 }
 
 func inverse(changes []tree.Change) []tree.Change {

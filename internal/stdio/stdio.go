@@ -125,7 +125,8 @@ func (c *connection) work(ctx context.Context) {
 func (c *connection) nextCall(ctx context.Context) (call func(), err error) {
 	for call == nil && err == nil {
 		var line []byte
-		if line, err = c.readLine(); len(bytes.TrimSpace(line)) > 0 {
+		line, err = c.readLine()
+		if len(bytes.TrimSpace(line)) > 0 {
 			call, err = c.dispatch(ctx, line), nil // the next read meets the error again
 		}
 	}
@@ -137,7 +138,8 @@ func (c *connection) readLine() (line []byte, err error) {
 	tooLong := false
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
-		if part, err = c.in.ReadSlice('\n'); !tooLong && len(line)+len(part) > maxLine {
+		part, err = c.in.ReadSlice('\n')
+		if !tooLong && len(line)+len(part) > maxLine {
 			c.refuse(leadingID(line), mcp.INVALID_REQUEST, fmt.Sprintf("too-large: a message may have %d MiB", maxLine>>20))
 			line, tooLong = nil, true
 		}

@@ -1,21 +1,14 @@
 package tree
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
-	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/paths"
 )
-
-const maxUndo = 1 << 32
 
 // Change turns the file at Name from Old into New. Nil means no file. A file
 // that replaces a regular file gets exactly New's mode; others obey the umask.
@@ -24,243 +17,179 @@ type Change struct {
 	Old, New *File
 }
 
-// Undo names the file in which [Tree.Apply] records how to take its changes
-// back. The zero value records nothing, so a kill may leave some of them.
-type Undo struct {
-	Tree *Tree
-	Name string
-}
-
-// step is a change with what it takes to clean up after it. Names are bytes
-// because JSON text cannot hold every file name.
-type step struct {
-	Name     []byte
-	Old, New *File
-	Temp     []byte // where New is prepared
-	Base     []byte // the deepest folder above Name that existed before
-}
-
-// Apply makes all of the changes or none. Each name may occur once. Folders
-// are made as needed, and removed when a removal empties them.
+// Apply makes all of the changes or none. Each name may occur once. Folders are
+// made as needed, and removed when a removal empties them. If another program
+// saves one of the files meanwhile, that save stays and the error is [Changed].
 //
-// After a kill, [Tree.Recover] with the same undo takes back what was done.
-// The caller keeps other writers out from its Recover to the end of Apply.
-func (t *Tree) Apply(changes []Change, undo Undo) error {
-	steps, err := t.steps(changes)
-	if err != nil {
-		return err
-	}
-	if err := undo.save(steps); err != nil {
-		return err
-	}
-	if err := t.prepare(steps); err != nil {
-		return errors.Join(err, t.dropTemps(steps), undo.clear())
-	}
-	if err := t.commit(steps); err != nil {
-		if stuck := t.rollBack(steps); stuck != nil {
-			return fmt.Errorf("%w; the files already changed could not be put back: %w", err, stuck)
-		}
-		return errors.Join(err, undo.clear())
-	}
-	return undo.clear()
+// A kill may leave some of the changes; [Undo.Apply] guards against that.
+func (t *Tree) Apply(changes []Change) error {
+	b := &batch{tree: t}
+	defer b.close()
+	return b.apply(context.Background(), changes)
 }
 
-func (t *Tree) steps(changes []Change) ([]step, error) {
-	steps := make([]step, len(changes))
-	for i, c := range changes {
-		if err := paths.Check(c.Name); err != nil {
-			return nil, err
-		}
-		base := t.nearestFolder(c.Name)
-		steps[i] = step{[]byte(c.Name), c.Old, c.New, []byte(tempName(base)), []byte(base)}
+// apply prepares every new file in a staging folder, and then exchanges each
+// with the file that it replaces. Nothing is overwritten: what was displaced
+// waits in the staging folder, to be checked and if need be put back.
+func (b *batch) apply(ctx context.Context, changes []Change) error {
+	if err := b.plan(changes); err != nil {
+		return err
 	}
-	return steps, nil
-}
-
-// Recover takes back an Apply that was cut short, and reports whether there
-// was one. A file that someone has edited since stays as it is.
-func (t *Tree) Recover(undo Undo) (bool, error) {
-	data, err := undo.Tree.Read(undo.Name, maxUndo)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+	if err := b.prepare(ctx, changes); err != nil {
+		return errors.Join(err, b.discard())
 	}
-	var steps []step
+	// From here ctx is ignored, since finishing is quicker than taking back.
+	err := b.commit()
 	if err == nil {
-		err = json.Unmarshal(data, &steps)
+		err = b.verify()
 	}
 	if err == nil {
-		err = t.rollBack(steps)
+		err = b.finished()
 	}
-	if err != nil {
-		return true, fmt.Errorf("taking back the interrupted write recorded in %s/%s: %w", undo.Tree.root.Name(), undo.Name, err)
+	if err == nil {
+		return b.discard()
 	}
-	return true, undo.clear()
-}
-
-func (u Undo) save(steps []step) error {
-	if u.Tree == nil {
-		return nil
+	outcome, stuck := b.rollBack(context.WithoutCancel(ctx))
+	if stuck != nil {
+		return fmt.Errorf("%w; the files already changed could not be put back: %w", err, stuck)
 	}
-	data, err := json.Marshal(steps)
-	if err != nil {
-		return err
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == Changed {
+		return fault.New(Changed, "%s; %s", refusal.Message, outcome).WithHint("Try again.")
 	}
-	return u.Tree.Create(u.Name, data, 0o600)
-}
-
-func (u Undo) clear() error {
-	if u.Tree == nil {
-		return nil
+	if len(outcome.Left) > 0 || len(outcome.Kept) > 0 {
+		return fmt.Errorf("%w; %s", err, outcome)
 	}
-	return u.Tree.Remove(u.Name)
-}
-
-// prepare does all that needs space or time, and then checks that every file
-// is still as expected. It changes none of them.
-func (t *Tree) prepare(steps []step) error {
-	for _, s := range steps {
-		if s.New == nil {
-			continue
-		}
-		if err := t.write(string(s.Temp), s.New, s.Old != nil && !s.Old.IsLink()); err != nil {
-			return t.writeError(string(s.Name), err)
-		}
-	}
-	for _, s := range steps {
-		if s.Old != nil && !t.holds(string(s.Name), s.Old) {
-			return changed(string(s.Name))
-		}
-	}
-	return nil
+	return err
 }
 
 // commit removes first, since a new file may take the place of a folder or a
 // new folder that of a file.
-func (t *Tree) commit(steps []step) error {
-	for _, s := range steps {
-		if name := string(s.Name); s.New == nil && s.Old != nil {
-			if err := t.root.Remove(name); err != nil {
-				return t.writeError(name, err)
+func (b *batch) commit() error {
+	emptied := map[string]bool{}
+	for i, s := range b.Steps {
+		if s.New == absent {
+			if err := b.place(i); err != nil {
+				return err
 			}
-			t.prune(path.Dir(name), ".")
+			emptied[path.Dir(string(s.Name))] = true
 		}
 	}
-	for _, s := range steps {
-		if s.New != nil {
-			if err := t.place(s); err != nil {
+	for dir := range emptied {
+		b.prune(dir, ".")
+	}
+	for i, s := range b.Steps {
+		if s.New != absent {
+			if err := b.place(i); err != nil {
 				return err
 			}
 		}
 	}
-	return t.syncFolders(steps)
+	return b.syncFolders()
 }
 
-func (t *Tree) place(s step) error {
-	name := string(s.Name)
-	if err := t.mkdirAll(path.Dir(name)); err != nil {
-		return err
+// place makes step i in the tree.
+func (b *batch) place(i int) error {
+	s, name := b.Steps[i], string(b.Steps[i].Name)
+	target, err := b.target(name, s.Old == absent)
+	if err != nil {
+		return b.tree.writeError(name, err)
 	}
-	if info, err := t.Lstat(name); err == nil && s.Old == nil {
-		if !info.IsDir() || t.root.Remove(name) != nil { // An empty folder gives way.
-			return changed(name)
-		}
+	now, err := target.look()
+	if err == nil && now.content == folderContent && s.Old == absent && target.remove() == nil {
+		now.content = absent // An empty folder gives way.
 	}
-	if err := t.root.Rename(string(s.Temp), name); err != nil {
-		return t.writeError(name, err)
+	switch {
+	case err != nil:
+	case now.content != s.Old:
+		return changed(name)
+	case s.New == absent:
+		err = move(target, b.slot(i))
+	case s.Old == absent:
+		err = move(b.slot(i), target)
+	default:
+		err = exchange(b.slot(i), target)
+	}
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
+		return changed(name)
+	}
+	if err != nil {
+		return b.tree.writeError(name, err)
 	}
 	return nil
 }
 
-// rollBack undoes whichever steps were made. It may itself be cut short and
-// run again.
-func (t *Tree) rollBack(steps []step) error {
-	errs := []error{}
-	for _, s := range steps {
+// verify looks for a save that raced with the commit. One that came just before
+// an exchange is in the displaced file, and one that came after is in the tree.
+func (b *batch) verify() error {
+	b.leaveFolder() // It may have been moved.
+	for i, s := range b.Steps {
 		name := string(s.Name)
-		if s.Old != nil || s.New == nil {
+		if s.Old != absent {
+			displaced, err := b.slot(i).lookOnceClosed()
+			if errors.Is(err, errOpenForWriting) {
+				return fault.New(Changed, "another program has %q open for writing", name)
+			}
+			if err != nil {
+				return err
+			}
+			if displaced.content != s.Old {
+				return changed(name)
+			}
+		}
+		if s.New == absent {
 			continue
 		}
-		// While its temporary file exists, a file of that name is not ours.
-		if _, err := t.Lstat(string(s.Temp)); err != nil && t.holds(name, s.New) {
-			errs = append(errs, t.root.Remove(name))
+		target, err := b.target(name, false)
+		if err != nil {
+			return err
 		}
-		t.prune(path.Dir(name), string(s.Base))
-	}
-	errs = append(errs, t.dropTemps(steps))
-	for _, s := range steps {
-		if name := string(s.Name); s.Old != nil && t.holds(name, s.New) {
-			errs = append(errs, t.restore(s))
+		if id, err := target.identity(); err == nil && id == s.Put {
+			continue
 		}
-	}
-	return errors.Join(append(errs, t.syncFolders(steps))...)
-}
-
-func (t *Tree) restore(s step) error {
-	if now, err := t.Load(string(s.Name), int64(len(s.Old.Data))); err == nil && same(now, s.Old) && now.Mode == s.Old.Mode {
-		return nil
-	}
-	if err := t.mkdirAll(path.Dir(string(s.Name))); err != nil {
-		return err
-	}
-	if err := t.write(string(s.Temp), s.Old, true); err != nil {
-		return t.writeError(string(s.Name), err)
-	}
-	return t.root.Rename(string(s.Temp), string(s.Name))
-}
-
-func (t *Tree) dropTemps(steps []step) error {
-	var errs []error
-	for _, s := range steps {
-		if _, err := t.Lstat(string(s.Temp)); err == nil {
-			errs = append(errs, t.root.Remove(string(s.Temp)))
+		if now, err := target.look(); err != nil || now.content != s.New {
+			return changed(name)
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // prune removes dir and the folders above it, short of keep, while they are empty.
-func (t *Tree) prune(dir, keep string) {
+func (b *batch) prune(dir, keep string) {
+	b.leaveFolder()
 	for ; dir != keep && dir != "."; dir = path.Dir(dir) {
-		info, err := t.Lstat(dir)
+		info, err := b.tree.Lstat(dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err != nil || !info.IsDir() || t.root.Remove(dir) != nil {
+		if err != nil || !info.IsDir() || b.tree.root.Remove(dir) != nil {
 			return
 		}
 	}
 }
 
-func (t *Tree) syncFolders(steps []step) error {
-	folders := map[string]bool{}
-	for _, s := range steps {
-		folders[t.nearestFolder(string(s.Name))] = true
+// syncFolders makes every move durable: it syncs the staging folders, and all
+// above a changed file, since any of those may have been made or emptied.
+func (b *batch) syncFolders() error {
+	var folders []string
+	seen := map[string]bool{}
+	for _, s := range b.Steps {
+		for dir := path.Dir(string(s.Name)); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			if b.tree.isFolder(dir) {
+				folders = append(folders, dir)
+			}
+		}
 	}
-	for _, dir := range slices.Sorted(maps.Keys(folders)) {
-		if err := t.syncFolder(dir); err != nil {
+	bulk := b.syncsInBulk(len(folders))
+	if !bulk {
+		err := inParallel(context.Background(), syncers, len(folders), func(i int) error { return b.tree.syncFolder(folders[i]) })
+		if err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// holds reports whether name has want's kind and content.
-func (t *Tree) holds(name string, want *File) bool {
-	var limit int64
-	if want != nil {
-		limit = int64(len(want.Data))
-	}
-	got, err := t.Load(name, limit)
-	return err == nil && same(got, want)
-}
-
-func same(a, b *File) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.IsLink() == b.IsLink() && bytes.Equal(a.Data, b.Data)
+	return b.syncStages(bulk)
 }
 
 func changed(name string) error {
-	return fault.New(Changed, "%q changed while it was about to be written; nothing was changed", name).WithHint("Try again.")
+	return fault.New(Changed, "another program changed %q while it was being written", name)
 }

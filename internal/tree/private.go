@@ -9,6 +9,25 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
+// PrivateFolder is the name of a home, and of the store of a project without git.
+const PrivateFolder = ".ledger-mcp"
+
+const ignoreFile, ignoreAll = ".gitignore", "*\n"
+
+// HideFromGit makes git ignore all in the existing folder dir, should that ever
+// lie in a work tree. It keeps a .gitignore that is there.
+func HideFromGit(dir string) error {
+	t, err := Open(dir)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	if err := t.Create(ignoreFile, []byte(ignoreAll), 0o600); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
 // Save is [Tree.Replace] for an owner-only file in dir, which it makes owner-only if need be.
 func Save(dir, name string, data []byte) error { return savePrivate(dir, name, data, (*Tree).Replace) }
 

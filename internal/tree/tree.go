@@ -15,6 +15,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paths"
@@ -56,6 +57,7 @@ func Open(dir string) (*Tree, error) {
 }
 
 // Make opens the folder dir, first creating it and its parents with perm.
+// A [PrivateFolder] among them is hidden from git before anything is put in it.
 func Make(dir string, perm fs.FileMode) (*Tree, error) {
 	t, err := Open(dir)
 	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(dir) == dir {
@@ -70,7 +72,22 @@ func Make(dir string, perm fs.FileMode) (*Tree, error) {
 	if err := parent.mkdir(filepath.Base(dir), perm); err != nil {
 		return nil, err
 	}
+	if filepath.Base(dir) == PrivateFolder {
+		if err := HideFromGit(dir); err != nil {
+			return nil, err
+		}
+	}
 	return Open(dir)
+}
+
+// Inode returns the number of the tree's folder, which a move within one disk keeps.
+// It is 0 on Windows.
+func (t *Tree) Inode() (uint64, error) {
+	info, err := t.root.Stat(".")
+	if err != nil {
+		return 0, err
+	}
+	return inode(info), nil
 }
 
 // Close releases the folder.
@@ -127,7 +144,8 @@ func (t *Tree) open(name string, info fs.FileInfo) (*os.File, error) {
 	if err := regular(name, info); err != nil {
 		return nil, err
 	}
-	return t.root.Open(name)
+	// Without O_NONBLOCK, Go spends four system calls on finding that it cannot poll the file.
+	return t.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 // Read returns the content of the regular file name, of at most limit bytes.
@@ -192,10 +210,18 @@ func throughLink(name, link string) error {
 	return fault.New(paths.Unsafe, "%s", message).WithHint("Use the file's real path inside the project.")
 }
 
+func (t *Tree) isFolder(dir string) bool {
+	if dir == "." {
+		return true
+	}
+	info, err := t.Lstat(dir)
+	return err == nil && info.IsDir()
+}
+
 // nearestFolder returns the deepest existing real folder above name.
 func (t *Tree) nearestFolder(name string) string {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if info, err := t.Lstat(dir); err == nil && info.IsDir() {
+		if t.isFolder(dir) {
 			return dir
 		}
 	}

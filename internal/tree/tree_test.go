@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -94,61 +92,5 @@ func TestReplaceKeepsTheMode(t *testing.T) {
 	rig.Must(t, tr.Replace("f", nil, 0o600), tr.root.Chmod("f", 0o777), tr.Replace("f", []byte("new"), 0o600))
 	if all := snapshot(t, tr); all["f"] != "-rwxrwxrwx new" || len(all) != 2 {
 		t.Errorf("got %q", all)
-	}
-}
-
-// mixed fills a tree and returns changes of every kind to it.
-func mixed(t *testing.T) (*Tree, []Change) {
-	t.Helper()
-	tr := newTree(t)
-	before, after := &File{[]byte("old"), 0o600}, &File{[]byte("new"), 0o700}
-	changes := []Change{
-		{"gone/deep/f", before, nil}, {"to-file/f", before, nil}, {"to-folder", before, nil},
-		{"edited", before, after}, {"link", before, &File{[]byte("edited"), fs.ModeSymlink}}, {"mode", before, &File{before.Data, 0o700}},
-		{"made/deep/f", nil, after}, {"to-file", nil, after}, {"to-folder/f", nil, after},
-	}
-	for _, c := range changes {
-		if c.Old != nil {
-			rig.Must(t, tr.Create(c.Name, c.Old.Data, c.Old.Mode))
-		}
-	}
-	return tr, changes
-}
-
-func TestAFailedApplyChangesNothing(t *testing.T) {
-	file := &File{[]byte("x"), 0o600}
-	for name, last := range map[string]Change{
-		"name too long": {"z/" + strings.Repeat("n", 300), nil, file},
-		"exists":        {"bystander", nil, file},
-		"was edited":    {"bystander", &File{[]byte("y"), 0o600}, nil},
-		"below a file":  {"bystander/f", nil, file},
-	} {
-		tr, changes := mixed(t)
-		rig.Must(t, tr.Create("bystander", file.Data, file.Mode))
-		before, undo := snapshot(t, tr), Undo{newTree(t), "undo"}
-		err := tr.Apply(append(changes, last), undo)
-		if after := snapshot(t, tr); err == nil || !maps.Equal(after, before) || len(snapshot(t, undo.Tree)) != 1 {
-			t.Errorf("%s: %v, leaving %q", name, err, after)
-		}
-	}
-}
-
-func TestRecoverAfterEachStep(t *testing.T) {
-	for made := range 10 {
-		tr, changes := mixed(t)
-		before, undo := snapshot(t, tr), Undo{newTree(t), "undo"}
-		steps, err := tr.steps(changes)
-		rig.Must(t, err, undo.save(steps), tr.prepare(steps), tr.commit(steps[:made]))
-		if made == len(steps) { // An edit after the kill is not ours to undo.
-			rig.Must(t, os.WriteFile(filepath.Join(tr.root.Name(), "edited"), []byte("mine"), 0))
-			before["edited"] = "-rwx------ mine"
-		}
-		found, err := tr.Recover(undo)
-		if after := snapshot(t, tr); !found || err != nil || !maps.Equal(after, before) {
-			t.Errorf("after %d steps: %v, %v, leaving %q", made, found, err, after)
-		}
-		if found, err := tr.Recover(undo); found || err != nil {
-			t.Errorf("a second Recover = %v, %v", found, err)
-		}
 	}
 }

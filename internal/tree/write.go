@@ -8,7 +8,9 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"strings"
 	"syscall"
+	"time"
 )
 
 // Create writes a new file, with perm less the umask, and any folders above
@@ -24,7 +26,7 @@ func (t *Tree) Create(name string, data []byte, perm fs.FileMode) error {
 		defer t.root.Remove(temp) //nolint:errcheck // A stray temporary file does not undo the write.
 		err := t.root.Link(temp, name)
 		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
-			return t.write(name, file, false) // FAT and some shared folders have no hard links.
+			return writeFile(t.root, name, file, writeOptions{}) // FAT and some shared folders have no hard links.
 		}
 		return err
 	})
@@ -70,14 +72,14 @@ func (t *Tree) Mkdir(name string, perm fs.FileMode) error {
 // publish writes file under a temporary name and has place give it its own.
 func (t *Tree) publish(name string, file *File, exact bool, place func(temp string) error) error {
 	dir := path.Dir(name)
-	if err := t.mkdirAll(dir); err != nil {
+	if err := t.mkdirAll(dir, true); err != nil {
 		return err
 	}
 	temp := tempName(dir)
 	if t.Scratch != "" {
 		temp = tempName(t.Scratch)
 	}
-	err := t.write(temp, file, exact)
+	err := writeFile(t.root, temp, file, writeOptions{exactMode: exact})
 	if err == nil {
 		err = place(temp)
 	}
@@ -88,7 +90,11 @@ func (t *Tree) publish(name string, file *File, exact bool, place func(temp stri
 	return t.syncFolder(dir)
 }
 
-func tempName(dir string) string { return path.Join(dir, ".ledger-mcp-"+rand.Text()+".tmp") }
+const tempPattern = ".ledger-mcp-*.tmp"
+
+func tempName(dir string) string {
+	return path.Join(dir, strings.Replace(tempPattern, "*", rand.Text(), 1))
+}
 
 // writeError names the file that was asked for, not its temporary stand-in.
 func (t *Tree) writeError(name string, err error) error {
@@ -98,29 +104,41 @@ func (t *Tree) writeError(name string, err error) error {
 	return fmt.Errorf("writing %q in %s: %w", name, t.root.Name(), err)
 }
 
-// write creates name and syncs it. If exact, the umask does not apply.
-func (t *Tree) write(name string, file *File, exact bool) error {
+type writeOptions struct {
+	exactMode bool      // the umask does not apply
+	date      time.Time // if set, a regular file's time of modification
+	syncLater bool      // the caller syncs the whole file system
+}
+
+// writeFile creates name and syncs it.
+func writeFile(root *os.Root, name string, file *File, options writeOptions) error {
 	if file.IsLink() {
-		return t.root.Symlink(string(file.Data), name)
+		return root.Symlink(string(file.Data), name)
 	}
-	f, err := t.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, file.Mode.Perm())
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, file.Mode.Perm())
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(file.Data)
-	if err == nil && exact {
+	if err == nil && options.exactMode {
 		err = f.Chmod(file.Mode.Perm())
 	}
-	if err == nil {
+	if err == nil && !options.date.IsZero() {
+		_ = root.Chtimes(name, time.Time{}, options.date) // Some shared folders refuse, and then their own date serves.
+	}
+	if err == nil && !options.syncLater {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err != nil {
-		_ = t.root.Remove(name)
+		_ = root.Remove(name)
 	}
 	return err
 }
 
-func (t *Tree) mkdirAll(dir string) error {
+var errNotFolder = errors.New("not a directory")
+
+// mkdirAll makes dir and the folders above it. Unless durable, the caller syncs them.
+func (t *Tree) mkdirAll(dir string, durable bool) error {
 	if dir == "." {
 		return nil
 	}
@@ -129,14 +147,17 @@ func (t *Tree) mkdirAll(dir string) error {
 	case err == nil && info.IsDir():
 		return nil
 	case err == nil:
-		return t.writeError(dir, syscall.ENOTDIR)
+		return t.writeError(dir, errNotFolder)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	if err := t.mkdirAll(path.Dir(dir)); err != nil {
+	if err := t.mkdirAll(path.Dir(dir), durable); err != nil {
 		return err
 	}
-	return t.mkdir(dir, 0o777)
+	if durable {
+		return t.mkdir(dir, 0o777)
+	}
+	return t.root.Mkdir(dir, 0o777)
 }
 
 // mkdir makes a folder durably. Another process may make it at the same time.

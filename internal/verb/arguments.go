@@ -35,6 +35,9 @@ func (c *Call) admit(ctx context.Context, tool AnyTool, raw jsontext.Value) erro
 	if err := validate(c.tool, c.args); err != nil {
 		return err
 	}
+	if tool.Traits().Has(ReadOnly) {
+		c.HideStore() // Other tools do so when they first write, which a dry run never does.
+	}
 	if tool.Traits().Has(ReadOnly | ScreensItself) {
 		return nil
 	}

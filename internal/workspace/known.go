@@ -12,22 +12,28 @@ import (
 
 const projectsDir = "projects"
 
-// ID names the project among those of one home.
-func (p *Project) ID() string { return digest.Hex(p.Store)[:16] }
+// ID names the project, by where it is now, among those of one home.
+func (p *Project) ID() string { return pathKey(p.Store) }
 
-// Dir returns the folder in which home keeps what it knows of the project.
-func (p *Project) Dir(home string) string { return filepath.Join(home, projectsDir, p.ID()) }
+func pathKey(path string) string { return digest.Hex(path)[:16] }
 
 const projectFile = "project.json"
 
-// Remember adds the project to those that home has used. A linked worktree
-// does not displace a checkout that is already recorded.
+// Remember adds the project to those that home has used, and ties it to its folder
+// there. A linked worktree does not displace a checkout that is already recorded.
 func (p *Project) Remember(home string) error {
+	dir, err := p.Claim(home)
+	if err != nil {
+		return err
+	}
 	var known Project
-	if found, _ := tree.LoadJSON(p.Dir(home), projectFile, &known); found && (known == *p || p.Worktree != "" && exists(known.Root)) {
+	recorded := *p
+	recorded.ownGitDir = ""
+	found, _ := tree.LoadJSON(dir, projectFile, &known)
+	if found && (known == recorded || p.Worktree != "" && known.Store == p.Store && exists(known.Root)) {
 		return nil
 	}
-	return tree.SaveJSON(p.Dir(home), projectFile, p)
+	return tree.SaveJSON(dir, projectFile, p)
 }
 
 // Known returns the projects that home has used and that still have a store.
@@ -39,7 +45,8 @@ func Known(home string) ([]*Project, error) {
 	var projects []*Project
 	for _, entry := range entries {
 		project := new(Project)
-		if found, _ := tree.LoadJSON(filepath.Join(home, projectsDir, entry.Name()), projectFile, project); found && exists(project.Store) {
+		dir := filepath.Join(home, projectsDir, entry.Name())
+		if found, _ := tree.LoadJSON(dir, projectFile, project); found && exists(project.Store) && project.Dir(home) == dir {
 			projects = append(projects, project)
 		}
 	}

@@ -1,6 +1,6 @@
 // Package workspace finds the project that a process works in, and the
-// person's home, without creating a file or starting git. It also keeps the
-// home's list of the projects that it has used.
+// person's home, without creating a file. It also keeps the home's list of the
+// projects that it has used, and knows each of them again after a move.
 package workspace
 
 import (
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/fault"
 )
 
@@ -22,6 +23,8 @@ type Project struct {
 	Name     string `json:"name"`     // the same in every worktree of a repository
 	Worktree string `json:"worktree"` // git's name for a linked worktree, which a move keeps; else empty
 	Git      bool   `json:"git"`      // whether Root is a git work tree
+
+	ownGitDir string // of a linked worktree
 }
 
 // Find returns the project at root, or if root is empty the git work tree that
@@ -41,12 +44,23 @@ func Find(root, store string) (*Project, error) {
 		return nil, fault.New(NoProject, "%s is not in a git work tree", dir).
 			WithHint("Run in a repository, or start ledger-mcp with --root DIR.")
 	case project == nil:
-		project = &Project{Root: dir, Store: filepath.Join(dir, ".ledger-mcp"), Name: filepath.Base(dir)}
+		project = &Project{Root: dir, Store: filepath.Join(dir, tree.PrivateFolder), Name: filepath.Base(dir)}
 	}
 	if store != "" {
 		project.Store, err = filepath.Abs(store)
+	} else if project.Git {
+		project.Store, err = storeOf(filepath.Dir(project.Store))
 	}
 	return project, err
+}
+
+// Present refuses a project that has been deleted or moved since it was found,
+// so that a process that outlives it does not make its folders again.
+func (p *Project) Present() error {
+	if exists(p.Store) || exists(filepath.Join(p.Root, ".git")) || !p.Git && exists(p.Root) {
+		return nil
+	}
+	return fault.New(NoProject, "the project at %s has been deleted or moved", p.Root).WithHint("Start ledger-mcp again where it is now.")
 }
 
 // TooBroad reports whether dir is the user's home or a file system's root,
@@ -70,7 +84,7 @@ func Home(dir string) (string, error) {
 	if err != nil {
 		return "", fault.New(fault.IO, "no home folder: %v", err).WithHint("Start ledger-mcp with --home DIR.")
 	}
-	return filepath.Join(home, ".ledger-mcp"), nil
+	return filepath.Join(home, tree.PrivateFolder), nil
 }
 
 func realDir(dir string) (string, error) {
@@ -111,10 +125,11 @@ func workTree(root string, ownRepository bool) (*Project, error) {
 		}
 	}
 	if common, err := follow(filepath.Join(gitDir, "commondir"), ""); err == nil {
+		project.ownGitDir = gitDir
 		gitDir, project.Worktree = common, filepath.Base(gitDir)
 		project.Name = filepath.Base(strings.TrimSuffix(common, ".git"))
 	}
-	project.Store = filepath.Join(gitDir, "ledger-mcp")
+	project.Store = filepath.Join(gitDir, gitStore)
 	return project, nil
 }
 

@@ -2,69 +2,130 @@ package worktree
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
-	"ledger-mcp/kernel/digest"
+	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/patch"
 )
 
 // Project is a work tree on which patches land.
 type Project struct {
 	Root  string
-	Store string // holds the lock and, during a landing, the means to undo it
+	Store string // holds each landing's receipt until the journal has it
 	Home  string // guarded, like Store, should it lie inside Root
 }
 
-// Plan works out what landing p would do now, or why it could not.
-func (w Project) Plan(ctx context.Context, p *patch.Patch) (plan Plan, err error) {
-	_, err = w.locked(ctx, func(files *tree.Tree, _ tree.Undo) error {
-		plan, err = w.plan(ctx, files, p)
-		return err
-	})
+// Plan works out what landing p would do now, or why it could not. It writes
+// nothing, so it refuses if a landing that was cut short is in the way.
+func (w Project) Plan(ctx context.Context, p *patch.Patch) (Plan, error) {
+	t, err := w.open()
+	if err != nil {
+		return Plan{}, err
+	}
+	defer t.close()
+	// With no lock file, nothing has landed here.
+	if t.lock, err = filelock.Share(ctx, t.lockFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Plan{}, fmt.Errorf("waiting for another landing: %w", err)
+	}
+	cut, err := t.interrupted()
+	if err != nil {
+		return Plan{}, err
+	}
+	plan, err := w.plan(ctx, t.files, p)
+	if cut != nil && !cut.Whole {
+		names := p.Files()
+		for _, c := range plan.Changes {
+			names = append(names, patch.Label(c.Name))
+		}
+		if cut.touches(names) {
+			return Plan{}, cut.Err()
+		}
+	}
 	return plan, err
 }
 
 // Land writes all of p or none of it. Landings on one work tree take turns,
-// across processes. Within its turn, and just before writing, Land calls allow,
-// whose error stops it; allow must not wait for a person.
-func (w Project) Land(ctx context.Context, p *patch.Patch, allow func(Plan) error) (plan Plan, err error) {
-	_, err = w.locked(ctx, func(files *tree.Tree, undo tree.Undo) error {
-		if plan, err = w.plan(ctx, files, p); err != nil || len(plan.Changes) == 0 {
-			return err
-		}
-		if err := allow(plan); err != nil {
-			return err
-		}
-		return files.Apply(plan.writes, undo)
-	})
-	return plan, err
-}
-
-// Recover takes back a landing that a kill cut short, and reports whether there
-// was one. Plan and Land do so too. It creates nothing.
-func (w Project) Recover(ctx context.Context) (bool, error) {
-	dir, key, err := w.state()
+// across processes, and each first recovers one that was cut short. Within its
+// turn, and just before writing, Land calls allow, whose error stops it; allow
+// must not wait for a person. Once p has landed, its receipt is among [Project.Receipts].
+func (w Project) Land(ctx context.Context, p *patch.Patch, allow func(Plan) (Receipt, error)) (Plan, error) {
+	t, err := w.open()
 	if err != nil {
-		return false, err
+		return Plan{}, err
 	}
-	if _, err := os.Lstat(filepath.Join(dir, key+".undo")); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+	defer t.close()
+	if err := t.acquire(ctx); err != nil {
+		return Plan{}, err
 	}
-	// The record may belong to a landing that is still running.
-	return w.locked(ctx, func(*tree.Tree, tree.Undo) error { return nil })
+	if _, err := t.recover(ctx); err != nil {
+		return Plan{}, err
+	}
+	plan, err := w.plan(ctx, t.files, p)
+	if err != nil || len(plan.Changes) == 0 {
+		return plan, err
+	}
+	receipt, err := allow(plan)
+	if err != nil {
+		return plan, err
+	}
+	receipt.Key = fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text())
+	note, err := json.Marshal(receipt)
+	if err != nil {
+		return plan, err
+	}
+	undo := t.undo()
+	undo.Marks = w.marksIfGitWorks
+	return plan, undo.Apply(ctx, plan.writes, note)
 }
 
-// state returns where this work tree's lock and undo record lie. Linked work
-// trees share a store, so each has its own key.
-func (w Project) state() (dir, key string, err error) {
-	root, err := realPath(w.Root)
-	return filepath.Join(w.Store, "landing"), digest.Hex(root)[:16], err
+// turn is one process's use of a work tree.
+type turn struct {
+	Project
+	files *tree.Tree
+	dir   string // holds the lock, and during a landing the means to undo it
+	lock  *filelock.Lock
+}
+
+func (w Project) open() (t *turn, err error) {
+	t = &turn{Project: w}
+	if t.dir, err = workspace.LandingDir(w.Root, w.Store); err != nil {
+		return nil, err
+	}
+	t.files, err = tree.Open(w.Root)
+	return t, err
+}
+
+func (t *turn) close() {
+	t.lock.Release()
+	_ = t.files.Close()
+}
+
+func (t *turn) lockFile() string { return filepath.Join(t.dir, "lock") }
+
+// acquire waits until no other process is landing in the work tree.
+func (t *turn) acquire(ctx context.Context) error {
+	state, err := tree.Make(t.dir, 0o700)
+	if err != nil {
+		return err
+	}
+	defer state.Close()
+	if t.lock, err = filelock.Acquire(ctx, t.lockFile()); err != nil {
+		return fmt.Errorf("waiting for another landing: %w", err)
+	}
+	return nil
+}
+
+func (t *turn) undo() tree.Undo {
+	return tree.Undo{Tree: t.files, Dir: t.dir, Marks: t.marks, Finished: t.saveReceipt}
 }
 
 func realPath(name string) (string, error) {
@@ -73,33 +134,4 @@ func realPath(name string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(name)
-}
-
-// locked runs work in this work tree's turn, after taking back any landing that was cut short.
-func (w Project) locked(ctx context.Context, work func(*tree.Tree, tree.Undo) error) (recovered bool, err error) {
-	dir, key, err := w.state()
-	if err != nil {
-		return false, err
-	}
-	state, err := tree.Make(dir, 0o700)
-	if err != nil {
-		return false, err
-	}
-	defer state.Close()
-	lock, err := filelock.Acquire(ctx, filepath.Join(dir, key+".lock"))
-	if err != nil {
-		return false, fmt.Errorf("waiting for another landing: %w", err)
-	}
-	defer lock.Release()
-
-	files, err := tree.Open(w.Root)
-	if err != nil {
-		return false, err
-	}
-	defer files.Close()
-	undo := tree.Undo{Tree: state, Name: key + ".undo"}
-	if recovered, err = files.Recover(undo); err != nil {
-		return false, err
-	}
-	return recovered, work(files, undo)
 }

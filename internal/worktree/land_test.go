@@ -49,7 +49,7 @@ func TestEachRefusalLeavesTheTreeAsItWas(t *testing.T) {
 	}
 	parsed, err := patch.Parse(edit("good", "b"))
 	rig.Must(t, err)
-	if _, err := p.Land(t.Context(), parsed, func(worktree.Plan) error { return fs.ErrPermission }); !errors.Is(err, fs.ErrPermission) {
+	if _, err := p.Land(t.Context(), parsed, func(worktree.Plan) (worktree.Receipt, error) { return worktree.Receipt{}, fs.ErrPermission }); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("not allowed: %v", err)
 	}
 	p.expect(content)
@@ -152,9 +152,9 @@ func TestAKilledLandingLeavesAllOrNone(t *testing.T) {
 		_, _ = cmd.Process.Kill(), cmd.Wait() // It may have finished.
 		cut, err := p.Recover(t.Context())
 		rig.Must(t, err)
-		if got := read(t, p.Root); cut && maps.Equal(got, before) {
+		if got := read(t, p.Root); cut != nil && !cut.Whole && maps.Equal(got, before) {
 			recovered++
-		} else if cut || !maps.Equal(got, after) {
+		} else if cut != nil && !cut.Whole || !maps.Equal(got, after) {
 			t.Fatalf("killed at file %d, the tree is %q", i, got)
 		}
 	}

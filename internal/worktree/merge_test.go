@@ -64,7 +64,7 @@ func (p project) propose(content files) *patch.Patch {
 }
 
 func (p project) landPatch(parsed *patch.Patch) (worktree.Plan, error) {
-	return p.Land(p.t.Context(), parsed, func(worktree.Plan) error { return nil })
+	return p.Land(p.t.Context(), parsed, func(worktree.Plan) (worktree.Receipt, error) { return worktree.Receipt{}, nil })
 }
 
 // expectMerge lands a patch, checks the files and which were merged, and then finds it already there.

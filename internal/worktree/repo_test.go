@@ -141,7 +141,7 @@ func (p project) land(diff string) (worktree.Plan, error) {
 	if err != nil {
 		return worktree.Plan{}, err
 	}
-	return p.Land(p.t.Context(), parsed, func(worktree.Plan) error { return nil })
+	return p.Land(p.t.Context(), parsed, func(worktree.Plan) (worktree.Receipt, error) { return worktree.Receipt{}, nil })
 }
 
 // landOnce lands diff, and then finds it already there.

@@ -46,7 +46,7 @@ var (
 		return withJournal(ctx, c, args.JournalArgs, func(j *journal.Journal, headDir string) (Checked, error) {
 			head, last, err := checkSince(ctx, j, headDir, args.Head)
 			if err == nil && head != last {
-				err = tree.SaveJSON(headDir, headFile, head)
+				err = rememberHead(c, args.Hub, headDir, head)
 			}
 			return Checked{Events: head.Seq, Head: head.Hash, Complete: last.Hash != ""}, err
 		})
@@ -71,30 +71,37 @@ func withJournal[R any](ctx context.Context, c *verb.Call, args JournalArgs, wor
 		defer j.Close()
 		return verb.Succeeded(work(j, dir))
 	}
-	if err := recoverLanding(ctx, c, args.Progress); err != nil {
+	recovered, err := c.RecoverLanding(ctx)
+	if err != nil {
 		return nil, err
 	}
+	if recovered != "" && args.Progress != nil {
+		args.Progress(recovered)
+	}
+	unrecorded := c.RecordLandings(ctx) // If the journal is at fault, work says how, or fixes it.
 	j, dir, err := ownJournal(c)
 	if err != nil {
 		return nil, err
 	}
-	return verb.Succeeded(work(j, dir))
-}
-
-// recoverLanding takes back a landing that a kill cut short, and tells the person if there was one.
-func recoverLanding(ctx context.Context, c *verb.Call, tell func(string)) error {
-	files, err := c.WorkTree()
-	if err != nil {
-		return err
+	result, err := work(j, dir)
+	if err == nil && unrecorded != nil {
+		err = c.RecordLandings(ctx)
 	}
-	found, err := files.Recover(ctx)
-	if found && err == nil && tell != nil {
-		tell("A landing was cut short, and what it wrote has been taken back. Land the proposal again.")
-	}
-	return err
+	return verb.Succeeded(result, err)
 }
 
 const headFile = "head.json"
+
+// rememberHead saves a verified head in dir. A project's folder is claimed first,
+// so that the head stays that project's when it moves or a clone takes its place.
+func rememberHead(c *verb.Call, ofHub bool, dir string, head chain.Head) (err error) {
+	if !ofHub {
+		if dir, err = c.ClaimFolder(); err != nil {
+			return err
+		}
+	}
+	return tree.SaveJSON(dir, headFile, head)
+}
 
 // ownJournal returns the project's journal, and the folder that remembers its verified head.
 func ownJournal(c *verb.Call) (*journal.Journal, string, error) {

@@ -41,6 +41,8 @@ type Landed struct {
 	Question      string   `json:"question,omitzero"`
 	Status        string   `json:"status,omitzero"`
 	Note          string   `json:"note,omitzero"` // the person's
+	// Recovery says what became of an earlier landing that was cut short, or in a dry run that there is one.
+	Recovery string `json:"recovery,omitzero"`
 }
 
 // landing is a proposal as it stands now, in one work tree.
@@ -134,15 +136,15 @@ var errNeedsPerson = errors.New("a person must decide")
 // as it now stands. Otherwise it returns the question that they must answer.
 func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) {
 	var approval gate.Question
-	plan, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (err error) {
+	plan, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (_ worktree.Receipt, err error) {
 		if len(l.reasons(plan)) == 0 {
-			return nil
+			return l.receipt(""), nil
 		}
 		approval, err = l.RequireApproval(ctx, l.approvalRequest(ctx, plan))
 		if err == nil && approval.Status != gate.Go {
 			err = errNeedsPerson
 		}
-		return err
+		return l.receipt(approval.ID), err
 	})
 	r := l.result(plan)
 	switch {
@@ -155,7 +157,7 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 		return r, nil, nil
 	}
 	r.Question, r.Note = approval.ID, approval.Note
-	return r, nil, l.record(ctx, approval.ID)
+	return r, nil, nil
 }
 
 func (l *landing) result(plan worktree.Plan) *Landed {

@@ -21,7 +21,7 @@ var (
 	Import  = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself, importEntry)
 	Show    = verb.NewTool("ledger_show", verb.ReadOnly, show)
 	Apply   = verb.NewTool("ledger_apply", verb.ReadOnly, apply)
-	Land    = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself, land)
+	Land    = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself, landAndRecord)
 	List    = verb.NewTool("ledger_list", verb.ReadOnly, list)
 	Sync    = verb.NewTool("ledger_sync", verb.Idempotent|verb.OpenWorld, syncMirrors)
 )
