@@ -112,6 +112,19 @@ func TestReadingAReplyClosesItsQuestion(t *testing.T) {
 	st.Equal(t, status(w.codex, ask), "closed_resolved")
 }
 
+func TestAReplyDoesNotResolveAShareAndAnExpiredDraftChangesNoStatus(t *testing.T) {
+	w := newWorld(t)
+	share := w.send(w.codex, content("share", "cursor", ""))
+	rows := []handoff.Row{w.open(w.cursor, share).Row}
+	st.Write(w.cursor, handoff.Compose, handoff.Composition{Packet: handoff.Packet{Content: content("reply", "codex", share)}, Life: time.Hour}).OK()
+	st.Equal(t, st.Read(w.codex, handoff.WithReplyStatus, rows).OK()[0].Status, "hydrated")
+	w.Advance(time.Hour)
+	st.Equal(t, st.Read(w.cursor, handoff.WithReplyStatus, rows).OK()[0].Status, "hydrated")
+
+	w.open(w.codex, w.send(w.cursor, content("reply", "codex", share)))
+	st.Equal(t, status(w.codex, share), "replied")
+}
+
 func TestAnAmendmentAnswersAClarificationAndSupersedesThePacket(t *testing.T) {
 	w := newWorld(t)
 	first := w.send(w.codex, content("ask", "cursor", ""))

@@ -76,7 +76,7 @@ func TestADraftExpiresAfterSevenDays(t *testing.T) {
 	id := compose(w.codex, content("share", "cursor", ""))
 	w.Advance(7 * 24 * time.Hour)
 	st.Equal(t, draft(w.codex, id).Row.Status, "expired")
-	st.Equal(t, drafts(w.codex, "drafts").Stale, true)
+	st.Equal(t, drafts(w.codex, "drafts"), handoff.Listing{Total: 1, Stale: true})
 	st.Equal(t, st.Write(w.codex, handoff.SweepDrafts, struct{}{}).Emitted, []string{"handoff.lapsed"})
 	st.Equal(t, drafts(w.codex, "drafts"), handoff.Listing{})
 	st.Equal(t, ids(drafts(w.codex, "closed").Rows), []string{id})

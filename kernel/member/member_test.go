@@ -228,6 +228,14 @@ func TestClonesAreOneProjectByRemoteByNameOrByAlias(t *testing.T) {
 	st.Equal(t, []string{project("fork", "r9"), project("any", "r3")}, []string{"r1", "r1"})
 }
 
+func TestARequestNeedsAValidAgentAndSession(t *testing.T) {
+	h := newHub(t)
+	for _, caller := range []member.Caller{{Agent: "bob/codex", Session: "s1"}, {Agent: "human", Session: "s1"}, {Agent: "codex"}} {
+		caller.TokenHash, caller.Clone = member.Hash("token of ann"), shop
+		st.Do(h.Start(state.Actor{}), func(tx *state.Tx) error { return member.Admit(tx, caller) }).Refused("invalid-argument")
+	}
+}
+
 func TestAdminsReadBodiesOnlyWhileTheSettingIsOn(t *testing.T) {
 	h := newHub(t)
 	bob := h.addBob(false)

@@ -160,6 +160,7 @@ func TestALeaseIsRenewedByAnUpdateButNotOnceItHasRunOut(t *testing.T) {
 	st.Equal(t, board(lead), "Build ready")
 	renew(0).Refused("lease-expired")
 	complete(codex, id).Refused("lease-expired")
+	complete(j.Agent("codex"), id).Refused("lease-expired")
 }
 
 func TestWhoMayReleaseReassignAndCancel(t *testing.T) {

@@ -19,6 +19,7 @@ func TestAPauseStopsNewClaimsOnly(t *testing.T) {
 		&task.Workflow{ID: "flow-2", Name: "Release", Status: "paused", CreatedBy: "cli", Tasks: 3, Left: 3})
 	st.Equal(t, update(cursor, task.UpdateArgs{ID: "flow-2", Action: "pause"}).Emitted, nil)
 	complete(codex, ids[0]).OK()
+	st.Equal(t, notices(codex), nil)
 
 	j.Advance(time.Hour)
 	st.Equal(t, board(lead), "A done, B paused, C paused")
