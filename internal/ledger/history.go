@@ -17,10 +17,11 @@ import (
 // History is what the journal tells of entries that were saved without a receipt.
 // The zero History knows of none.
 type History struct {
-	saved    map[string]saving   // by digest
-	joined   map[string]int64    // the first event of each agent, by its name in lower case
-	sessions map[string][]string // the names that each process went by
-	origins  []string            // each USER/PROJECT that the project is known to have had
+	saved     map[string]saving   // by digest
+	joined    map[string]int64    // the first event of each agent, by its name in lower case
+	sessions  map[string][]string // the names that each process went by
+	announced map[string]bool     // the processes that told the team their name, as agent_set does
+	origins   []string            // each USER/PROJECT that the project is known to have had
 }
 
 // A saving is the event of an entry being minted, imported or received.
@@ -52,7 +53,10 @@ func ReadHistory(tx *state.Tx, origin string) (*History, error) {
 
 // NewHistory returns the empty history of a project whose USER/PROJECT is now origin.
 func NewHistory(origin string) *History {
-	return &History{saved: map[string]saving{}, joined: map[string]int64{}, sessions: map[string][]string{}, origins: []string{origin}}
+	return &History{
+		saved: map[string]saving{}, joined: map[string]int64{}, sessions: map[string][]string{},
+		announced: map[string]bool{}, origins: []string{origin},
+	}
 }
 
 // Add takes in events. Those of one entry must come in order.
@@ -65,6 +69,9 @@ func (h *History) Add(events ...*chain.Event) {
 		}
 		_ = json.Unmarshal(e.Payload, &payload) // an event of another shape tells only of its actor
 		session := string(e.Session)
+		if e.Type == "agent.status_updated" {
+			h.announced[session] = true
+		}
 		for _, name := range []string{e.Agent, payload.Name} {
 			if first, known := h.joined[strings.ToLower(name)]; name != "" && (!known || e.Seq < first) {
 				h.joined[strings.ToLower(name)] = e.Seq
@@ -118,11 +125,23 @@ func (h *History) author(entry kernel.Report, ownKeys []string) *agent.Identity 
 	saved, recorded := h.saved[entry.Digest]
 	switch {
 	case saved.minted && (saved.origin(entry.From) != "" || saved.agent != agent.CLI):
-		return new(agent.ForNames(h.sessions[saved.session]...).Alias(saved.agent))
+		return new(h.process(saved))
 	case saved.minted:
 		return new(agent.ForCommand(entry.From, nil, false))
 	case !recorded && slices.Contains(ownKeys, entry.Signer.Key):
 		return new(agent.ForNames(entry.From[strings.LastIndex(entry.From, "/")+1:]))
 	}
 	return nil
+}
+
+// process returns the identity of the process that minted an entry. The journal
+// does not show whether a name came from --agent or from agent_set, so where it
+// could be the second, the process could have started as any client.
+func (h *History) process(saved saving) agent.Identity {
+	names := append([]string{saved.agent}, h.sessions[saved.session]...)
+	if h.announced[saved.session] && len(agent.ForNames(names...).Clients) == 0 {
+		names = append(names, slices.DeleteFunc(agent.Clients(), func(name string) bool { return name == agent.CLI })...)
+	}
+	slices.Sort(names)
+	return agent.ForNames(slices.Compact(names)...)
 }

@@ -25,7 +25,7 @@ const (
 type Identity struct {
 	Kind Kind `json:"kind"`
 	// Names has the name that the process started with, then any that it took later.
-	Names []string `json:"names"`
+	Names []string `json:"names,omitempty"`
 	// Clients has a server's client, or the clients in whose shell a command runs.
 	Clients []string `json:"clients,omitempty"`
 }

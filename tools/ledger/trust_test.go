@@ -128,6 +128,18 @@ func TestAnAuthorIsNotItsOwnReviewer(t *testing.T) {
 	}
 }
 
+func TestANameTakenBeforeProposingHidesNoAuthor(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	author := p.ServeAll("cursor")
+	author.Call("agent_set", rig.Args{"name": "window-1"}).OK()
+	approve := rig.Args{"target": author.ProposeTo("any", "Mine").Get("id"), "verdict": "approved"}
+	restarted := p.Serve("cursor")
+	restarted.Call("ledger_review", approve).Want("ignored", "self-approval")
+	withoutReceipts(p)
+	restarted.Call("ledger_review", approve).Want("ignored", "self-approval")
+}
+
 func TestWhoElseCounts(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
