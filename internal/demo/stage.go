@@ -184,7 +184,8 @@ func (a *agent) fill(params jsontext.Value) jsontext.Value {
 		Message string `json:"message"`
 	}
 	answer := a.answer
-	if a.answer = nil; json.Unmarshal(params, &form) != nil || answer == nil {
+	a.answer = nil
+	if json.Unmarshal(params, &form) != nil || answer == nil {
 		return jsontext.Value(`{"action": "cancel"}`)
 	}
 	a.shown = form.Message

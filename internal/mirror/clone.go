@@ -114,7 +114,8 @@ func (c clone) files(ctx context.Context, commit string) ([]git.File, error) {
 		if f.Path == "ledger" && !f.Folder {
 			return nil, fault.New(ledger.DirUnreadable, "ledger in the mirror is not a folder").WithHint("Remove it there with git, or use another repository.")
 		}
-		if f.Path = strings.TrimPrefix(f.Path, "ledger/"); ledger.IsJSON(f.Path) {
+		f.Path = strings.TrimPrefix(f.Path, "ledger/")
+		if ledger.IsJSON(f.Path) {
 			files = append(files, f)
 		}
 	}

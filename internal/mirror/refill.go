@@ -26,7 +26,8 @@ func (s *session) refills() []ledger.Row {
 			continue
 		}
 		row := s.copyOf(f, kernel.Report{Header: kernel.Header{Digest: f.Digest}})
-		if _, row.Report = (ledger.Ledger{}).Open(row); row.OK() && ledger.SignatureOf(row.Report) == f.Signature {
+		_, row.Report = ledger.Ledger{}.Open(row)
+		if row.OK() && ledger.SignatureOf(row.Report) == f.Signature {
 			rows, taken[f.Digest+f.Signature] = append(rows, row), true
 		}
 	}

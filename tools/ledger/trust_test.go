@@ -11,10 +11,10 @@ import (
 	"ledger-mcp/internal/dev/rig"
 )
 
-// userNamed returns a project of another person.
-func userNamed(t *testing.T, name string) *rig.Project {
+// newBob returns a project of another person, with a key of his own.
+func newBob(t *testing.T) *rig.Project {
 	p := rig.New(t)
-	p.Git("config", "user.email", name+"@example.com")
+	p.Git("config", "user.email", "bob@example.com")
 	return p
 }
 
@@ -63,7 +63,7 @@ func runOffered(p *rig.Project, text string) {
 
 func TestAStrangersApprovalNeedsAPerson(t *testing.T) {
 	t.Parallel()
-	me, bob := rig.New(t), userNamed(t, "bob")
+	me, bob := rig.New(t), newBob(t)
 	newMirror("team", me, bob)
 	id := proposeFile(bob, "a.txt", "app", "--agent", "author")
 	bob.Run(approval(id, "--agent", "reviewer")...).Want(0)
@@ -228,7 +228,7 @@ func TestWithADamagedJournalAnEntryStaysAndSaysSo(t *testing.T) {
 
 func TestAnUnexpectedKeyHoldsUpOneProposal(t *testing.T) {
 	t.Parallel()
-	me, bob, laptop := rig.New(t), userNamed(t, "bob"), userNamed(t, "bob")
+	me, bob, laptop := rig.New(t), newBob(t), newBob(t)
 	newMirror("team", me, laptop)
 	me.Run("trust", "add", "bob/*", strings.TrimSpace(bob.Run("key").Stdout)).Want(0)
 	held, free := proposeFile(me, "held", "bob"), proposeFile(me, "free", "bob")
@@ -256,7 +256,7 @@ func TestAnUnexpectedKeyHoldsUpOneProposal(t *testing.T) {
 
 func TestARetiredKeyVouchesForWhatCameBefore(t *testing.T) {
 	t.Parallel()
-	me, bob := rig.New(t), userNamed(t, "bob")
+	me, bob := rig.New(t), newBob(t)
 	newMirror("team", me, bob)
 	send := func(name string) (id string) {
 		id = proposeFile(bob, name, "app")
@@ -287,13 +287,13 @@ func TestSyncTellsOfNoMirrorAndOfAnEmptiedOne(t *testing.T) {
 	id := s.ProposeTo("bob", "Goes out").Get("id")
 	s.Call("ledger_sync", nil).Refused("ledger-unsent", "no mirror")
 
-	mirror := newMirror("team", p)
+	mirror := newMirror("backup", p)
 	p.Run("sync").Want(0)
 	rig.Must(t, os.RemoveAll(mirror.Dir), os.Mkdir(mirror.Dir, 0o700))
 	mirror.Git("init", "-q", "--bare", "-b", "main")
-	p.Run("sync").Want(1, "ledger-mirror-lost-entry", "ledger-mcp remote refill team")
-	p.Run("sync").Want(0, "ledger-mcp remote refill team")
-	p.Run("remote", "refill", "team").Want(0, "sent 1")
+	p.Run("sync").Want(1, "ledger-mirror-lost-entry", "ledger-mcp remote refill backup")
+	p.Run("sync").Want(0, "ledger-mcp remote refill backup")
+	p.Run("remote", "refill", "backup").Want(0, "sent 1")
 	rig.Contains(t, mirrored(mirror), id)
 	s.Call("ledger_sync", nil).OK().WantNo("notes", "mirrors.0.dropped")
 }

@@ -12,12 +12,6 @@ import (
 	"ledger-mcp/kernel/patch"
 )
 
-const codeNotAProposal = "ledger-not-a-proposal"
-
-func errNotAProposal(id string) error {
-	return fault.New(codeNotAProposal, "%s is a review, not a proposal", id).WithHint("Use the proposal that it targets.")
-}
-
 // Verified is the result of ledger_verify.
 type Verified struct {
 	ID           chain.Optional   `json:"id"`
@@ -116,7 +110,7 @@ func apply(_ context.Context, c *verb.Call, source EntrySource) (*Applied, error
 		return applied, nil
 	}
 	failure := kernel.Failure{Name: "diff", Code: verb.Refusal(err).Code, Detail: verb.Refusal(err).Message}
-	if failure.Code == codeNotAProposal {
+	if failure.Code == kernel.NotAProposal {
 		failure.Name = "kind"
 	}
 	applied.FailedChecks = []kernel.Failure{failure}
