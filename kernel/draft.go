@@ -120,7 +120,7 @@ func NewReview(draft ReviewDraft, author Author, now time.Time) (entry *Entry, n
 
 // bindTo makes a review's header name proposal, by id and by whole digest.
 func (h *Header) bindTo(proposal *Entry) error {
-	if !IsDigest(proposal.Digest) || proposal.ID != idOf(proposal.Digest) {
+	if !IsDigest(proposal.Digest) || proposal.ID != IDOf(proposal.Digest) {
 		return fault.Invalid("Give an entry that Verify or NewProposal returned.", "the proposal is not sealed")
 	}
 	if err := proposal.RequireProposal(); err != nil {

@@ -12,6 +12,8 @@ import (
 const (
 	Proposal = "proposal"
 	Review   = "review"
+	// Record says what became of a proposal. It is stored apart from the other two: see [NewRecord].
+	Record = "record"
 )
 
 // NotAProposal is the code for a review that was given where a proposal is needed.
@@ -35,14 +37,18 @@ type Header struct {
 	Title    string // of a proposal
 	Trailers        // of a proposal; read from its rationale
 
-	Target       string  // of a review: a proposal's id, or a pull request
+	Target       string  // of a review: a proposal's id, or a pull request; of a record: the id of Proposal
 	Verdict      Verdict // of a review
 	TargetDigest string  // of a signed review, optional: the whole digest of the proposal
+
+	Type     RecordType // of a record
+	Proposal string     // of a record: the whole digest of what it concerns
+	Details  Details    // of a record
 
 	ID, Digest string
 }
 
-// An Entry is a proposal or a review. Fields of the other kind are ignored.
+// An Entry is a proposal, a review or a record. Fields of the other kinds are ignored.
 // A sealed entry no longer verifies once a field is changed.
 type Entry struct {
 	Header
@@ -53,12 +59,12 @@ type Entry struct {
 	Signature     string   // armored SSHSIG; empty if unsigned
 }
 
-// RequireProposal returns a [NotAProposal] error if e is a review.
+// RequireProposal returns a [NotAProposal] error unless e is a proposal.
 func (e *Entry) RequireProposal() error {
 	if e.Kind == Proposal {
 		return nil
 	}
-	return fault.New(NotAProposal, "%s is a review, not a proposal", e.ID).WithHint("Use the proposal that it targets.")
+	return fault.New(NotAProposal, "%s is a %s, not a proposal", e.ID, e.Kind).WithHint("Use the proposal that it targets.")
 }
 
 // Encode returns the entry as a file: indented JSON and a newline.
@@ -89,12 +95,15 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// wireEntry has the members of both kinds in the order of a file. Those of the other kind stay nil.
+// wireEntry has the members of every kind in the order of a file. Those of the other kinds stay nil.
 type wireEntry struct {
 	Kind          string         `json:"kind"`
 	SchemaVersion int            `json:"schemaVersion"`
 	From          string         `json:"from"`
-	To            string         `json:"to"`
+	To            *string        `json:"to,omitzero"`
+	Type          *RecordType    `json:"type,omitzero"`
+	Proposal      *string        `json:"proposal,omitzero"`
+	Details       jsontext.Value `json:"details,omitzero"`
 	Title         *string        `json:"title,omitzero"`
 	Rationale     *string        `json:"rationale,omitzero"`
 	TargetFiles   *[]string      `json:"targetFiles,omitzero"`
@@ -114,10 +123,13 @@ type wireSignature struct {
 }
 
 func (e *Entry) wire() wireEntry {
-	w := wireEntry{Kind: e.Kind, SchemaVersion: 1, From: e.From, To: e.To, CreatedAt: e.CreatedAt, ID: e.ID, Digest: e.Digest}
-	if e.Kind == Review {
+	w := wireEntry{Kind: e.Kind, SchemaVersion: 1, From: e.From, To: &e.To, CreatedAt: e.CreatedAt, ID: e.ID, Digest: e.Digest}
+	switch e.Kind {
+	case Review:
 		w.Target, w.Verdict, w.Findings = &e.Target, &e.Verdict, &e.Findings
-	} else {
+	case Record:
+		w.To, w.Type, w.Proposal, w.Details = nil, &e.Type, &e.Proposal, jsontext.Value(e.Details)
+	default:
 		w.Title, w.Rationale, w.TargetFiles, w.SuggestedDiff = &e.Title, &e.Rationale, &e.TargetFiles, &e.SuggestedDiff
 	}
 	if e.Signature != "" {

@@ -16,9 +16,11 @@ type field int
 
 const (
 	fCreatedAt field = iota
+	fDetails
 	fFindings
 	fFrom
 	fKind
+	fProposal
 	fRationale
 	fSchemaVersion
 	fSuggestedDiff
@@ -26,6 +28,7 @@ const (
 	fTargetFiles
 	fTitle
 	fTo
+	fType
 	fVerdict
 
 	fDigest
@@ -37,17 +40,21 @@ const (
 )
 
 var fieldNames = [fieldCount]string{
-	"createdAt", "findings", "from", "kind", "rationale", "schemaVersion", "suggestedDiff",
-	"target", "targetFiles", "title", "to", "verdict", "digest", "id", "signature",
+	"createdAt", "details", "findings", "from", "kind", "proposal", "rationale", "schemaVersion", "suggestedDiff",
+	"target", "targetFiles", "title", "to", "type", "verdict", "digest", "id", "signature",
 }
 
 // belongsTo reports whether an entry of the given kind has the field.
 func (f field) belongsTo(kind string) bool {
 	switch f {
 	case fTitle, fRationale, fTargetFiles, fSuggestedDiff:
-		return kind != Review
+		return kind == Proposal
 	case fTarget, fVerdict, fFindings:
 		return kind == Review
+	case fType, fProposal, fDetails:
+		return kind == Record
+	case fTo:
+		return kind != Record
 	default:
 		return true
 	}
@@ -167,6 +174,8 @@ func (m *members) digest(kind string) string {
 		switch {
 		case f == fSchemaVersion:
 			form = append(form, '1')
+		case f == fDetails:
+			form = append(form, canonicalDetails(m.raw[f])...)
 		case f.isList():
 			form = append(form, '[')
 			m.eachString(m.raw[f], func(item jsontext.Value) { form = append(appendCanonical(form, item), ',') })
@@ -214,7 +223,13 @@ const (
 	idDigits     = 16
 )
 
-func idOf(digest string) string { return idPrefix + digest[len(digestPrefix):][:idDigits] }
+// IDOf returns the id of the entry with the given digest, or "" if that is no digest.
+func IDOf(digest string) string {
+	if !IsDigest(digest) {
+		return ""
+	}
+	return idPrefix + digest[len(digestPrefix):][:idDigits]
+}
 
 // IsID reports whether s has the form of an entry's id.
 func IsID(s string) bool { return isHex(s, idPrefix, idDigits) }

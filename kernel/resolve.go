@@ -21,6 +21,8 @@ const (
 	SelfApproval      = "self-approval"
 	OtherProposal     = "other-proposal"
 	UntrustedApproval = "untrusted-approval"
+	Replaced          = "replaced" // its signer has since reviewed the proposal again, under the same name
+	Dismissed         = "dismissed"
 )
 
 // A Resolution says where every proposal of a ledger stands.
@@ -42,6 +44,8 @@ type Standing struct {
 	// TrustedApproval is set if a counted approval is [Trusted]. Without it anyone
 	// could have made the proposal [Approved], so do not act on that alone.
 	TrustedApproval bool `json:"-"`
+	// Counted has every copy that counts of the reviews in Reviews.
+	Counted []*Report `json:"-"`
 }
 
 // Ignored is a review that verifies and does not count.
@@ -59,20 +63,22 @@ func (r Resolution) Find(id string) (Standing, bool) {
 	return r.Proposals[i], true
 }
 
-// Resolve pairs proposals with their reviews. The reports were judged by
+// Resolve pairs proposals with their reviews and dismissals. The reports were judged by
 // trust, and may hold several copies of an entry. Those that are not OK take no
 // part, and Resolve itself fails, in place, entries that differ but share an id.
 func Resolve(reports []*Report, trust Trust) Resolution {
 	failCollisions(reports)
 	var proposals []*Report
-	reviews := map[string][]*Report{}
+	reviews, dismissed := map[string][]*Report{}, map[dismissal]bool{}
 	for _, r := range reports {
 		switch {
 		case !r.OK():
 		case r.Kind == Proposal:
 			proposals = append(proposals, r)
-		default:
+		case r.Kind == Review:
 			reviews[r.Target] = append(reviews[r.Target], r)
+		case r.Type == Dismissal && r.Signer.Status == Trusted && IsPerson(r.From):
+			dismissed[dismissal{r.Proposal, r.Details.Map()[DetailReview]}] = true
 		}
 	}
 	slices.SortFunc(proposals, byID)
@@ -81,11 +87,14 @@ func Resolve(reports []*Report, trust Trust) Resolution {
 	all := Resolution{Proposals: make([]Standing, len(proposals))}
 	tally := map[Outcome]*int{Pending: &all.Pending, Approved: &all.Approved, Rejected: &all.Rejected, Contested: &all.Contested}
 	for i, p := range proposals {
-		all.Proposals[i] = stand(p, reviews[p.ID], trust)
+		all.Proposals[i] = stand(p, reviews[p.ID], dismissed, trust)
 		*tally[all.Proposals[i].Resolution]++
 	}
 	return all
 }
+
+// A dismissal names, by their digests, a proposal and a rejection of it that a person has set aside.
+type dismissal struct{ proposal, review string }
 
 func byID(a, b *Report) int { return strings.Compare(a.ID, b.ID) }
 
@@ -108,17 +117,24 @@ func failCollisions(reports []*Report) {
 }
 
 // stand weighs a proposal's reviews. Copies of a review can differ in their
-// signature, and it counts if any copy does: signing a rejection again, for
-// another target, must not silence it.
-func stand(proposal *Report, reviews []*Report, trust Trust) Standing {
+// signature, and it counts if any copy does: signing a rejection again, with
+// another key or for another target, must not silence it.
+func stand(proposal *Report, reviews []*Report, dismissed map[dismissal]bool, trust Trust) Standing {
 	s := Standing{ID: proposal.ID, Title: proposal.Title, Resolution: Pending, Reviews: []string{}}
 	slices.SortStableFunc(reviews, byID)
+	latest := latestReviews(proposal, reviews)
 	counts := false
 	for i, review := range reviews {
 		reason := whyIgnored(proposal, review, trust)
-		counts = counts || reason == ""
-		if reason == "" && review.Verdict == Approve && review.Signer.Status == Trusted {
-			s.TrustedApproval = true
+		switch last := latest[reviewer{review.Signer.Key, review.From}]; {
+		case reason != "":
+		case last != nil && last.ID != review.ID:
+			reason = Replaced
+		case review.Verdict == Reject && dismissed[dismissal{proposal.Digest, review.Digest}]:
+			reason = Dismissed
+		default:
+			counts, s.Counted = true, append(s.Counted, review)
+			s.TrustedApproval = s.TrustedApproval || review.Verdict == Approve && review.Signer.Status == Trusted
 		}
 		if i+1 < len(reviews) && reviews[i+1].ID == review.ID {
 			continue
@@ -131,6 +147,38 @@ func stand(proposal *Report, reviews []*Report, trust Trust) Standing {
 		counts = false
 	}
 	return s
+}
+
+// A reviewer is one key signing under one name.
+type reviewer struct{ key, name string }
+
+// latestReviews returns each reviewer's last word on a proposal. Anyone could
+// write an unsigned review, so those replace nothing and are never replaced.
+func latestReviews(proposal *Report, reviews []*Report) map[reviewer]*Report {
+	if len(reviews) < 2 {
+		return nil
+	}
+	latest := map[reviewer]*Report{}
+	for _, review := range reviews {
+		who := reviewer{review.Signer.Key, review.From}
+		if who.key != "" && review.IsOf(proposal.Header) && (latest[who] == nil || review.After(latest[who].Header)) {
+			latest[who] = review
+		}
+	}
+	return latest
+}
+
+// IsOf reports whether a review is of the given proposal, and not of another with the same id.
+func (h Header) IsOf(proposal Header) bool {
+	return h.Target == proposal.ID && (h.TargetDigest == "" || h.TargetDigest == proposal.Digest)
+}
+
+// After reports whether a review is its author's later word than other. Of two made at one instant, a rejection is.
+func (h Header) After(other Header) bool {
+	if h.CreatedAt != other.CreatedAt {
+		return h.CreatedAt > other.CreatedAt
+	}
+	return h.Verdict == Reject && other.Verdict != Reject
 }
 
 func (s *Standing) count(review *Report) {
@@ -147,7 +195,7 @@ func (s *Standing) count(review *Report) {
 
 func whyIgnored(proposal, review *Report, trust Trust) string {
 	switch {
-	case review.TargetDigest != "" && review.TargetDigest != proposal.Digest:
+	case !review.IsOf(proposal.Header):
 		return OtherProposal
 	case review.Verdict != Approve:
 		return ""

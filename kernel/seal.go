@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,11 +43,14 @@ func seal(e *Entry, now time.Time, key ssh.Signer, allow secret.Allow) (*Entry, 
 	if err := e.setDigest(); err != nil {
 		return nil, err
 	}
-	subject := namedText{"title", e.Title}
-	if e.Kind == Review {
-		subject = namedText{"target", e.Target}
+	required := []namedText{{"from", e.From}}
+	switch e.Kind {
+	case Proposal:
+		required = append(required, namedText{"to", e.To}, namedText{"title", e.Title})
+	case Review:
+		required = append(required, namedText{"to", e.To}, namedText{"target", e.Target})
 	}
-	if err := requireText(namedText{"from", e.From}, namedText{"to", e.To}, subject); err != nil {
+	if err := requireText(required...); err != nil {
 		return nil, err
 	}
 	if err := e.Screen(allow); err != nil {
@@ -63,7 +68,7 @@ func seal(e *Entry, now time.Time, key ssh.Signer, allow secret.Allow) (*Entry, 
 		return nil, err
 	}
 	// Reading the entry back proves that its readers will accept it.
-	sealed, report := Verify(data, Trust{})
+	sealed, report := (&verifier{wantRecord: e.Kind == Record}).verify(data, Trust{})
 	return sealed, draftError(report.Failure)
 }
 
@@ -74,7 +79,7 @@ func (e *Entry) setDigest() error {
 	if err != nil {
 		return err
 	}
-	var v verifier
+	v := verifier{wantRecord: e.Kind == Record}
 	if err := v.read(data); err != nil {
 		return err
 	}
@@ -82,7 +87,7 @@ func (e *Entry) setDigest() error {
 		return draftError(failure)
 	}
 	e.Digest = v.digest(e.Kind)
-	e.ID = idOf(e.Digest)
+	e.ID = IDOf(e.Digest)
 	return nil
 }
 
@@ -118,6 +123,10 @@ func (e *Entry) Screen(allow secret.Allow) error {
 		{Name: "files", Text: strings.Join(e.TargetFiles, "\n")},
 		{Name: "target", Text: e.Target},
 		{Name: "findings", Text: strings.Join(e.Findings, "\n")},
+	}
+	details := e.Details.Map()
+	for _, name := range slices.Sorted(maps.Keys(details)) {
+		fields = append(fields, secret.Field{Name: name, Text: details[name]})
 	}
 	texts, err := patch.Texts(e.SuggestedDiff)
 	if err != nil {

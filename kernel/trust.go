@@ -69,6 +69,13 @@ func (t Trust) Judge(r Report) Report {
 	return r
 }
 
+// SpeaksFor reports whether the signer of r may act as the author of entry: it
+// has the key that signed that, or one that a grant names for its author.
+func (t Trust) SpeaksFor(r, entry Report) bool {
+	return r.Signer.Key != "" && r.Signer.Key == entry.Signer.Key ||
+		slices.ContainsFunc(t.GrantsFor(entry.From), func(g Grant) bool { return t.vouches(g, r) })
+}
+
 // GrantsFor returns the grants that name an author, whether or not they are valid now.
 func (t Trust) GrantsFor(author string) []Grant {
 	var grants []Grant

@@ -11,7 +11,10 @@ import (
 // Verify checks the entry in data, which may be saved or pasted in any form
 // that package [paste] reads. The entry is nil unless the report is OK.
 func Verify(data []byte, trust Trust) (*Entry, Report) {
-	var v verifier
+	return new(verifier).verify(data, trust)
+}
+
+func (v *verifier) verify(data []byte, trust Trust) (*Entry, Report) {
 	report := trust.Judge(v.run(data))
 	if !report.OK() {
 		return nil, report
@@ -37,6 +40,7 @@ func Inspect(data []byte) Report {
 // A verifier checks one entry.
 type verifier struct {
 	members
+	wantRecord        bool           // or else a proposal or a review
 	ssh, targetDigest jsontext.Value // the members of signature
 }
 
@@ -81,9 +85,13 @@ func (v *verifier) header() Header {
 		Kind: v.text(fKind), From: v.text(fFrom), To: v.text(fTo),
 		CreatedAt: v.text(fCreatedAt), ID: v.text(fID), Digest: v.text(fDigest),
 	}
-	if h.Kind == Review {
+	switch h.Kind {
+	case Review:
 		h.Target, h.Verdict = v.text(fTarget), Verdict(v.text(fVerdict))
-	} else {
+	case Record:
+		h.Type, h.Proposal, h.Details = RecordType(v.text(fType)), v.text(fProposal), canonicalDetails(v.raw[fDetails])
+		h.Target = IDOf(h.Proposal)
+	default:
 		h.Title, h.Trailers = v.text(fTitle), trailersIn(v.raw[fRationale])
 	}
 	return h
@@ -91,7 +99,10 @@ func (v *verifier) header() Header {
 
 // checkShape checks all that can be checked without hashing.
 func (v *verifier) checkShape(h *Header) *Failure {
-	if h.Kind != Proposal && h.Kind != Review {
+	if v.wantRecord && h.Kind != Record {
+		return failed("kind", UnknownKind, "kind is %.40q, not record", h.Kind)
+	}
+	if !v.wantRecord && h.Kind != Proposal && h.Kind != Review {
 		return failed("kind", UnknownKind, "kind is %.40q, not proposal or review", h.Kind)
 	}
 	if version, err := strconv.ParseFloat(string(v.raw[fSchemaVersion]), 64); err != nil || version != 1 {
@@ -102,6 +113,9 @@ func (v *verifier) checkShape(h *Header) *Failure {
 	}
 	if failure := v.checkFields(h.Kind); failure != nil {
 		return failure
+	}
+	if h.Kind == Record {
+		return checkRecord(h)
 	}
 	if h.Kind == Review && h.Verdict != Approve && h.Verdict != Reject {
 		return failed("verdict", BadVerdict, "verdict is %.40q, not %s or %s", h.Verdict, Approve, Reject)
@@ -130,7 +144,7 @@ func (v *verifier) checkFields(kind string) *Failure {
 			return failed("fields", UnknownField, "a %s has no field %s", kind, fieldNames[f])
 		case f.isList() && !v.eachString(value, func(jsontext.Value) {}):
 			return failed("fields", BadField, "%s is not a list of strings", fieldNames[f])
-		case !f.isList() && value.Kind() != '"':
+		case !f.isList() && f != fDetails && value.Kind() != '"':
 			return failed("fields", BadField, "%s is not a string", fieldNames[f])
 		}
 	}
@@ -157,8 +171,8 @@ func (v *verifier) checkSeal(h *Header) *Failure {
 	if v.digest(h.Kind) != h.Digest {
 		return failed("digest", DigestMismatch, "the content is not what the digest sealed: the entry was changed")
 	}
-	if h.ID != idOf(h.Digest) {
-		return failed("id", IDMismatch, "id is %.40q, but the digest gives %s", h.ID, idOf(h.Digest))
+	if h.ID != IDOf(h.Digest) {
+		return failed("id", IDMismatch, "id is %.40q, but the digest gives %s", h.ID, IDOf(h.Digest))
 	}
 	return nil
 }

@@ -1,0 +1,72 @@
+package rounds
+
+import (
+	"slices"
+
+	"ledger-mcp/kernel"
+)
+
+// Approvals returns the trusted approvals that count for p, one copy of each.
+func (p *Proposal) Approvals() []*kernel.Report {
+	return distinct(p.Standing.Counted, func(r *kernel.Report) bool {
+		return r.Verdict == kernel.Approve && r.Signer.Status == kernel.Trusted
+	})
+}
+
+// Rejections returns the rejections that stand against p, one copy of each: its
+// own, and those of its forerunners whose reviewer has said nothing since.
+//
+// Its forerunners are its earlier revisions, and every proposal of the same
+// change as one of these or as p, so that proposing afresh sheds nothing.
+// SameChange returns the other proposals whose diff has the same change id.
+func (p *Proposal) Rejections(sameChange func(*Proposal) []*Proposal) []*kernel.Report {
+	standing := distinct(p.Standing.Counted, isRejection)
+	forerunners := p.forerunners(sameChange)
+	for _, earlier := range forerunners {
+		standing = append(standing, distinct(earlier.Standing.Counted, func(r *kernel.Report) bool {
+			return isRejection(r) && !p.answers(r, forerunners)
+		})...)
+	}
+	return standing
+}
+
+func (p *Proposal) forerunners(sameChange func(*Proposal) []*Proposal) []*Proposal {
+	found, seen := []*Proposal{p}, map[*Proposal]bool{p: true}
+	for i := 0; i < len(found); i++ {
+		for _, next := range slices.Concat([]*Proposal{found[i].Parent}, sameChange(found[i])) {
+			if next != nil && !seen[next] {
+				found, seen[next] = append(found, next), true
+			}
+		}
+	}
+	return found[1:]
+}
+
+// answers reports whether the reviewer of a forerunner's rejection has moved on:
+// they wrote p, reviewed p, or reviewed another of its forerunners later.
+func (p *Proposal) answers(rejection *kernel.Report, forerunners []*Proposal) bool {
+	byThem := func(r *kernel.Report) bool { return sameWriter(rejection, r) }
+	if byThem(p.Report) || slices.ContainsFunc(p.Reviews, byThem) {
+		return true
+	}
+	return slices.ContainsFunc(forerunners, func(other *Proposal) bool {
+		return other.ID != rejection.Target && slices.ContainsFunc(other.Reviews, func(r *kernel.Report) bool {
+			return byThem(r) && r.After(rejection.Header)
+		})
+	})
+}
+
+// sameWriter reports whether later comes from whoever wrote earlier. A name is
+// only a claim, so it takes the same key, or one that is trusted for that name.
+func sameWriter(earlier, later *kernel.Report) bool {
+	return earlier.From == later.From && (earlier.Signer.Key == later.Signer.Key ||
+		later.Signer.Status == kernel.Trusted && earlier.Signer.Status != kernel.Unknown)
+}
+
+func isRejection(r *kernel.Report) bool { return r.Verdict == kernel.Reject }
+
+// distinct returns the first wanted copy of each report. Copies of one lie side by side.
+func distinct(reports []*kernel.Report, wanted func(*kernel.Report) bool) []*kernel.Report {
+	kept := slices.DeleteFunc(slices.Clone(reports), func(r *kernel.Report) bool { return !wanted(r) })
+	return slices.CompactFunc(kept, func(a, b *kernel.Report) bool { return a.ID == b.ID })
+}
