@@ -114,14 +114,14 @@ func contextLines(marks []byte, trim func([]byte, string) []byte) int {
 	return len(marks) - len(trim(marks, " "))
 }
 
-// landmark returns the nearest line that occurs only once, going from start by
-// step for at most maxReach lines.
+// landmark returns the nearest line that occurs only once or ends the file, going
+// from start by step for at most maxReach lines.
 func (l *lines) landmark(start, step int) (line int, ok bool) {
 	for n := range maxReach {
 		if line = start + n*step; line < 0 || line >= l.count() {
 			break
 		}
-		if len(l.places(l.line(line))) == 1 {
+		if len(l.places(l.line(line))) == 1 || line+step < 0 || line+step == l.count() {
 			return line, true
 		}
 	}

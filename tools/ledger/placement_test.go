@@ -10,10 +10,10 @@ import (
 	"ledger-mcp/internal/dev/rig"
 )
 
-// twinFunctions returns two functions that differ only in their names and levels.
-func twinFunctions(admin, guest int) string {
+// twinFunctions returns two functions with one body, the second at the given level.
+func twinFunctions(guest int) string {
 	const body = "def %s(req):\n    conn = connect()\n    try:\n        conn.begin()\n        check(req, level=%d)\n        conn.commit()\n    finally:\n        conn.close()\n\n"
-	return fmt.Sprintf(body+body, "admin", admin, "guest", guest)
+	return fmt.Sprintf(body+body, "admin", 1, "guest", guest)
 }
 
 // proposeChange has an agent propose what args select, and returns the result.
@@ -26,9 +26,9 @@ func proposeChange(author *rig.Server, args rig.Args) rig.JSON {
 // lowerGuest commits the twins, and returns an approved proposal to lower the second one's level.
 func (s site) lowerGuest() (id, base string) {
 	s.T.Helper()
-	s.Write("a.py", twinFunctions(1, 1))
+	s.Write("a.py", twinFunctions(1))
 	s.Commit()
-	s.Write("a.py", twinFunctions(1, 0))
+	s.Write("a.py", twinFunctions(0))
 	id = proposeChange(s.Serve("codex"), rig.Args{"git_diff": "worktree"}).OK().Get("id")
 	s.Git("checkout", "a.py")
 	s.lander.Call("ledger_review", rig.Args{"target": id, "verdict": "approved"}).OK()
@@ -46,10 +46,10 @@ func TestAProposalIsMergedFromItsBase(t *testing.T) {
 
 	top := strings.Repeat("# note\n", 9) // The first twin moves to the second one's line.
 	s.Git("mv", "a.py", "b.py")
-	s.Write("b.py", top+twinFunctions(1, 1))
+	s.Write("b.py", top+twinFunctions(1))
 	s.Run("land", id, "--dry-run").Want(0, "b.py (merged)")
 	s.land(id).Want("ok", "true", "files", `["b.py"]`, "merged", `["b.py"]`)
-	if got := s.Read("b.py"); got != top+twinFunctions(1, 0) {
+	if got := s.Read("b.py"); got != top+twinFunctions(0) {
 		t.Errorf("the file is\n%s", got)
 	}
 	s.land(id).Want("already_applied", "true", "files", "[]").WantNo("merged")
@@ -58,7 +58,7 @@ func TestAProposalIsMergedFromItsBase(t *testing.T) {
 func TestAConflictIsNamedAndNothingLands(t *testing.T) {
 	s := newSite(t)
 	id, _ := s.lowerGuest()
-	s.Write("a.py", twinFunctions(1, 2))
+	s.Write("a.py", twinFunctions(2))
 	s.Commit()
 	for _, dryRun := range []bool{true, false} {
 		s.lander.Call("ledger_land", rig.Args{"id": id, "dry_run": dryRun}).Refused("ledger-drift", "a.py:14").
