@@ -172,7 +172,8 @@ func nextPiece(data []byte) (p piece, rest []byte, ok bool) {
 		}
 		fields, rest = fields|uint64(rest[0])<<(8*bit), rest[1:]
 	}
-	if p.offset, p.size = fields&0xffffffff, fields>>32; p.size == 0 {
+	p.offset, p.size = fields&0xffffffff, fields>>32
+	if p.size == 0 {
 		p.size = 0x10000
 	}
 	return p, rest, true

@@ -203,7 +203,8 @@ func (d *draft) vacate(s *section, old *File) error {
 	if s.oldName == "" {
 		return nil
 	}
-	if d.sources[s.newName] = s.oldName; s.copied {
+	d.sources[s.newName] = s.oldName
+	if s.copied {
 		d.room -= len(old.Data)
 	} else {
 		d.set(s.oldName, nil)
@@ -225,7 +226,8 @@ func (d *draft) patchData(data string, s *section) (string, error) {
 		return data, nil
 	}
 	data, ok := s.forward.apply(data, MaxContent)
-	if d.room -= len(data); !ok || !hasID(data, s.newID) {
+	d.room -= len(data)
+	if !ok || !hasID(data, s.newID) {
 		return "", errors.New("the binary patch does not give the content that its header names")
 	}
 	return data, nil

@@ -114,7 +114,8 @@ func (c cursor) byCounts(want counts, fromGit bool) (cursor, bool) {
 func (c cursor) byShape() (end cursor, size counts) {
 	var got counts
 	for end = c; c.inBody() && !c.atPlainHeader() && !c.atSignature(); c = c.next() {
-		if got.add(c.raw()); !c.has("\n") {
+		got.add(c.raw())
+		if !c.has("\n") {
 			end, size = c.next(), got
 		}
 	}
@@ -147,7 +148,8 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	}
 	h.heading, h.body = header.rest, p.text[p.pos:end.pos]
 	// A side with no lines is numbered by the line before it.
-	if h.oldAt = header.oldStart; header.old > 0 {
+	h.oldAt = header.oldStart
+	if header.old > 0 {
 		h.oldAt = max(0, h.oldAt-1)
 	}
 	// The header's own number for the new side is often wrong when written by hand.
@@ -218,7 +220,8 @@ func readBody(body string) (h hunk, ok bool) {
 		if mark == ' ' || mark == '+' {
 			h.newMarks = append(h.newMarks, mark)
 		}
-		if last = mark; !anyContext {
+		last = mark
+		if !anyContext {
 			h.head = h.tail
 		}
 	}

@@ -205,7 +205,8 @@ func (l *lines) find(h hunk) []int {
 	}
 	var found []int
 	for _, place := range places {
-		if l.effort -= len(h.old); l.effort < 0 || len(found) == 2 {
+		l.effort -= len(h.old)
+		if l.effort < 0 || len(found) == 2 {
 			break
 		}
 		if line := int(place) - offset; l.matches(h, line) && l.anchored(h, line) {

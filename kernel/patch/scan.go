@@ -51,7 +51,8 @@ func (b *block) carried() []byte {
 		if !ok {
 			return append(out, rest...)
 		}
-		if out, rest = append(out, p.insert...), more; p.insert == nil {
+		out, rest = append(out, p.insert...), more
+		if p.insert == nil {
 			out = append(out, '\n')
 		}
 	}
