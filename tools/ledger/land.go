@@ -138,13 +138,13 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 	var approval gate.Question
 	plan, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (_ worktree.Receipt, err error) {
 		if len(l.reasons(plan)) == 0 {
-			return l.receipt(""), nil
+			return l.receipt(plan, ""), nil
 		}
 		approval, err = l.RequireApproval(ctx, l.approvalRequest(ctx, plan))
 		if err == nil && approval.Status != gate.Go {
 			err = errNeedsPerson
 		}
-		return l.receipt(approval.ID), err
+		return l.receipt(plan, approval.ID), err
 	})
 	r := l.result(plan)
 	switch {

@@ -38,9 +38,9 @@ func landAndRecord(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, e
 }
 
 // receipt is what the journal will say of the landing, with the approval that allowed it if it needed one.
-func (l *landing) receipt(approval string) worktree.Receipt {
+func (l *landing) receipt(plan worktree.Plan, approval string) worktree.Receipt {
 	return worktree.Receipt{
-		ID: l.entry.ID, Digest: l.entry.Digest, Title: secret.Mask(l.entry.Title), Files: l.patch.Files(),
+		ID: l.entry.ID, Digest: l.entry.Digest, Title: secret.Mask(l.entry.Title), Files: plan.Files(),
 		Approval: approval, Agent: l.Agent, Session: l.Session.ID,
 	}
 }

@@ -52,6 +52,7 @@ func TestAProposalIsMergedFromItsBase(t *testing.T) {
 	if got := s.Read("b.py"); got != top+twinFunctions(0) {
 		t.Errorf("the file is\n%s", got)
 	}
+	s.Run("log", "--json").Want(0, `"b.py"`)
 	s.land(id).Want("already_applied", "true", "files", "[]").WantNo("merged")
 }
 
