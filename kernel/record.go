@@ -24,6 +24,10 @@ const (
 	Dismissal RecordType = "dismissal"
 	// Landing says that the proposal was written to a work tree, or made a commit.
 	Landing RecordType = "landing"
+	// CheckRun says how one of a policy's checks ended, on a tree that has the proposal.
+	CheckRun RecordType = "check"
+	// Signoff says that a person approved the proposal, with a key that needs their touch.
+	Signoff RecordType = "signoff"
 )
 
 // The names of details that records share.

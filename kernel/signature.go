@@ -14,6 +14,16 @@ import (
 // Namespace keeps a signature made for another purpose from passing as ours.
 const Namespace = "ledger-mcp"
 
+// SignoffNamespace takes the place of [Namespace] for a [Signoff], so that a key can be trusted for that alone.
+const SignoffNamespace = "ledger-mcp-signoff"
+
+func (h *Header) namespace() string {
+	if h.Type == Signoff {
+		return SignoffNamespace
+	}
+	return Namespace
+}
+
 const (
 	armorBegin = "-----BEGIN SSH SIGNATURE-----\n"
 	armorEnd   = "\n-----END SSH SIGNATURE-----"
@@ -28,7 +38,7 @@ func message(h *Header) *strings.Reader {
 }
 
 func sign(h *Header, key ssh.Signer) (string, error) {
-	sig, err := sshsig.Sign(message(h), key, sshsig.HashSHA512, Namespace)
+	sig, err := sshsig.Sign(message(h), key, sshsig.HashSHA512, h.namespace())
 	if err != nil {
 		return "", fmt.Errorf("signing the entry: %w", err)
 	}
@@ -41,9 +51,9 @@ func signedBy(h *Header, armored []byte) (string, error) {
 	switch {
 	case !ok:
 		return "", errors.New("is not an armored SSH signature")
-	case sig.Namespace != Namespace:
-		return "", fmt.Errorf("is for the namespace %.40q, not %s", sig.Namespace, Namespace)
-	case sshsig.Verify(message(h), sig, sig.PublicKey, sig.HashAlgorithm, Namespace) != nil:
+	case sig.Namespace != h.namespace():
+		return "", fmt.Errorf("is for the namespace %.40q, not %s", sig.Namespace, h.namespace())
+	case sshsig.Verify(message(h), sig, sig.PublicKey, sig.HashAlgorithm, h.namespace()) != nil:
 		return "", errors.New("was not made for this entry")
 	}
 	return ssh.FingerprintSHA256(sig.PublicKey), nil

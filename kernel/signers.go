@@ -3,6 +3,7 @@ package kernel
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,12 +32,30 @@ type Grant struct {
 // A line that is not understood is an error, since skipping it would free its
 // authors from signing.
 func ParseSigners(file []byte, now time.Time) ([]Grant, error) {
+	return parseSigners(file, now, func(_ ssh.PublicKey, namespaces []string) bool {
+		return namespaces == nil || MatchList(namespaces, Namespace)
+	})
+}
+
+// ParseSignoffKeys is [ParseSigners] for the keys that can make a [Signoff]. Their
+// lines name [SignoffNamespace] itself, and they are security keys, whose signatures
+// show that someone was present: an agent can use any other key that its person can.
+func ParseSignoffKeys(file []byte, now time.Time) ([]Grant, error) {
+	return parseSigners(file, now, func(key ssh.PublicKey, namespaces []string) bool {
+		return strings.HasPrefix(key.Type(), "sk-") && slices.Contains(namespaces, SignoffNamespace) && MatchList(namespaces, SignoffNamespace)
+	})
+}
+
+// A lineFilter chooses lines by their key and their namespaces, which are nil if the line has no such option.
+type lineFilter func(key ssh.PublicKey, namespaces []string) bool
+
+func parseSigners(file []byte, now time.Time, wanted lineFilter) ([]Grant, error) {
 	var grants []Grant
 	for i, line := range strings.Split(string(file), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
-		grant, ours, err := parseGrant(line, now)
+		grant, ours, err := parseGrant(line, now, wanted)
 		if err != nil {
 			return nil, fault.New(BadSigners, "line %d: %v", i+1, err).
 				WithHint("Fix or delete that line. Its form is: NAMES [OPTIONS] KEY-TYPE KEY.")
@@ -49,7 +68,7 @@ func ParseSigners(file []byte, now time.Time) ([]Grant, error) {
 	return grants, nil
 }
 
-func parseGrant(line string, now time.Time) (grant Grant, ours bool, err error) {
+func parseGrant(line string, now time.Time, wanted lineFilter) (grant Grant, ours bool, err error) {
 	names := strings.Fields(line)[0]
 	rest := line[len(names):]
 	if line[0] == '"' {
@@ -60,14 +79,15 @@ func parseGrant(line string, now time.Time) (grant Grant, ours bool, err error) 
 		return Grant{}, false, errors.New("expected names and then a public key")
 	}
 	grant = Grant{Names: strings.Split(names, ","), Key: ssh.FingerprintSHA256(key), Comment: comment}
-	ours = true
+	var namespaces []string
+	var unsupported error
 	early := false
 	for _, option := range options {
 		name, value, _ := strings.Cut(option, "=")
 		name, value = strings.ToLower(name), strings.Trim(value, `"`)
 		switch name {
 		case "namespaces":
-			ours = matchList(strings.Split(value, ","), Namespace)
+			namespaces = strings.Split(value, ",")
 		case "valid-after", "valid-before":
 			limit, err := parseTime(value, now.Location())
 			if err != nil {
@@ -80,14 +100,17 @@ func parseGrant(line string, now time.Time) (grant Grant, ours bool, err error) 
 				grant.Retired = limit
 			}
 		default:
-			return Grant{}, false, fmt.Errorf("the option %.40q is not supported", name)
+			unsupported = fmt.Errorf("the option %.40q is not supported", name)
 		}
+	}
+	if !wanted(key, namespaces) {
+		return Grant{}, false, nil
 	}
 	grant.Valid = !early && grant.Retired.IsZero()
 	if early {
 		grant.Retired = time.Time{} // it has never been valid
 	}
-	return grant, ours, nil
+	return grant, true, unsupported
 }
 
 func parseTime(value string, zone *time.Location) (time.Time, error) {

@@ -34,6 +34,8 @@ func (s Signer) Outranks(other Signer) bool {
 type Trust struct {
 	// Grants come from [ParseSigners]. An author whom a grant names must sign with a granted key.
 	Grants []Grant
+	// SignoffKeys come from [ParseSignoffKeys]. No other key makes a [Signoff] trusted.
+	SignoffKeys []Grant
 	// Own has the fingerprints of the reader's keys, trusted for every author whom no grant names.
 	Own []string
 	// Require fails every entry that is not [Trusted].
@@ -48,6 +50,9 @@ type Trust struct {
 func (t Trust) Judge(r Report) Report {
 	if !r.OK() {
 		return r
+	}
+	if r.Type == Signoff {
+		return t.judgeSignoff(r)
 	}
 	grants := t.GrantsFor(r.From)
 	listed := len(grants) > 0
@@ -69,6 +74,18 @@ func (t Trust) Judge(r Report) Report {
 	return r
 }
 
+// judgeSignoff fails no signoff: one that is not [Trusted] simply does not count.
+func (t Trust) judgeSignoff(r Report) Report {
+	if r.Signer.Key == "" {
+		return r
+	}
+	r.Signer.Status = Unknown
+	if slices.ContainsFunc(t.SignoffKeys, func(g Grant) bool { return MatchList(g.Names, r.From) && t.vouches(g, r) }) {
+		r.Signer.Status = Trusted
+	}
+	return r
+}
+
 // SpeaksFor reports whether the signer of r may act as the author of entry: it
 // has the key that signed that, or one that a grant names for its author.
 func (t Trust) SpeaksFor(r, entry Report) bool {
@@ -80,7 +97,7 @@ func (t Trust) SpeaksFor(r, entry Report) bool {
 func (t Trust) GrantsFor(author string) []Grant {
 	var grants []Grant
 	for _, g := range t.Grants {
-		if matchList(g.Names, author) {
+		if MatchList(g.Names, author) {
 			grants = append(grants, g)
 		}
 	}
@@ -108,8 +125,8 @@ func (e *Entry) PublicKey() string {
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(sig.PublicKey)))
 }
 
-// matchList applies an OpenSSH pattern list: one pattern must match, and none that starts with "!".
-func matchList(patterns []string, name string) bool {
+// MatchList applies an OpenSSH pattern list: one pattern must match, and none that starts with "!".
+func MatchList(patterns []string, name string) bool {
 	excluded := slices.ContainsFunc(patterns, func(p string) bool { return strings.HasPrefix(p, "!") && match(p[1:], name) })
 	return !excluded && slices.ContainsFunc(patterns, func(p string) bool { return !strings.HasPrefix(p, "!") && match(p, name) })
 }

@@ -3,7 +3,6 @@ package rounds_test
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,11 +54,7 @@ func (s *story) find(r *kernel.Report) *rounds.Proposal {
 func (s *story) rejecters(r *kernel.Report) string {
 	g := rounds.New(s.reports, s.trust)
 	var names []string
-	for _, rejection := range g.Find(r.ID).Rejections(func(p *rounds.Proposal) []*rounds.Proposal {
-		return slices.DeleteFunc(slices.Clone(g.Proposals), func(other *rounds.Proposal) bool {
-			return s.change[p.Title] == "" || s.change[p.Title] != s.change[other.Title]
-		})
-	}) {
+	for _, rejection := range g.Find(r.ID).Rejections(g.SameChange(func(p *kernel.Report) string { return s.change[p.Title] })) {
 		names = append(names, rejection.From)
 	}
 	return strings.Join(names, " ")

@@ -18,7 +18,7 @@ func (p *Proposal) Approvals() []*kernel.Report {
 //
 // Its forerunners are its earlier revisions, and every proposal of the same
 // change as one of these or as p, so that proposing afresh sheds nothing.
-// SameChange returns the other proposals whose diff has the same change id.
+// sameChange returns the proposals whose diff has the same change id.
 func (p *Proposal) Rejections(sameChange func(*Proposal) []*Proposal) []*kernel.Report {
 	standing := distinct(p.Standing.Counted, isRejection)
 	forerunners := p.forerunners(sameChange)
@@ -28,6 +28,18 @@ func (p *Proposal) Rejections(sameChange func(*Proposal) []*Proposal) []*kernel.
 		})...)
 	}
 	return standing
+}
+
+// SameChange returns the argument of [Proposal.Rejections] for a graph that is small
+// enough to ask changeID of every proposal in it. An empty id is the same as no other.
+func (g *Graph) SameChange(changeID func(*kernel.Report) string) func(*Proposal) []*Proposal {
+	ids, groups := map[*Proposal]string{}, map[string][]*Proposal{}
+	for _, p := range g.Proposals {
+		if id := changeID(p.Report); id != "" {
+			ids[p], groups[id] = id, append(groups[id], p)
+		}
+	}
+	return func(p *Proposal) []*Proposal { return groups[ids[p]] }
 }
 
 func (p *Proposal) forerunners(sameChange func(*Proposal) []*Proposal) []*Proposal {

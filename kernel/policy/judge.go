@@ -1,0 +1,123 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/rounds"
+)
+
+// Evidence is a proposal, what it would change, and what has been signed about it.
+type Evidence struct {
+	Proposal kernel.Report
+	// Reports are the entries and records that may bear on it. Those that are not OK
+	// take no part, and the others are judged anew, by the policy's signers alone.
+	Reports []*kernel.Report
+	// ChangeID returns the change id of a proposal among these.
+	ChangeID func(*kernel.Report) string
+	// Files are those that really change, and Tree is git's id of the result.
+	Files []string
+	Tree  string
+}
+
+// A Kind is a kind of thing that a policy asks for.
+type Kind string
+
+// The kinds of [Need].
+const (
+	NeedProposal Kind = "proposal" // one that is signed by its author's key, and neither withdrawn nor superseded
+	NeedApproval Kind = "approval"
+	NeedReviewer Kind = "reviewer"
+	NeedAnswer   Kind = "rejection" // its reviewer looks again, or a person dismisses it
+	NeedSignoff  Kind = "signoff"
+	NeedCheck    Kind = "check"
+)
+
+// A Need is something that a proposal lacks. Its text may quote names from the policy and from entries.
+type Need struct {
+	Kind Kind   `json:"kind"`
+	Text string `json:"text"`
+}
+
+// A Verdict is what counts for a proposal under a policy, and what it still lacks.
+type Verdict struct {
+	Requirements
+	// Proposal is nil if the policy's signers refuse its author's key.
+	Proposal                        *rounds.Proposal
+	Approvals, Signoffs, Rejections []*kernel.Report
+	// Checks has one result for each of the policy's. One that passed only on
+	// another tree is no need: an audit warns of it, and a landing runs it again.
+	Checks []CheckResult
+	Needs  []Need
+}
+
+func (v *Verdict) need(kind Kind, format string, args ...any) {
+	v.Needs = append(v.Needs, Need{kind, fmt.Sprintf(format, args...)})
+}
+
+// Judge weighs the evidence. Only what the policy's own signers signed counts, for or against.
+func (p *Policy) Judge(e Evidence) *Verdict {
+	v := &Verdict{Requirements: p.Requires(e.Files)}
+	var reports []*kernel.Report
+	for _, r := range append([]*kernel.Report{&e.Proposal}, e.Reports...) {
+		if judged := p.Trust.Judge(*r); judged.Kind == kernel.Proposal || judged.Signer.Status == kernel.Trusted {
+			reports = append(reports, &judged)
+		}
+	}
+	graph := rounds.New(reports, p.Trust)
+	if v.Proposal = graph.WithDigest(e.Proposal.Digest); v.Proposal == nil {
+		v.need(NeedProposal, "a signature by the key that %s lists for %s", SignersFile, e.Proposal.From)
+		return v
+	}
+	if v.Proposal.Withdrawal != nil {
+		v.need(NeedProposal, "a proposal that is not withdrawn")
+	} else if !v.Proposal.MayLand() {
+		v.need(NeedProposal, "the latest revision: this one is superseded by %s", v.Proposal.Revisions[0].ID)
+	}
+	v.Rejections = v.Proposal.Rejections(graph.SameChange(e.ChangeID))
+	for _, rejection := range v.Rejections {
+		v.need(NeedAnswer, "a new review by %s, or a dismissal of the rejection %s", rejection.From, rejection.ID)
+	}
+	v.weighApprovals()
+	for _, check := range p.Checks {
+		result := check.Result(v.Proposal.Records, e.Tree)
+		v.Checks = append(v.Checks, result)
+		if result.Record == nil {
+			v.need(NeedCheck, "a run of the check %s", check.Name)
+		} else if !result.Passed {
+			v.need(NeedCheck, "a pass of the check %s, which failed", check.Name)
+		}
+	}
+	return v
+}
+
+// weighApprovals counts the approvals and signoffs: one for each key.
+func (v *Verdict) weighApprovals() {
+	v.Approvals = v.Proposal.Approvals()
+	for _, record := range v.Proposal.Records {
+		if record.Type == kernel.Signoff {
+			v.Signoffs = append(v.Signoffs, record)
+		}
+	}
+	all, keys := slices.Concat(v.Approvals, v.Signoffs), map[string]bool{}
+	for _, r := range all {
+		keys[r.Signer.Key] = true
+	}
+	switch wanted := v.Requirements.Approvals; {
+	case len(keys) >= wanted:
+	case wanted == 1:
+		v.need(NeedApproval, "an approval by a listed signer who is not its author")
+	default:
+		v.need(NeedApproval, "approvals by %d distinct listed keys; it has %d", wanted, len(keys))
+	}
+	for _, patterns := range v.Reviewers {
+		if !slices.ContainsFunc(all, func(r *kernel.Report) bool { return kernel.MatchList(patterns, r.From) }) {
+			v.need(NeedReviewer, "an approval by %s", strings.Join(patterns, " or "))
+		}
+	}
+	if v.Signoff && len(v.Signoffs) == 0 {
+		v.need(NeedSignoff, "a person's signoff")
+	}
+}

@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"ledger-mcp/kernel/paths"
+)
+
+// Requirements are what a change to some files needs, beside the checks.
+type Requirements struct {
+	Approvals int
+	// Reviewers has, for each rule that names any, the patterns of which one must approve.
+	Reviewers [][]string
+	Signoff   bool
+	// Person is set if it changes the policy or the CI configuration, by which every other rule could be undone.
+	Person bool
+}
+
+// Requires returns what a change to the given files needs: the most that any one of them does.
+func (p *Policy) Requires(files []string) Requirements {
+	var needs Requirements
+	matched := make([]bool, len(p.Rules))
+	for _, file := range files {
+		approvals := -1
+		for i, rule := range p.Rules {
+			if !rule.matches(file) {
+				continue
+			}
+			matched[i] = true
+			if rule.Approvals != nil {
+				approvals = max(approvals, *rule.Approvals)
+			}
+		}
+		if approvals < 0 || Governs(file) { // no rule frees the rules
+			approvals = max(approvals, p.Approvals)
+		}
+		needs.Approvals, needs.Person = max(needs.Approvals, approvals), needs.Person || Governs(file)
+	}
+	for i, rule := range p.Rules {
+		if matched[i] && len(rule.Reviewers) > 0 {
+			needs.Reviewers = append(needs.Reviewers, rule.Reviewers)
+		}
+		needs.Signoff = needs.Signoff || matched[i] && rule.Signoff
+	}
+	needs.Signoff = needs.Signoff || needs.Person && len(p.Trust.SignoffKeys) > 0
+	return needs
+}
+
+// matches ignores letter case, since some file systems do.
+func (r Rule) matches(file string) bool {
+	return slices.ContainsFunc(r.Paths, func(glob string) bool {
+		glob, file := paths.Fold(cleanGlob(glob)), paths.Fold(file)
+		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+	})
+}
+
+// cleanGlob drops the slashes that people put around a path in other tools' files.
+func cleanGlob(glob string) string { return strings.Trim(strings.TrimPrefix(glob, "./"), "/") }
+
+// Governs reports whether a file belongs to the policy, or to the configuration of a CI system that would run the audit.
+func Governs(file string) bool {
+	parts := paths.Parts(file)
+	if len(parts) == 0 {
+		return false
+	}
+	switch parts[0] {
+	case Dir, ".ci", ".circleci", ".buildkite", ".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".gitlab-ci.yml", ".travis.yml",
+		".drone.yml", ".cirrus.yml", "azure-pipelines.yml", "azure-pipelines.yaml", "bitbucket-pipelines.yml", "jenkinsfile":
+		return true
+	case ".github", ".gitea", ".forgejo", ".gitlab":
+		// Alone, the name is a file or a link in the folder's place.
+		return len(parts) == 1 || slices.Contains([]string{"workflows", "actions", "ci"}, parts[1])
+	}
+	return false
+}
