@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paste"
 )
@@ -59,4 +60,13 @@ func (a *app) readJSONFile(cmd *cobra.Command, args arguments) (jsontext.Value, 
 		return nil, err
 	}
 	return paste.JSON(data)
+}
+
+// namesID reports whether a command's ID|FILE word is an id. The start of one is, unless a file has that name.
+func namesID(word string) bool {
+	if _, ok := kernel.IDPrefix(word); !ok {
+		return false
+	}
+	_, err := os.Lstat(word)
+	return err != nil || kernel.IsID(word)
 }

@@ -100,7 +100,7 @@ func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (ledger.EntryS
 		switch word := strings.Join(words, ""); {
 		case len(words)+min(len(*id), 1)+min(len(*file), 1) > 1:
 			return ledger.EntrySource{}, fault.Invalid("Give an id or a file.", "%s takes one entry", cmd.Name())
-		case kernel.IsID(word) || *id != "":
+		case namesID(word) || *id != "":
 			return ledger.EntrySource{ID: word + *id}, nil
 		case word+*file != "":
 			*file += word

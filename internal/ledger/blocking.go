@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/rounds"
 )
 
 // CopyPrefix starts the name of our copy of a mirror's file that is no whole entry
@@ -25,21 +26,38 @@ func (r Row) StopsAll() bool {
 // IsStray reports whether the row is a file that holds up no landing: no entry, and about none.
 func (r Row) IsStray() bool { return !r.Whole() && !r.StopsAll() && r.Target == "" }
 
-// Blocking returns the failing files that keep a verified proposal from landing:
-// those that stop all, and those that say that they are it or a review of it.
-func (l *Listing) Blocking(proposal kernel.Report) []Row {
-	verified := []kernel.Report{proposal}
+// Blocking returns the failing files that keep a verified proposal from landing: those that
+// stop all, those that say that they are it or about it, and reviews of its forerunners.
+// It takes a proposal's [Change.Forerunners].
+func (l *Listing) Blocking(proposal kernel.Report, forerunners ...*rounds.Proposal) []Row {
+	digests := map[string]string{proposal.ID: proposal.Digest}
+	for _, p := range forerunners {
+		digests[p.ID] = p.Digest
+	}
+	verified := map[string]bool{proposal.Digest: true}
 	for i := range l.files {
-		if row := &l.files[i]; row.OK() && row.Target == proposal.ID {
-			verified = append(verified, row.Report)
+		if row := &l.files[i]; row.OK() && digests[row.Target] != "" && (row.TargetDigest == "" || row.TargetDigest == digests[row.Target]) {
+			verified[row.Digest] = true
 		}
 	}
+	// With no verified copy of an earlier revision, its rejections could not be seen to stand.
+	parents := map[string]bool{kernel.IDOf(proposal.Revises): true}
+	for _, p := range forerunners {
+		parents[kernel.IDOf(p.Revises)] = true
+	}
 	return slices.DeleteFunc(l.Failures(), func(row Row) bool {
-		// A stranger can sign any entry again. That copy says nothing new.
-		repeats := row.Untrusted() && slices.ContainsFunc(verified, func(r kernel.Report) bool {
-			return r.Digest == row.Digest && (r.TargetDigest == "" || r.TargetDigest == proposal.Digest)
-		})
-		concerns := row.Target == proposal.ID || row.Whole() && row.ID == proposal.ID
-		return !row.StopsAll() && (!concerns || repeats)
+		switch {
+		case row.StopsAll():
+			return false
+		case row.Untrusted() && verified[row.Digest]:
+			return true // a stranger can sign any entry again, and that copy says nothing new
+		case row.Untrusted() && row.Record:
+			return row.Type != kernel.Withdrawal || row.Proposal != proposal.Digest // no other record could stop a landing
+		case row.Whole() && (row.ID == proposal.ID || parents[row.ID] && digests[row.ID] == ""):
+			return false
+		case row.Target == proposal.ID:
+			return false
+		}
+		return digests[row.Target] == "" || row.Untrusted() && row.Verdict == kernel.Approve
 	})
 }

@@ -9,17 +9,17 @@ import (
 	"slices"
 
 	"ledger-mcp/kernel"
-	"ledger-mcp/kernel/fault"
 )
 
-// Find returns the best copy in the inbox of the entry with the given id: one
+// Find returns the best copy in the inbox of the entry with the given id, or the start of it: one
 // that verifies if any does, with the signature that shows most. It reads only
 // the files named for the id, unless none of them verifies.
 func (l Ledger) Find(id string) (Row, error) {
-	if !kernel.IsID(id) {
-		return Row{}, fault.New(fault.InvalidArgument, "id %.40q is not ldg- and 16 hex digits", id).WithHint("ledger_list gives the ids.")
+	id, err := l.WholeID(id)
+	if err != nil {
+		return Row{}, err
 	}
-	copies, err := l.named(id)
+	copies, err := l.named(id, false)
 	if err == nil && !slices.ContainsFunc(copies, func(c Row) bool { return c.OK() && c.ID == id }) {
 		var elsewhere []Row
 		elsewhere, err = l.mentioning(id)
@@ -30,10 +30,9 @@ func (l Ledger) Find(id string) (Row, error) {
 	}
 	copies = slices.DeleteFunc(copies, func(c Row) bool { return c.ID != id && (c.OK() || c.File != FileName(id, 1)) })
 	if len(copies) == 0 {
-		return Row{}, fault.New(fault.NotFound, "no entry in this project has the id %s", id).
-			WithHint("Fetch it with ledger_sync, or save a pasted one with ledger_import.")
+		return Row{}, errNoEntry(id)
 	}
-	resolve(copies, l.Trust)
+	kernel.Resolve(reportsOf(copies), l.Trust)
 	best := copies[0]
 	for _, c := range copies[1:] {
 		if c.OK() && (!best.OK() || c.Signer.Outranks(best.Signer)) {
@@ -53,7 +52,11 @@ func (l Ledger) Open(row Row) (*kernel.Entry, kernel.Report) {
 	if failure := readInto(&buffer, row.Path()); failure != nil {
 		return nil, kernel.Report{Header: row.Header, Signer: row.Signer, Failure: failure}
 	}
-	entry, report := kernel.Verify(buffer.Bytes(), l.Judge())
+	verify := kernel.Verify
+	if row.Record {
+		verify = kernel.VerifyRecord
+	}
+	entry, report := verify(buffer.Bytes(), l.Judge())
 	if report.OK() && report.Digest != row.Digest {
 		report.Failure = &kernel.Failure{Name: "digest", Code: kernel.DigestMismatch, Detail: row.File + " changed while it was being read"}
 		return nil, report
@@ -66,23 +69,26 @@ func (l Ledger) Open(row Row) (*kernel.Entry, kernel.Report) {
 // nothing of whether the whole inbox verifies.
 func (l Ledger) About(id string) (*Listing, error) {
 	rows, err := l.mentioning(id)
-	return newListing(nil, rows, l.Trust), err
+	return l.newListing(nil, rows), err
 }
 
 func (l Ledger) mentioning(id string) ([]Row, error) {
 	dirs, err := l.Dirs()
 	plain := []byte(id)
-	return l.scan(dirs, true, func(data []byte) bool {
+	return l.scan(entryFolders(dirs), true, func(data []byte) bool {
 		// Escapes and UTF-16 can spell the id with other bytes.
 		return bytes.Contains(data, plain) || bytes.Contains(data, []byte(`\u`)) || bytes.IndexByte(data, 0) >= 0
 	}), err
 }
 
 // named verifies the files of the inbox that [Put] would have named for id.
-func (l Ledger) named(id string) ([]Row, error) {
+func (l Ledger) named(id string, record bool) ([]Row, error) {
 	dirs, err := l.Dirs()
 	var rows []Row
 	for _, dir := range dirs {
+		if record {
+			dir = RecordsBeside(dir)
+		}
 		for n := 1; ; n++ {
 			info, statErr := os.Lstat(filepath.Join(dir, FileName(id, n)))
 			if errors.Is(statErr, fs.ErrNotExist) {
@@ -90,7 +96,7 @@ func (l Ledger) named(id string) ([]Row, error) {
 			} else if statErr != nil {
 				return nil, statErr
 			}
-			rows = append(rows, newRow([]string{dir}, info.Name(), info.Mode()))
+			rows = append(rows, folder{dir, record}.row(info.Name(), info.Mode()))
 		}
 	}
 	return l.verify(rows, nil), err
@@ -98,7 +104,7 @@ func (l Ledger) named(id string) ([]Row, error) {
 
 // Mirrored reports whether a mirror has been seen to hold the entry with the given id.
 func (l Ledger) Mirrored(id string) bool {
-	copies, _ := l.named(id)
+	copies, _ := l.named(id, false)
 	return slices.ContainsFunc(copies, func(c Row) bool { return c.Whole() && !l.owns(c) })
 }
 

@@ -23,14 +23,14 @@ func (l Ledger) Follow(ctx context.Context, changed func(), others ...string) er
 		return err
 	}
 	defer watcher.Close()
-	var before folders
+	var before existing
 	for event := true; ; {
-		now := l.folders()
+		now := l.existing()
 		if now.store && !before.store {
 			// The store itself changes with every event, so it is these that are watched.
 			// They are made only as it appears: any that go later are being deleted.
-			_, _ = os.Mkdir(l.Dir(), 0o700), os.Mkdir(l.Mirrors(), 0o700)
-			now = l.folders()
+			_, _, _ = os.Mkdir(l.Dir(), 0o700), os.Mkdir(l.RecordsDir(), 0o700), os.Mkdir(l.Mirrors(), 0o700)
+			now = l.existing()
 		}
 		if event || now != before {
 			if err := l.watch(watcher, others); err != nil {
@@ -40,7 +40,7 @@ func (l Ledger) Follow(ctx context.Context, changed func(), others ...string) er
 		}
 		var poll <-chan time.Time
 		before = now
-		if !now.entries || !now.mirrors {
+		if !now.entries || !now.records || !now.mirrors {
 			poll = time.After(pollInterval)
 		}
 		select {
@@ -55,15 +55,15 @@ func (l Ledger) Follow(ctx context.Context, changed func(), others ...string) er
 	}
 }
 
-// folders says which of a ledger's folders exist, and the one that holds them.
-type folders struct{ project, store, entries, mirrors bool }
+// existing says which of a ledger's folders exist, and the one that holds them.
+type existing struct{ project, store, entries, records, mirrors bool }
 
-func (l Ledger) folders() folders {
+func (l Ledger) existing() existing {
 	exists := func(dir string) bool {
 		_, err := os.Stat(dir)
 		return err == nil
 	}
-	return folders{exists(filepath.Dir(l.Store)), exists(l.Store), exists(l.Dir()), exists(l.Mirrors())}
+	return existing{exists(filepath.Dir(l.Store)), exists(l.Store), exists(l.Dir()), exists(l.RecordsDir()), exists(l.Mirrors())}
 }
 
 // watch adds each folder before it looks inside, so that none is made unseen.
@@ -76,7 +76,7 @@ func (l Ledger) watch(watcher *fsnotify.Watcher, others []string) error {
 		}
 		return err
 	}
-	if err := errors.Join(add(l.Dir(), l.Mirrors()), add(others...)); err != nil {
+	if err := errors.Join(add(l.Dir(), l.RecordsDir(), l.Mirrors()), add(others...)); err != nil {
 		return err
 	}
 	dirs, err := l.Dirs()
@@ -84,7 +84,7 @@ func (l Ledger) watch(watcher *fsnotify.Watcher, others []string) error {
 		return err
 	}
 	for _, dir := range dirs[1:] {
-		err = errors.Join(err, add(filepath.Dir(dir), dir))
+		err = errors.Join(err, add(filepath.Dir(dir), dir, RecordsBeside(dir)))
 	}
 	return err
 }

@@ -1,11 +1,12 @@
 // Package ledger keeps a project's entries as files in its store:
 //
 //	ledger/                what the project minted or imported
-//	mirrors/NAME/ledger/   our copy of what a mirror has held
+//	records/               what became of proposals
+//	mirrors/NAME/          our copy of what a mirror has held, in the same two folders
 //	receipts/              when each entry came, who minted it, and whether it may leave
 //	quarantine/            files that a person set aside; never read
 //
-// The first two make up the inbox. An entry is saved as <id>.json, and a saved
+// The first three make up the inbox. An entry is saved as <id>.json, and a saved
 // file is never rewritten: other bytes for the same name go to <id>.2.json and
 // so on. Nothing is believed for where it lies. Every read verifies.
 package ledger
@@ -66,13 +67,19 @@ func (l Ledger) Judge() kernel.Trust {
 // Dir is the folder of the entries that the project minted or imported.
 func (l Ledger) Dir() string { return filepath.Join(l.Store, "ledger") }
 
+// RecordsDir is the folder of the records that the project made.
+func (l Ledger) RecordsDir() string { return RecordsBeside(l.Dir()) }
+
+// RecordsBeside returns the folder of records that goes with a folder of entries.
+func RecordsBeside(dir string) string { return filepath.Join(filepath.Dir(dir), "records") }
+
 // Mirrors is the folder that holds a folder for each mirror.
 func (l Ledger) Mirrors() string { return filepath.Join(l.Store, "mirrors") }
 
 // MirrorDir is the folder of our copies of a mirror's entries.
 func (l Ledger) MirrorDir(name string) string { return filepath.Join(l.Mirrors(), name, "ledger") }
 
-// Dirs returns the folders of the inbox, the project's own first.
+// Dirs returns the inbox's folders of entries, the project's own first.
 func (l Ledger) Dirs() ([]string, error) {
 	mirrors, err := os.ReadDir(l.Mirrors())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -87,7 +94,7 @@ func (l Ledger) Dirs() ([]string, error) {
 	return dirs, nil
 }
 
-// Save puts a verified entry in the project's ledger and returns its file once
+// Save puts a verified entry or record in the project's ledger and returns its file once
 // that is on disk. If a copy that shows as much is there, added is false. An
 // entry that would fail the inbox, by its signer or by sharing an id, is refused.
 //
@@ -98,11 +105,15 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 	if err != nil {
 		return "", false, err
 	}
-	copies, err := l.named(entry.ID)
+	isRecord, dir := entry.Kind == kernel.Record, l.Dir()
+	if isRecord {
+		dir = l.RecordsDir()
+	}
+	copies, err := l.named(entry.ID, isRecord)
 	if err != nil {
 		return "", false, err
 	}
-	ours := l.Judge().Judge(kernel.Inspect(data))
+	ours := l.Judge().Judge(l.Cache.inspect(data, isRecord))
 	if f := ours.Failure; f != nil && f.Code == kernel.UntrustedSigner {
 		return "", false, fault.From(ours.Err()).
 			WithHint("Other keys are listed for that author. Sign with one (--key), or a person adds this one: `ledger-mcp key | ledger-mcp trust add NAME`.")
@@ -110,8 +121,8 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 	if err := collision(ours, copies); err != nil {
 		return "", false, err
 	}
-	if _, follows := l.followed(ours); follows {
-		route = Stays // a review never leaves without its proposal
+	if _, follows := l.followed(ours); follows || isRecord {
+		route = Stays // a review or a record never leaves without its proposal
 	}
 	for _, c := range copies {
 		if c.OK() && c.Digest == ours.Digest && c.TargetDigest == ours.TargetDigest && !ours.Signer.Outranks(c.Signer) {
@@ -124,7 +135,7 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 	if err := l.upgrade(); err != nil {
 		return "", false, err
 	}
-	folder, err := tree.Make(l.Dir(), 0o700)
+	folder, err := tree.Make(dir, 0o700)
 	if err != nil {
 		return "", false, err
 	}
@@ -139,11 +150,13 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 	if err = errors.Join(err, synced()); err != nil {
 		return "", false, err
 	}
-	return filepath.Join(l.Dir(), name), true, nil
+	return filepath.Join(dir, name), true, nil
 }
 
 // owns reports whether a row is of the project's own ledger, and not only of a mirror.
-func (l Ledger) owns(row Row) bool { return slices.Contains(row.Dirs, l.Dir()) }
+func (l Ledger) owns(row Row) bool {
+	return slices.Contains(row.Dirs, l.Dir()) || row.Record && slices.Contains(row.Dirs, l.RecordsDir())
+}
 
 // Put writes data under the first name for stem that is free or already holds it.
 func Put(folder *tree.Tree, stem string, data []byte) (name string, err error) {

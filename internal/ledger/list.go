@@ -4,8 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/rounds"
 )
 
 // A Row is the verdict on one file, or on a folder that cannot be read.
@@ -13,6 +15,8 @@ type Row struct {
 	kernel.Report
 	File string
 	Dirs []string // the folders that hold it; File is its name in the first
+	// Record is set if the file lies among records, whatever it holds.
+	Record bool
 }
 
 // Path returns the row's file, or the folder that cannot be read.
@@ -35,42 +39,63 @@ func (r Row) failed(code string) bool { return r.Failure != nil && r.Failure.Cod
 type Listing struct {
 	Dirs []string
 	// Rows are in file-name order. With several Dirs, the verified copies of an entry make one row.
-	Rows       []Row
+	// A record is among them only if it fails.
+	Rows []Row
+	// Records are those that verify, each once.
+	Records    []Row
 	Resolution kernel.Resolution
 
-	files []Row
-	trust kernel.Trust
+	files  []Row
+	ledger Ledger
+	links  func() *links
+	graph  func() *rounds.Graph
 }
 
 // List verifies every *.json in dirs. What cannot be read makes a failing row.
 func (l Ledger) List(dirs []string) *Listing {
-	return newListing(dirs, l.scan(dirs, false, nil), l.Trust)
+	return l.newListing(dirs, l.scan(entryFolders(dirs), false, nil))
 }
 
-// Inbox verifies the project's ledger and its mirrors. Folders that have not been made yet are empty.
+// Inbox verifies the project's entries and records, and its mirrors'. Folders that have not been made yet are empty.
 func (l Ledger) Inbox() (*Listing, error) {
 	dirs, err := l.Dirs()
 	if err != nil {
 		return nil, err
 	}
-	return newListing(dirs, l.scan(dirs, true, nil), l.Trust), nil
+	return l.newListing(dirs, l.scan(withRecords(dirs), true, nil)), nil
 }
 
-func newListing(dirs []string, files []Row, trust kernel.Trust) *Listing {
-	listing := &Listing{Dirs: dirs, Rows: files, files: files, trust: trust, Resolution: resolve(files, trust)}
+// newListing resolves files, among which the records come last.
+func (l Ledger) newListing(dirs []string, files []Row) *Listing {
+	listing := &Listing{Dirs: dirs, Rows: files, files: files, ledger: l, Resolution: kernel.Resolve(reportsOf(files), l.Trust)}
+	listing.links = sync.OnceValue(func() *links { return newLinks(l, files) })
+	listing.graph = sync.OnceValue(func() *rounds.Graph { return rounds.New(reportsOf(files), l.Trust) })
+	if first := slices.IndexFunc(files, func(r Row) bool { return r.Record }); first >= 0 {
+		listing.Rows = slices.Clip(files[:first])
+		for _, record := range collapse(files[first:]) {
+			if record.OK() {
+				listing.Records = append(listing.Records, record)
+			} else {
+				listing.Rows = append(listing.Rows, record)
+			}
+		}
+	}
 	if len(dirs) != 1 {
-		listing.Rows = collapse(files)
+		listing.Rows = collapse(listing.Rows)
 	}
 	return listing
 }
 
-// resolve also fails the rows that share an id.
-func resolve(rows []Row, trust kernel.Trust) kernel.Resolution {
+// Graph returns the listed proposals, linked by their revisions.
+func (l *Listing) Graph() *rounds.Graph { return l.graph() }
+
+// reportsOf points into rows, so that [kernel.Resolve] fails those that share an id.
+func reportsOf(rows []Row) []*kernel.Report {
 	reports := make([]*kernel.Report, len(rows))
 	for i := range rows {
 		reports[i] = &rows[i].Report
 	}
-	return kernel.Resolve(reports, trust)
+	return reports
 }
 
 // collapse joins the verified copies of each entry, under the one whose signature shows most.
@@ -127,6 +152,6 @@ func (l *Listing) Standing(entry kernel.Report) (kernel.Standing, error) {
 		}
 		reports = append(reports, new(r))
 	}
-	standing, _ := kernel.Resolve(reports, l.trust).Find(entry.ID)
+	standing, _ := kernel.Resolve(reports, l.ledger.Trust).Find(entry.ID)
 	return standing, reports[0].Err()
 }

@@ -33,7 +33,7 @@ func IsUnder(to, origin string) bool {
 }
 
 // Route says whether a sync would take a verified entry of the inbox to a mirror, or
-// one has it already. A review goes where its proposal goes, if the project holds that.
+// one has it already. A review or a record goes where its proposal goes, if the project holds that.
 func (l Ledger) Route(entry kernel.Report) (Route, error) {
 	if proposal, held := l.followed(entry); held {
 		entry = proposal.Report
@@ -48,9 +48,9 @@ func (l Ledger) Route(entry kernel.Report) (Route, error) {
 	return cmp.Or(receipt.Route, InDoubt), nil
 }
 
-// followed returns the proposal whose route a review takes.
+// followed returns the proposal whose route a review or a record takes.
 func (l Ledger) followed(review kernel.Report) (proposal Row, held bool) {
-	if review.Kind != kernel.Review {
+	if review.Kind == kernel.Proposal || !kernel.IsID(review.Target) {
 		return Row{}, false
 	}
 	proposal, err := l.Find(review.Target)

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"os"
@@ -16,61 +15,52 @@ import (
 	"ledger-mcp/kernel/paste"
 )
 
-// A Cache remembers what inspecting some bytes gave. Files are still read and
-// hashed every time, and trust is still applied, so it cannot hide a change.
-// The zero Cache is ready, and safe for concurrent use.
-type Cache struct {
-	mu      sync.RWMutex
-	reports map[[sha256.Size]byte]*kernel.Report
-}
-
-// maxCached bounds the memory of a server that is shown folder after folder.
-const maxCached = 250_000
-
-func (c *Cache) inspect(data []byte) kernel.Report {
-	if c == nil {
-		return kernel.Inspect(data)
-	}
-	sum := sha256.Sum256(data)
-	c.mu.RLock()
-	known := c.reports[sum]
-	c.mu.RUnlock()
-	if known != nil {
-		return *known
-	}
-	report := kernel.Inspect(data)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.reports == nil || len(c.reports) >= maxCached {
-		c.reports = map[[sha256.Size]byte]*kernel.Report{}
-	}
-	c.reports[sum] = &report
-	return report
-}
-
-// scan verifies the files of dirs. If wanted is not nil, it leaves out those whose content that refuses.
-func (l Ledger) scan(dirs []string, mayBeAbsent bool, wanted func([]byte) bool) []Row {
+// scan verifies the files of folders. If wanted is not nil, it leaves out those whose content that refuses.
+func (l Ledger) scan(folders []folder, mayBeAbsent bool, wanted func([]byte) bool) []Row {
 	var rows []Row
-	for _, dir := range dirs {
-		files, err := os.ReadDir(dir)
+	for _, f := range folders {
+		files, err := os.ReadDir(f.dir)
 		if err != nil && (!mayBeAbsent || !errors.Is(err, fs.ErrNotExist)) {
-			row := newRow([]string{dir}, dir, 0)
+			row := f.row(f.dir, 0)
 			row.Failure = &kernel.Failure{Name: "dir", Code: DirUnreadable, Detail: err.Error()}
 			rows = append(rows, row)
 		}
 		rows = slices.Grow(rows, len(files))
-		in := []string{dir}
 		for _, file := range files {
 			if IsJSON(file.Name()) {
-				rows = append(rows, newRow(in, file.Name(), file.Type()))
+				rows = append(rows, f.row(file.Name(), file.Type()))
 			}
 		}
 	}
 	return l.verify(rows, wanted)
 }
 
-func newRow(dirs []string, name string, mode fs.FileMode) Row {
-	row := Row{File: name, Dirs: dirs}
+// A folder holds entries, or else records.
+type folder struct {
+	dir     string
+	records bool
+}
+
+func entryFolders(dirs []string) []folder {
+	folders := make([]folder, len(dirs))
+	for i, dir := range dirs {
+		folders[i] = folder{dir: dir}
+	}
+	return folders
+}
+
+// withRecords returns some folders of entries, and after them the folder of records beside each.
+func withRecords(dirs []string) []folder {
+	folders := entryFolders(dirs)
+	for _, dir := range dirs {
+		folders = append(folders, folder{RecordsBeside(dir), true})
+	}
+	return folders
+}
+
+// row returns the row of a file that is yet to be read.
+func (f folder) row(name string, mode fs.FileMode) Row {
+	row := Row{File: name, Dirs: []string{f.dir}, Record: f.records}
 	row.Signer.Status = kernel.Unsigned
 	if !mode.IsRegular() {
 		row.Failure = &kernel.Failure{Name: "file", Code: NotRegular, Detail: "it is a link, a folder or a device, not a regular file"}
@@ -92,7 +82,7 @@ func (l Ledger) verify(rows []Row, wanted func([]byte) bool) []Row {
 					row.Failure = readInto(&buffer, row.Dirs[0]+string(os.PathSeparator)+row.File)
 				}
 				if row.Failure == nil && (wanted == nil || wanted(buffer.Bytes())) {
-					row.Report = trust.Judge(l.Cache.inspect(buffer.Bytes()))
+					row.Report = trust.Judge(l.Cache.inspect(buffer.Bytes(), row.Record))
 				}
 			}
 		})

@@ -81,7 +81,7 @@ func (l Ledger) Receipt(entry kernel.Report) (Receipt, error) {
 	if err != nil || receipt.Route != "" {
 		return receipt, err
 	}
-	copies, err := l.named(entry.ID)
+	copies, err := l.named(entry.ID, entry.Kind == kernel.Record)
 	if err == nil && len(copies) == 0 {
 		copies, err = l.mentioning(entry.ID)
 	}
