@@ -66,16 +66,28 @@ func (v *versions) read(name string) (*patch.File, error) { return v.base[name],
 
 // versions reads from commit the files that p names, and applies p to them.
 func (r *repo) versions(ctx context.Context, commit string, p *patch.Patch) (*versions, error) {
+	v, err := r.filesAt(ctx, commit, p.Names())
+	if err != nil {
+		return nil, err
+	}
+	if v.proposed, err = p.ApplyToBase(v.read); err != nil {
+		return nil, errNoBase
+	}
+	return v, nil
+}
+
+// filesAt reads the named files from commit, with nothing proposed yet.
+func (r *repo) filesAt(ctx context.Context, commit string, names []string) (*versions, error) {
 	if !r.isObjectID(commit) {
 		return nil, errNoBase
 	}
 	v := &versions{commit: commit, base: map[string]*patch.File{}, folders: map[string]bool{}}
-	for _, name := range p.Names() {
+	for _, name := range names {
 		v.base[name] = nil
 	}
 	cmd := r.bare()
 	cmd.Limit = maxRead
-	listed, err := cmd.Files(ctx, append([]string{"-r", "-t", commit + "^{commit}"}, pathspecs(p.Names())...)...)
+	listed, err := cmd.Files(ctx, append([]string{"-r", "-t", commit + "^{commit}"}, pathspecs(names)...)...)
 	if git.ExitCode(err) > 0 {
 		return nil, errNoBase
 	} else if err != nil {
@@ -100,9 +112,6 @@ func (r *repo) versions(ctx context.Context, commit string, p *patch.Patch) (*ve
 	}
 	for i, f := range files {
 		v.base[f.Path] = &patch.File{Data: string(contents[i]), Mode: patch.Mode(f.Mode)}
-	}
-	if v.proposed, err = p.ApplyToBase(v.read); err != nil {
-		return nil, errNoBase
 	}
 	return v, nil
 }

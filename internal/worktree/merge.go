@@ -17,6 +17,9 @@ import (
 // markerSize is the length of conflict markers, too long to be a file's own lines.
 const markerSize = 61
 
+// noConversions are the attributes that keep a file's bytes as git stores them.
+const noConversions = "-text !eol !crlf !filter !ident !working-tree-encoding"
+
 // subject is the message of the commits that are merged.
 const subject = "proposal"
 
@@ -53,7 +56,7 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	}
 	err := r.writeScratch(map[string]string{
 		// This outranks the trees' own attributes, where merge=union would hide a conflict.
-		"info/attributes":      "* !merge !diff !text !eol !crlf !filter !ident !working-tree-encoding conflict-marker-size=" + strconv.Itoa(markerSize) + "\n",
+		"info/attributes":      "* !merge !diff " + noConversions + " conflict-marker-size=" + strconv.Itoa(markerSize) + "\n",
 		"info/sparse-checkout": "!*\n", // The merge needs a work tree, but no files in it.
 		"work/":                "",
 	})
@@ -64,13 +67,13 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	base.write(&stream, "base")
 	ours.write(&stream, "ours")
 	theirs.write(&stream, "theirs")
-	if _, err := r.merging(ctx, &stream, "fast-import", "--quiet", "--force"); err != nil {
+	if _, err := r.fastImport(ctx, &stream); err != nil {
 		return nil, nil, err
 	}
-	if _, err := r.merging(ctx, nil, "read-tree", "--reset", "-u", "ours"); err != nil {
+	if _, err := r.merging(ctx, "read-tree", "--reset", "-u", "ours"); err != nil {
 		return nil, nil, err
 	}
-	_, failure := r.merging(ctx, nil, "cherry-pick", "--no-commit", "--strategy=ort", "theirs")
+	_, failure := r.merging(ctx, "cherry-pick", "--no-commit", "--strategy=ort", "theirs")
 	if failure != nil && git.ExitCode(failure) != 1 {
 		return nil, nil, failure
 	}
@@ -80,7 +83,7 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if failure != nil {
 		renames = "-M10%"
 	}
-	diff, err := r.merging(ctx, nil, "diff-tree", "-r", "-p", "-U0", renames, "--binary", "--full-index", "ours", "AUTO_MERGE")
+	diff, err := r.merging(ctx, "diff-tree", "-r", "-p", "-U0", renames, "--binary", "--full-index", "ours", "AUTO_MERGE")
 	if err != nil || len(diff) == 0 && failure == nil {
 		return nil, nil, err
 	}
@@ -88,7 +91,7 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if err != nil || failure == nil {
 		return result, nil, err
 	}
-	unmerged, err := r.merging(ctx, nil, "ls-files", "-z", "--unmerged")
+	unmerged, err := r.merging(ctx, "ls-files", "-z", "--unmerged")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,22 +99,27 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 }
 
 // merging runs git in the throwaway repository, with its empty work tree.
-func (r *repo) merging(ctx context.Context, stdin *bytes.Buffer, args ...string) ([]byte, error) {
+func (r *repo) merging(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := r.bare()
 	cmd.Dir, cmd.Limit = filepath.Join(r.scratch, "work"), maxRead
 	cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+cmd.Dir, "GIT_INDEX_FILE="+filepath.Join(r.scratch, "merge-index"))
-	if stdin != nil {
-		cmd.Stdin = stdin
-	}
 	return cmd.Run(ctx, append([]string{
 		"-c", "core.sparseCheckout=true", "-c", "core.symlinks=false", "-c", "core.logAllRefUpdates=false",
-		"-c", "core.compression=0", "-c", "core.fsync=none", "-c", "fastimport.unpackLimit=0",
+		"-c", "core.compression=0", "-c", "core.fsync=none",
 	}, args...)...)
 }
 
-// write adds s to a stream for "git fast-import", as a commit on a branch.
+// fastImport stores a stream of snapshots in the throwaway repository.
+func (r *repo) fastImport(ctx context.Context, stream *bytes.Buffer) ([]byte, error) {
+	cmd := r.bare()
+	cmd.Stdin = stream
+	return cmd.Run(ctx, "-c", "core.logAllRefUpdates=false", "-c", "core.compression=0", "-c", "core.fsync=none", "-c", "fastimport.unpackLimit=0",
+		"fast-import", "--quiet", "--force")
+}
+
+// write adds s to a stream for "git fast-import", as a commit on a branch. Mark 1 names the last one written.
 func (s snapshot) write(stream *bytes.Buffer, branch string) {
-	fmt.Fprintf(stream, "commit refs/heads/%s\ncommitter ledger-mcp <> 0 +0000\ndata %d\n%s\n", branch, len(subject), subject)
+	fmt.Fprintf(stream, "commit refs/heads/%s\nmark :1\ncommitter ledger-mcp <> 0 +0000\ndata %d\n%s\n", branch, len(subject), subject)
 	if s.commit != "" {
 		fmt.Fprintf(stream, "from %s\n", s.commit)
 	}

@@ -76,13 +76,18 @@ func placeByBase(ctx context.Context, root string, work reader, p *patch.Patch) 
 	if err != nil {
 		return nil, nil, err
 	}
+	return changes, o.merged(changes), o.checkShown(changes)
+}
+
+// merged names the files among changes that had also changed since the base.
+func (o *ourSide) merged(changes []patch.Change) []string {
 	var merged []string
 	for _, c := range changes {
 		if c.New != nil && (o.changed(c.Name) || c.Source != "" && o.changed(c.Source)) {
 			merged = append(merged, patch.Label(c.Name))
 		}
 	}
-	return changes, merged, o.checkShown(changes)
+	return merged
 }
 
 // mayMeetRenames reports whether a rename could decide the merge: a file or
@@ -156,7 +161,7 @@ func (o *ourSide) checkShown(changes []patch.Change) error {
 	for _, c := range changes {
 		written[c.Name], removed[c.Name] = c.New != nil, c.New == nil
 		if _, named := o.v.base[c.Name]; c.New == nil && !named {
-			drift = append(drift, patch.Label(c.Name)+" (is in the way of a new file)")
+			drift = append(drift, inTheWay(c.Name))
 		}
 	}
 	for _, c := range o.v.proposed {
@@ -169,3 +174,5 @@ func (o *ourSide) checkShown(changes []patch.Change) error {
 	}
 	return nil
 }
+
+func inTheWay(name string) string { return patch.Label(name) + " (is in the way of a new file)" }

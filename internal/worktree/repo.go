@@ -2,8 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -64,7 +62,7 @@ func openRepo(ctx context.Context, root string) (*repo, error) {
 	// This is all that makes a repository, and "git init" would cost a process.
 	err = r.writeScratch(map[string]string{
 		"HEAD":                    "ref: refs/heads/ours\n",
-		"config":                  "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = " + r.format + "\n",
+		"config":                  r.config(),
 		"objects/info/alternates": r.objects + "\n",
 		"refs/":                   "",
 	})
@@ -75,14 +73,21 @@ func openRepo(ctx context.Context, root string) (*repo, error) {
 	return r, nil
 }
 
-// writeScratch makes files in the throwaway repository, or a folder where a
-// name ends in a slash.
-func (r *repo) writeScratch(files map[string]string) error {
+// config returns all the settings of a repository that borrows the user's objects.
+func (r *repo) config() string {
+	return "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = " + r.format + "\n"
+}
+
+// writeScratch is [writeFiles] in the throwaway repository.
+func (r *repo) writeScratch(files map[string]string) error { return writeFiles(r.scratch, files) }
+
+// writeFiles makes files below root, or a folder where a name ends in a slash.
+func writeFiles(root string, files map[string]string) error {
 	for name, content := range files {
 		dir, file := path.Split(name)
-		err := os.MkdirAll(filepath.Join(r.scratch, dir), 0o700)
+		err := os.MkdirAll(filepath.Join(root, dir), 0o700)
 		if err == nil && file != "" {
-			err = os.WriteFile(filepath.Join(r.scratch, name), []byte(content), 0o600)
+			err = os.WriteFile(filepath.Join(root, name), []byte(content), 0o600)
 		}
 		if err != nil {
 			return err
@@ -147,25 +152,8 @@ func splitNUL(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(c rune) bool { return c == 0 })
 }
 
-// copyIndex keeps the index's date too: by it git knows which entries were made
-// so soon after an edit that their own dates prove nothing.
-func (r *repo) copyIndex() error {
-	info, err := os.Stat(r.index)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(r.index)
-	if err != nil {
-		return err
-	}
-	ours := filepath.Join(r.scratch, "index")
-	if err := os.WriteFile(ours, data, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(ours, info.ModTime(), info.ModTime())
-}
+// copyIndex starts our index from the user's.
+func (r *repo) copyIndex() error { return copyIfThere(r.index, filepath.Join(r.scratch, "index")) }
 
 // Modes of tree entries that are not files.
 const (

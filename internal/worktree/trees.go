@@ -1,0 +1,224 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/tree"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/patch"
+)
+
+// Trees merges patches onto commits, without the project's files or index. What
+// it makes lies in a throwaway repository until [Trees.Keep] copies it to the
+// project's, or [Trees.Write] to a folder. It is for one goroutine at a time.
+type Trees struct {
+	project Project
+	repo    *repo
+}
+
+// OpenTrees opens the project's repository. If it has none, the refusal is [fault.InvalidArgument].
+func (w Project) OpenTrees(ctx context.Context) (*Trees, error) {
+	r, err := openRepo(ctx, w.Root)
+	if fault.Is(err, fault.InvalidArgument) {
+		return nil, fault.Invalid("Use it in a git repository.", "%s is not the top of a git work tree", w.Root)
+	} else if err != nil {
+		return nil, err
+	}
+	return &Trees{w, r}, nil
+}
+
+// Close discards all that was not kept or written.
+func (t *Trees) Close() { t.repo.close() }
+
+// Head returns the commit that the project was at when t was opened, or "" before its first.
+func (t *Trees) Head() string { return t.repo.head }
+
+// Has reports whether commit is the whole id of a commit that is at hand.
+func (t *Trees) Has(ctx context.Context, commit string) (bool, error) {
+	if !t.repo.isObjectID(commit) {
+		return false, nil
+	}
+	_, err := t.repo.bare().Run(ctx, "cat-file", "-e", commit+"^{commit}")
+	if git.ExitCode(err) > 0 {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Merged is a commit with a patch merged onto it.
+type Merged struct {
+	// Plan has the files that differ from that commit's, and the guarded ones among them.
+	Plan
+	// Tree is the id of the resulting git tree.
+	Tree string
+	// Commit is a throwaway commit of Tree, onto which a further patch can be merged.
+	Commit string
+}
+
+// Merge merges p onto a commit, given by its whole id, or onto nothing for "".
+// It places p as a landing does: by a three-way merge if p's base is at hand, and
+// otherwise by context. A conflict is a [*ConflictError], and any other misfit is
+// [patch.Drifted]. If the commit has the change already, there are no Changes.
+func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged, error) {
+	if err := p.Landable(); err != nil {
+		return Merged{}, err
+	}
+	changes, merged, err := t.place(ctx, onto, p)
+	if errors.Is(err, errNoBase) {
+		return Merged{}, fault.New(fault.NotFound, "this repository lacks the commit %.64q, or the files that the diff changes there", onto).
+			WithHint("Fetch it, and give its whole id.")
+	} else if err != nil {
+		return Merged{}, err
+	}
+	m := Merged{Plan: Plan{Changes: changes, Merged: merged}}
+	if m.Commit, m.Tree, err = t.commit(ctx, onto, changes); err != nil || len(changes) == 0 {
+		return m, err
+	}
+	if err := t.checkOnly(ctx, m.Commit, changes); err != nil {
+		return Merged{}, err
+	}
+	files, err := tree.Open(t.project.Root)
+	if err != nil {
+		return Merged{}, err
+	}
+	defer files.Close()
+	m.Guarded, err = t.project.guarded(ctx, files, changes)
+	return m, err
+}
+
+// place is [place] for a commit. It returns [errNoBase] if onto cannot be read.
+func (t *Trees) place(ctx context.Context, onto string, p *patch.Patch) (changes []patch.Change, merged []string, err error) {
+	at := &versions{base: map[string]*patch.File{}}
+	if onto != "" {
+		if at, err = t.repo.filesAt(ctx, onto, p.Names()); err != nil {
+			return nil, nil, err
+		}
+	}
+	if onto != "" && p.Base == onto {
+		if changes, err = p.ApplyToBase(at.read); err == nil {
+			return changes, nil, nil
+		}
+	} else if onto != "" {
+		if changes, merged, err = t.placeByBase(ctx, at, p); !errors.Is(err, errNoBase) {
+			return changes, merged, err
+		}
+	}
+	changes, err = p.Apply(at.read)
+	return changes, nil, err
+}
+
+// placeByBase merges p into the commit whose files are at, or returns [errNoBase].
+func (t *Trees) placeByBase(ctx context.Context, at *versions, p *patch.Patch) ([]patch.Change, []string, error) {
+	v, err := t.repo.versions(ctx, p.Base, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	o := &ourSide{v: v, work: reader{folders: at.folders}, snapshot: snapshot{files: at.base}}
+	ours := o.snapshot
+	if o.mayMeetRenames() {
+		ours = snapshot{commit: at.commit}
+	} else if !slices.ContainsFunc(p.Names(), o.changed) {
+		return v.proposed, nil, nil
+	}
+	result, conflicts, err := t.repo.merge(ctx, v, ours)
+	switch {
+	case git.ExitCode(err) > 0 && t.repo.partial(): // It lacks files that git needs to look for renames.
+		return nil, nil, errNoBase
+	case len(conflicts) > 0:
+		return nil, nil, &ConflictError{conflicts}
+	case result == nil || err != nil:
+		return nil, nil, err
+	}
+	if ours.commit != "" { // A rename may have led to other files.
+		reached, err := t.repo.filesAt(ctx, at.commit, result.Names())
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(at.base, reached.base)
+	}
+	changes, err := result.ApplyToBase(at.read)
+	if err != nil {
+		return nil, nil, err
+	}
+	return changes, o.merged(changes), o.checkShown(changes)
+}
+
+// commit stores a child of onto that has the changes, and returns its id and its tree's.
+func (t *Trees) commit(ctx context.Context, onto string, changes []patch.Change) (commit, root string, err error) {
+	result := snapshot{commit: onto, files: map[string]*patch.File{}}
+	for _, c := range changes {
+		result.files[c.Name] = c.New
+	}
+	var stream bytes.Buffer
+	result.write(&stream, "result")
+	stream.WriteString("get-mark :1\nls :1 \"\"\n")
+	out, err := t.repo.fastImport(ctx, &stream)
+	if err != nil {
+		return "", "", err
+	}
+	if _, err := fmt.Sscanf(string(out), "%s\n040000 tree %s", &commit, &root); err != nil {
+		return "", "", fmt.Errorf("reading %q from git fast-import: %w", out, err)
+	}
+	return commit, root, nil
+}
+
+// checkOnly refuses a commit that does more than the changes. Git stores a new
+// file by dropping whatever folder, file, link or submodule is in its way.
+func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Change) error {
+	out, err := t.repo.bare().Run(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none", commit)
+	if err != nil {
+		return err
+	}
+	meant := map[string]bool{}
+	for _, c := range changes {
+		meant[c.Name] = true
+	}
+	var drift []string
+	for _, c := range parseRaw(splitNUL(out)) {
+		if !meant[c.name] || c.oldMode == submodule {
+			drift = append(drift, inTheWay(c.name))
+		}
+	}
+	if len(drift) > 0 {
+		return patch.Drift(drift)
+	}
+	return nil
+}
+
+// Keep copies m's tree and files to the project's repository, durably, so that a commit there can have that tree.
+func (t *Trees) Keep(ctx context.Context, m Merged) error {
+	cmd := t.repo.bare()
+	cmd.Stdin = strings.NewReader(m.Tree + "\n")
+	pack, err := cmd.Run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--window=0", "--stdout")
+	if err != nil {
+		return err
+	}
+	project := git.Command{Dir: t.repo.root, Stdin: bytes.NewReader(pack), Env: []string{"GIT_ALLOW_PROTOCOL="}}
+	_, err = project.Run(ctx, "-c", "core.fsync=loose-object", "unpack-objects", "-q")
+	return err
+}
+
+// Diff returns the diff from one merge's tree to another's, for reading: it has no binary data.
+func (t *Trees) Diff(ctx context.Context, from, to Merged) (string, error) {
+	cmd := t.repo.bare()
+	cmd.Limit = maxRead
+	out, err := cmd.Run(ctx, "diff-tree", "-r", "-p", "--histogram", "-M", from.Tree, to.Tree)
+	return string(out), err
+}
+
+// Proposed returns p's files as its author had them: those of its base, with
+// its hunks. It returns nil if that base is not at hand.
+func (t *Trees) Proposed(ctx context.Context, p *patch.Patch) ([]patch.Change, error) {
+	v, err := t.repo.versions(ctx, p.Base, p)
+	if err != nil {
+		return nil, ignoreNoBase(err)
+	}
+	return v.proposed, nil
+}

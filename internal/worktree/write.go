@@ -1,0 +1,100 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A Folder is a place outside the project that holds one tree at a time.
+type Folder struct {
+	// Dir belongs to the folder alone. It holds the files, and beside them the
+	// index by which the next tree is written cheaply.
+	Dir string
+	// Name is that of the folder of files in Dir.
+	Name string
+}
+
+// Path returns where the files are.
+func (f Folder) Path() string { return filepath.Join(f.Dir, f.Name) }
+
+func (f Folder) index() string { return f.Path() + ".index" }
+
+// Write makes the folder hold m's files, byte for byte, and no others. If it holds
+// an earlier tree, only what differs from that or was changed since is written.
+// The folder is also a repository of its own at m.Commit, which borrows the project's objects.
+//
+// No hook, filter or setting takes part, whether the user's, the tree's or one
+// that a program left in the folder, and nothing is written through a link.
+func (t *Trees) Write(ctx context.Context, m Merged, f Folder) error {
+	if err := f.prepare(); err != nil {
+		return err
+	}
+	if err := t.repo.writeScratch(map[string]string{"info/attributes": "* " + noConversions + "\n"}); err != nil {
+		return err
+	}
+	cmd := t.repo.bare()
+	cmd.Dir, cmd.Env = f.Path(), append(cmd.Env, "GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
+	// Cleaning comes first, so that a link in a folder's place is gone before git looks below it.
+	if _, err := cmd.Run(ctx, "clean", "-ffdxq"); err != nil {
+		return err
+	}
+	if _, err := cmd.Run(ctx, "-c", "core.protectHFS=true", "-c", "core.fsync=none", "-c", "checkout.workers=0", "read-tree", "--reset", "-u", m.Tree); err != nil {
+		return err
+	}
+	return t.writeRepository(m.Commit, f)
+}
+
+// prepare leaves a real folder with no repository in it.
+func (f Folder) prepare() error {
+	if info, err := os.Lstat(f.Path()); err == nil && !info.IsDir() {
+		if err := os.Remove(f.Path()); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(f.Path(), 0o700); err != nil {
+		return err
+	}
+	return os.RemoveAll(filepath.Join(f.Path(), ".git"))
+}
+
+// writeRepository gives the folder a .git for the programs that run there. This package never reads it.
+func (t *Trees) writeRepository(commit string, f Folder) error {
+	dir := filepath.Join(f.Path(), ".git")
+	err := writeFiles(dir, map[string]string{
+		"HEAD": commit + "\n",
+		// A user's own setting may name hooks inside the work tree, which here are the proposal's.
+		"config":          t.repo.config() + "[core]\nhooksPath = .git/hooks\nfsmonitor =\n",
+		"info/attributes": "* " + noConversions + "\n",
+		"refs/":           "",
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		os.CopyFS(filepath.Join(dir, "objects"), os.DirFS(filepath.Join(t.repo.scratch, "objects"))),
+		copyIfThere(f.index(), filepath.Join(dir, "index")),
+		copyIfThere(filepath.Join(filepath.Dir(t.repo.objects), "shallow"), filepath.Join(dir, "shallow")),
+	)
+}
+
+// copyIfThere copies a file, if there is one, with its date. By an index's date git
+// knows which entries were made so soon after an edit that their own dates prove nothing.
+func copyIfThere(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
