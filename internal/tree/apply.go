@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"runtime"
 
 	"ledger-mcp/kernel/fault"
 )
@@ -121,21 +122,13 @@ func (b *batch) place(i int) error {
 // verify looks for a save that raced with the commit. One that came just before
 // an exchange is in the displaced file, and one that came after is in the tree.
 func (b *batch) verify() error {
+	err := inParallel(context.Background(), runtime.GOMAXPROCS(0), len(b.Steps), b.verifyDisplaced)
+	if err != nil {
+		return err
+	}
 	b.leaveFolder() // It may have been moved.
-	for i, s := range b.Steps {
+	for _, s := range b.Steps {
 		name := string(s.Name)
-		if s.Old != absent {
-			displaced, err := b.slot(i).lookOnceClosed()
-			if errors.Is(err, errOpenForWriting) {
-				return fault.New(Changed, "another program has %q open for writing", name)
-			}
-			if err != nil {
-				return err
-			}
-			if displaced.content != s.Old {
-				return changed(name)
-			}
-		}
 		if s.New == absent {
 			continue
 		}
@@ -151,6 +144,21 @@ func (b *batch) verify() error {
 		}
 	}
 	return nil
+}
+
+func (b *batch) verifyDisplaced(i int) error {
+	s := b.Steps[i]
+	if s.Old == absent {
+		return nil
+	}
+	displaced, err := b.slot(i).lookOnceClosed()
+	if errors.Is(err, errOpenForWriting) {
+		return fault.New(Changed, "another program has %q open for writing", s.Name)
+	}
+	if err == nil && displaced.content != s.Old {
+		return changed(string(s.Name))
+	}
+	return err
 }
 
 // prune removes dir and the folders above it, short of keep, while they are empty.

@@ -18,7 +18,7 @@ import (
 const (
 	// outsideStage is the staging folder beside an undo record.
 	outsideStage = "stage"
-	// syncers is how many syncs run at once, so that the disk can merge them.
+	// syncers is how many calls that wait for the disk run at once.
 	syncers = 16
 	// bulkFrom is the number of syncs from which one of the whole file system is quicker.
 	bulkFrom = 256
@@ -63,10 +63,6 @@ type batch struct {
 
 func (b *batch) close() {
 	b.leaveFolder()
-	b.closeStages()
-}
-
-func (b *batch) closeStages() {
 	for _, stage := range b.stages {
 		stage.close()
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 )
@@ -180,21 +181,35 @@ func (b *batch) save(r record) error {
 // saveStages records the staging folders that lie in the tree, and no steps, so
 // that after a kill they are found and only removed.
 func (b *batch) saveStages() error {
-	for _, name := range b.Stages {
-		if len(name) > 0 {
-			return b.save(record{Stages: b.Stages})
-		}
+	if !b.stagesInside() {
+		return nil
 	}
-	return nil
+	return b.save(record{Stages: b.Stages})
+}
+
+func (b *batch) stagesInside() bool {
+	return slices.ContainsFunc(b.Stages, func(name []byte) bool { return len(name) > 0 })
 }
 
 // discard removes the staging folders and the record. The steps are forgotten
 // first, since a slot that was emptied here would look like a step that was made.
 func (b *batch) discard() error {
-	b.close()
 	if err := b.saveStages(); err != nil {
 		return err
 	}
+	if !b.stagesInside() {
+		if err := b.removeRecord(); err != nil {
+			return err
+		}
+	}
+	// Freeing a file's blocks can wait for the disk. What fails here is tried again below.
+	_ = inParallel(context.Background(), syncers, len(b.Steps), func(i int) error {
+		if b.Steps[i].Stage < len(b.stages) && b.slot(i).folder != nil {
+			_ = b.slot(i).remove()
+		}
+		return nil
+	})
+	b.close()
 	for _, name := range b.Stages {
 		if len(name) > 0 {
 			if err := b.tree.root.RemoveAll(string(name)); err != nil {
@@ -202,10 +217,7 @@ func (b *batch) discard() error {
 			}
 		}
 	}
-	if b.state == nil {
-		return nil
-	}
-	if err := b.state.Remove(recordFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := b.removeRecord(); err != nil || b.state == nil {
 		return err
 	}
 	unfinished, _ := fs.Glob(b.state.root.FS(), tempPattern)
@@ -213,4 +225,14 @@ func (b *batch) discard() error {
 		_ = b.state.root.Remove(name)
 	}
 	return b.state.root.RemoveAll(outsideStage)
+}
+
+func (b *batch) removeRecord() error {
+	if b.state == nil {
+		return nil
+	}
+	if err := b.state.Remove(recordFile); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
