@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/mcpserver"
+	"ledger-mcp/internal/stdio"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/paste"
@@ -33,10 +34,12 @@ func (a *app) serve(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	go func() {
 		debug.FreeOSMemory() // start-up leaves garbage, and a server is mostly idle
 		awaitParentExit()
-		stop()
+		cancel(stdio.ErrOrphaned)
 	}()
 	return mcpserver.Serve(ctx, a.runner, a.in, a.out)
 }

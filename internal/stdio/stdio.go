@@ -28,9 +28,16 @@ const (
 	maxLine = 65 << 20
 	// maxCalls bounds the memory of calls in flight.
 	maxCalls = 1024
-	// grace is how long calls may run after the input ends, and again after they are cancelled.
+	// grace is how long calls may run after the input ends, before they are cancelled.
 	grace = 700 * time.Millisecond
+	// exitWithin is how long after its client has gone a server waits for calls that
+	// cannot stop at once, such as a landing that has begun to write.
+	exitWithin = 1700 * time.Millisecond
 )
+
+// ErrOrphaned is the cause with which to end [Serve] when the client may have been
+// gone for a second already, which leaves its calls less time.
+var ErrOrphaned = errors.New("the client's process has ended")
 
 // message is a JSON-RPC message of any kind.
 type message struct {
@@ -75,19 +82,24 @@ func Serve(ctx context.Context, srv *server.MCPServer, in io.Reader, out io.Writ
 	}
 	ctx, cancelCalls := context.WithCancel(srv.WithContext(ctx, c.session))
 	go c.work(ctx)
+	left := exitWithin
 	select {
 	case err = <-c.ended:
-		c.drain()
+		c.drain(grace)
+		left -= grace
 	case <-ctx.Done():
+		if errors.Is(context.Cause(ctx), ErrOrphaned) {
+			left -= time.Second
+		}
 	}
 	cancelCalls()
-	c.drain()
+	c.drain(left)
 	return err
 }
 
-// drain gives the calls in flight their grace.
-func (c *connection) drain() {
-	for deadline := time.Now().Add(grace); len(c.slots) > 0 && time.Now().Before(deadline); {
+// drain waits up to limit for the calls in flight.
+func (c *connection) drain(limit time.Duration) {
+	for deadline := time.Now().Add(limit); len(c.slots) > 0 && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
 }

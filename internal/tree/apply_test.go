@@ -109,7 +109,7 @@ func TestAFailedApplyChangesNothing(t *testing.T) {
 	} {
 		s := newScene(t)
 		rig.Must(t, s.Tree.Create("bystander", file.Data, file.Mode))
-		before, changes := snapshot(t, s.Tree), append(s.changes, last)
+		before, changes := snapshot(t, s.Tree), slices.Concat(s.changes, []Change{last})
 		with, without := s.Apply(t.Context(), changes, nil), s.Tree.Apply(changes)
 		state, _ := os.ReadDir(s.Dir)
 		if after := snapshot(t, s.Tree); with == nil || without == nil || !maps.Equal(after, before) || len(state) > 0 || s.finished > 0 {
@@ -161,18 +161,18 @@ func TestChangesThatWereAllMadeStand(t *testing.T) {
 }
 
 func TestEqualContentIsNoProof(t *testing.T) {
-	for name, act := range map[string]func(*scene) error{
-		"written again": func(s *scene) error { return saveInPlace(s.path("edited"), "new") },
-		"made again": func(s *scene) error {
-			return errors.Join(os.Remove(s.path("edited")), os.WriteFile(s.path("edited"), []byte("new"), 0o700))
+	for name, act := range map[string]func(*scene){
+		"written again": func(s *scene) { rig.Must(s, saveInPlace(s.path("edited"), "new")) },
+		"made again": func(s *scene) {
+			rig.Must(s, os.Remove(s.path("edited")), os.WriteFile(s.path("edited"), []byte("new"), 0o700))
 		},
-		"mode changed": func(s *scene) error { return os.Chmod(s.path("edited"), 0o500) },
-		"staged":       func(s *scene) error { s.marked["edited"] = "staged"; return nil },
+		"mode changed": func(s *scene) { rig.Must(s, os.Chmod(s.path("edited"), 0o500)) },
+		"staged":       func(s *scene) { s.marked["edited"] = "staged" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
 			s.killedAfter(8, false)
-			rig.Must(t, act(s))
+			act(s)
 			s.before["edited"] = snapshot(t, s.Tree)["edited"]
 			s.recover("edited")
 		})

@@ -41,7 +41,7 @@ func landAndRecord(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, e
 func (l *landing) receipt(plan worktree.Plan, approval string) worktree.Receipt {
 	return worktree.Receipt{
 		ID: l.entry.ID, Digest: l.entry.Digest, Title: secret.Mask(l.entry.Title), Files: plan.Files(),
-		Approval: approval, Agent: l.Agent, Session: l.Session.ID,
+		Approval: approval, Agent: l.Agent, Session: l.ID,
 	}
 }
 

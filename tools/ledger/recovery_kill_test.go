@@ -133,10 +133,10 @@ func TestKillsLoseNoUsersByte(t *testing.T) {
 func (w *bigLanding) killAtRandom(random *rand.Rand) {
 	cmd, ended := w.start("land", w.id)
 	pause := time.Duration(random.IntN(400_000)) * time.Microsecond
-	switch phase := random.IntN(5); {
-	case phase == 0:
+	switch random.IntN(5) {
+	case 0:
 		time.Sleep(pause)
-	case phase == 1:
+	case 1:
 		w.await(w.names[len(w.names)-1], ended)
 		time.Sleep(pause / 4)
 	default:
