@@ -24,6 +24,7 @@ type Config struct {
 	Toolsets          string
 	AgentApprovals    bool
 	RequireTrusted    bool
+	TrustProject      bool
 	Version           string
 	// Terminal is set if the command was typed at one, and Shells names the clients in whose shell it runs.
 	Terminal bool

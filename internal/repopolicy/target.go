@@ -1,0 +1,125 @@
+package repopolicy
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/policy"
+)
+
+// A Target is a place to land, with the policy that governs it.
+type Target struct {
+	// Branch is the short name of the local branch that gets the commit. It is
+	// empty if HEAD is detached and nothing names one.
+	Branch string
+	// Commit is what the landing goes on top of. It is empty in a repository with no commit.
+	Commit string
+	// New is set if the local branch has yet to be made. Commit is then the tip
+	// of a remote's branch of that name, or else of the policy's target, or else HEAD.
+	New bool
+	// Policy is nil if there is none.
+	Policy *Policy
+	// Source is the branch that Policy was read from, or is empty for a detached HEAD.
+	Source string
+	// Diverged is set if that is not the project's own policy, but one that Branch has changed.
+	Diverged bool
+}
+
+// Resolve returns the target of a landing: onto if it is given, else the
+// policy's target, else the current branch.
+//
+// Whoever can commit on a topic branch could weaken the policy there, so HEAD
+// is the last place in which the project's policy is looked for. The first is
+// remembered, the branch whose policy the person allowed, if there is one.
+func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error) {
+	b, err := readBranches(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	r := resolver{dir, b, map[string]*Policy{}}
+	t, err := r.projectPolicy(ctx, remembered)
+	if err != nil {
+		return nil, err
+	}
+	start := b.head
+	if t.Branch != "" || t.Policy != nil {
+		start = cmp.Or(b.tip(t.Source), b.head)
+	}
+	if onto != "" {
+		if err := b.checkName(ctx, dir, onto); err != nil {
+			return nil, err
+		}
+	}
+	if t.Branch = cmp.Or(onto, t.Branch, b.current); t.Branch == "" {
+		t.Commit = b.head
+		return t, nil
+	}
+	t.Commit, t.New = cmp.Or(b.tip(t.Branch), start), b.local[t.Branch] == ""
+	if t.Commit == start && t.Policy != nil {
+		return t, nil
+	}
+	return t, r.preferOwn(ctx, t)
+}
+
+type resolver struct {
+	dir string
+	*branches
+	read map[string]*Policy // by commit
+}
+
+func (r resolver) at(ctx context.Context, commit string) (*Policy, error) {
+	if p, known := r.read[commit]; known || commit == "" {
+		return p, nil
+	}
+	p, err := At(ctx, r.dir, commit)
+	r.read[commit] = p
+	return p, err
+}
+
+// projectPolicy finds the project's own policy. Branch is set if that names a target.
+func (r resolver) projectPolicy(ctx context.Context, remembered string) (*Target, error) {
+	candidates := slices.Concat(r.defaults, []string{"main", "master", r.current})
+	if r.tip(remembered) != "" {
+		candidates = []string{remembered}
+	}
+	for _, name := range candidates {
+		commit := r.tip(name)
+		if name == r.current {
+			commit = r.head
+		}
+		p, err := r.at(ctx, commit)
+		switch {
+		case err != nil:
+			return nil, err
+		case p == nil:
+			continue
+		case p.Target == "" || p.Target == name:
+			return &Target{Branch: p.Target, Policy: p, Source: name}, nil
+		case r.tip(p.Target) == "":
+			return nil, fault.New(policy.Invalid, "%s: this clone has no branch %q, which is the target", policy.File, p.Target).
+				WithHint("Fetch that branch, or fix the file and commit it.")
+		}
+		named, err := r.at(ctx, r.tip(p.Target))
+		return &Target{Branch: p.Target, Policy: named, Source: p.Target}, err
+	}
+	return &Target{}, nil
+}
+
+// preferOwn lets a branch's own policy govern it, if the branch has changed the
+// project's. One that only lags behind, or has deleted it, keeps the project's.
+func (r resolver) preferOwn(ctx context.Context, t *Target) error {
+	if t.Policy != nil {
+		_, err := gitIn(r.dir).Run(ctx, "diff", "--quiet", "--no-ext-diff", "--no-textconv", t.Policy.Commit+"..."+t.Commit, "--", ":/"+policy.File, ":/"+policy.SignersFile)
+		if git.ExitCode(err) < 0 { // Unchanged, or git did not run. It fails for branches with no commit in common.
+			return err
+		}
+	}
+	own, err := r.at(ctx, t.Commit)
+	if own != nil && !same(own, t.Policy) {
+		t.Policy, t.Source, t.Diverged = own, t.Branch, true
+	}
+	return err
+}

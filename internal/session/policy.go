@@ -1,0 +1,117 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"ledger-mcp/internal/home"
+	"ledger-mcp/internal/repopolicy"
+)
+
+// A Target is a place to land, with what the person has allowed of its policy.
+type Target struct {
+	*repopolicy.Target
+	// Allowed is set if there is no policy, or if the person has allowed it.
+	// Until then its rules hold, but its checks may not run and its signers vouch for nothing.
+	Allowed bool
+	// Allowance is what the policy needs.
+	Allowance home.Allowance
+}
+
+// Allowances returns what the person has allowed in the project. It runs no git.
+func (s *Session) Allowances() (home.Allowances, error) {
+	project, err := s.Project()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := s.Home()
+	if err != nil {
+		return nil, err
+	}
+	return home.ReadAllowances(project.Dir(dir))
+}
+
+// EditAllowances changes them. Only a person's decision may add one.
+func (s *Session) EditAllowances(ctx context.Context, edit func(home.Allowances) home.Allowances) error {
+	dir, err := s.ClaimFolder()
+	if err != nil {
+		return err
+	}
+	return home.EditAllowances(ctx, dir, edit)
+}
+
+// Allow keeps an allowance that the person has given.
+func (s *Session) Allow(ctx context.Context, given home.Allowance) error {
+	given.GivenAt = time.Now().UTC().Truncate(time.Second)
+	return s.EditAllowances(ctx, func(all home.Allowances) home.Allowances { return all.With(given) })
+}
+
+// Target returns where a landing goes, and the policy that governs it; onto may
+// be empty. It never asks. It ends the trust in signers whom the project's
+// policy has dropped, so call [Session.Ledger] after it.
+func (s *Session) Target(ctx context.Context, onto string) (*Target, error) {
+	project, err := s.Project()
+	if err != nil {
+		return nil, err
+	}
+	if !project.Git {
+		return &Target{Target: &repopolicy.Target{}, Allowed: true}, nil
+	}
+	given, err := s.Allowances()
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := repopolicy.Resolve(ctx, project.Root, onto, given.Policy().Subject)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{Target: resolved, Allowed: true}
+	if t.Policy != nil {
+		terms, err := repopolicy.TermsOf(ctx, project.Root, resolved)
+		if err != nil {
+			return nil, err
+		}
+		t.Allowance = AllowanceFor(terms)
+		t.Allowed = s.Config.TrustProject || given.Cover(t.Allowance)
+	}
+	if t.Diverged {
+		return t, nil
+	}
+	return t, s.followPolicy(ctx, given.Policy(), t.Allowance)
+}
+
+// AllowanceFor returns the allowance that a policy needs.
+func AllowanceFor(terms repopolicy.Terms) home.Allowance {
+	a := home.Allowance{Kind: home.BranchPolicy, Subject: terms.Source, Digest: terms.Digest(), Shown: terms.Describe()}
+	if !terms.Diverged {
+		a.Kind, a.Signers = home.ProjectPolicy, terms.Policy.SignerLines()
+		if len(terms.MirrorURLs) > 0 {
+			a.Mirror, a.MirrorURLs = terms.Policy.Mirror, terms.MirrorURLs
+		}
+	}
+	return a
+}
+
+// followPolicy takes from the allowance that was given all that the project's
+// policy no longer grants. Current is what that needs now, and zero if it is gone.
+func (s *Session) followPolicy(ctx context.Context, given, current home.Allowance) error {
+	next := given
+	if given.Digest == current.Digest {
+		next.Subject, next.Signers, next.Mirror = current.Subject, current.Signers, current.Mirror
+	} else {
+		next.Signers = slices.DeleteFunc(slices.Clone(given.Signers), func(line string) bool { return !slices.Contains(current.Signers, line) })
+		if given.Mirror != current.Mirror || !slices.Equal(given.MirrorURLs, current.MirrorURLs) {
+			next.Mirror = ""
+		}
+	}
+	if next.Subject == given.Subject && next.Mirror == given.Mirror && slices.Equal(next.Signers, given.Signers) {
+		return nil
+	}
+	return s.EditAllowances(ctx, func(all home.Allowances) home.Allowances {
+		if all.Policy().Digest != given.Digest { // The person has just revoked it, or given another.
+			return all
+		}
+		return all.With(next)
+	})
+}

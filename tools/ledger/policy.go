@@ -1,0 +1,81 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/digest"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
+)
+
+const actionAllow = "allow"
+
+// WithPolicy calls then with the target of a landing onto a branch ("" for the
+// default) and its policy, which is nil if there is none. If the person has yet to
+// allow that policy it asks them, waits up to wait, and fails with human-required
+// unless they do. A handler must return its result, as with [verb.AwaitAnswer].
+//
+// [session.Session.Target] gives the same target, and never asks.
+func WithPolicy[R any](ctx context.Context, c *verb.Call, onto string, wait time.Duration, then func(context.Context, *session.Target) (*R, error)) (*R, error) {
+	target, q, err := requireAllowance(ctx, c, onto)
+	if err != nil {
+		return nil, err
+	}
+	if target.Allowed {
+		return then(ctx, target)
+	}
+	return verb.AwaitAnswer(ctx, c, q, wait, func(ctx context.Context, q gate.Question) (*R, error) {
+		if q.Status == gate.Deny {
+			return nil, errNotAllowed(q)
+		}
+		// The policy may have changed meanwhile, or have been allowed in another way.
+		target, q, err := requireAllowance(ctx, c, onto)
+		if err != nil {
+			return nil, err
+		}
+		if !target.Allowed {
+			return nil, errNotAllowed(q)
+		}
+		return then(ctx, target)
+	})
+}
+
+// requireAllowance returns the target, and if its policy is not allowed the
+// question that asks for that. It turns the person's approval into an allowance.
+func requireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.Target, gate.Question, error) {
+	target, err := c.Target(ctx, onto)
+	if err != nil || target.Allowed {
+		return target, gate.Question{}, err
+	}
+	project, err := c.Project()
+	if err != nil {
+		return nil, gate.Question{}, err
+	}
+	wanted := target.Allowance
+	q, err := c.RequireApproval(ctx, gate.Request{
+		Question: fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), Context: wanted.Shown,
+		Action: actionAllow, Digest: digest.Parts(c.HomeID(), wanted.Kind, wanted.Subject, wanted.Digest),
+	})
+	if err != nil || q.Status != gate.Go {
+		return target, q, err
+	}
+	target.Allowed = true
+	return target, q, c.Allow(ctx, wanted)
+}
+
+func errNotAllowed(q gate.Question) error {
+	if q.Status == gate.Pending {
+		return fault.New(gate.HumanRequired, "a person has yet to allow this repository's policy (%s)", q.ID).
+			WithHint("%s Then call again.", verb.WhereToAnswer(q.ID))
+	}
+	message := "the person did not allow this repository's policy"
+	if note := verb.NoteOf(q); note != "" {
+		message += ": " + note
+	}
+	return fault.New(gate.HumanRequired, "%s", message).WithHint("Nothing lands under it until they run `ledger-mcp allow`.")
+}
