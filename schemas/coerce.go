@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Coerce mends what clients do to arguments on the way, before validation:
+// Coerce undoes what clients do to arguments on the way, before validation:
 // null for an optional argument means absent, JSON text is parsed where the
 // schema wants an array, object, number or boolean, and a number becomes its
 // text where the schema wants a string. Whatever else is wrong is left for

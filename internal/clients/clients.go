@@ -194,7 +194,7 @@ func resolve(path string) (string, error) {
 		return target, err
 	}
 	if exists(path, nil) {
-		return "", fault.New(paths.Unsafe, "%s is a link to nothing", path).WithHint("Mend or remove the link.")
+		return "", fault.New(paths.Unsafe, "%s is a link to nothing", path).WithHint("Fix or remove the link.")
 	}
 	parent, err := resolve(filepath.Dir(path))
 	return filepath.Join(parent, filepath.Base(path)), err

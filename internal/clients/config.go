@@ -95,7 +95,7 @@ func (c Client) read(scope Scope) (cfg config, err error) {
 	}
 	if cfg.ours, err = findOurs(c.format, cfg.text); err != nil {
 		return cfg, fault.New(BadConfig, "cannot read %s: %s", cfg.path, secret.Mask(err.Error())).
-			WithHint("Mend the file and try again. It was not changed.")
+			WithHint("Fix the file and try again. It was not changed.")
 	}
 	return cfg, nil
 }
