@@ -32,9 +32,8 @@ func (w Project) Plan(ctx context.Context, p *patch.Patch) (Plan, error) {
 		return Plan{}, err
 	}
 	defer t.close()
-	// With no lock file, nothing has landed here.
-	if t.lock, err = filelock.Share(ctx, t.lockFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Plan{}, fmt.Errorf("waiting for another landing: %w", err)
+	if err := t.share(ctx); err != nil {
+		return Plan{}, err
 	}
 	cut, err := t.interrupted()
 	if err != nil {
@@ -119,6 +118,14 @@ func (t *turn) acquire(ctx context.Context) error {
 	}
 	defer state.Close()
 	if t.lock, err = filelock.Acquire(ctx, t.lockFile()); err != nil {
+		return fmt.Errorf("waiting for another landing: %w", err)
+	}
+	return nil
+}
+
+// share is acquire for a reader. With no lock file, nothing has landed here.
+func (t *turn) share(ctx context.Context) (err error) {
+	if t.lock, err = filelock.Share(ctx, t.lockFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("waiting for another landing: %w", err)
 	}
 	return nil

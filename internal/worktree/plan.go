@@ -30,7 +30,7 @@ func (p Plan) Files() []string {
 
 // plan works out what p does to files. A conflict is a [*ConflictError].
 func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Plan, error) {
-	r := reader{files: files, loaded: map[string]*tree.File{}, given: map[string]*patch.File{}, folders: map[string]bool{}}
+	r := newReader(files)
 	changes, merged, err := place(ctx, w.Root, r, p)
 	if err != nil || len(changes) == 0 {
 		return Plan{}, err
@@ -53,6 +53,10 @@ type reader struct {
 	loaded  map[string]*tree.File
 	given   map[string]*patch.File
 	folders map[string]bool
+}
+
+func newReader(files *tree.Tree) reader {
+	return reader{files: files, loaded: map[string]*tree.File{}, given: map[string]*patch.File{}, folders: map[string]bool{}}
 }
 
 // read returns the file or link of a name. There is none below a file or link.

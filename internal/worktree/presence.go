@@ -1,0 +1,142 @@
+package worktree
+
+import (
+	"context"
+	"maps"
+	"strconv"
+	"strings"
+
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/rounds"
+)
+
+// maxHistory is how many commits to a patch's files are searched for it. Each may cost two merges.
+const maxHistory = 200
+
+// Has reports whether the work tree has p's change. If p's lines are neither as
+// before it nor as after it, the last commit at which they were either decides.
+// It writes nothing, and must not be called during this process's own landing.
+func (w Project) Has(ctx context.Context, p *patch.Patch) (rounds.Presence, error) {
+	if p.Landable() != nil {
+		return rounds.Absent, nil
+	}
+	t, err := w.open()
+	if err != nil {
+		return rounds.Absent, err
+	}
+	defer t.close()
+	if err := t.share(ctx); err != nil {
+		return rounds.Absent, err
+	}
+	work := newReader(t.files)
+	changes, merged, err := place(ctx, w.Root, work, p)
+	switch {
+	case err != nil && !fault.Is(err, patch.Drifted):
+		return rounds.Absent, err
+	case err == nil && len(changes) == 0:
+		return rounds.Present, nil
+	case err == nil && len(merged) == 0 && len(changes) >= len(p.Files()): // All of it is still to be done.
+		return rounds.Absent, nil
+	}
+	r, err := openForBase(ctx, w.Root)
+	if err != nil {
+		return rounds.Unclear, ignoreNoBase(err)
+	}
+	defer r.close()
+	s := search{repo: r, patch: p}
+	if s.v, err = r.versions(ctx, p.Base, p); ignoreNoBase(err) != nil {
+		return rounds.Unclear, err
+	}
+	if s.v != nil { // Only a merge can say more of the work tree than placing has.
+		ours := &ourSide{repo: r, v: s.v, work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
+		if err := ours.add(ctx, p.Names()); err != nil {
+			return rounds.Unclear, err
+		}
+		if now, err := s.in(ctx, ours.files); now != rounds.Unclear || err != nil {
+			return now, err
+		}
+	}
+	return s.inHistory(ctx)
+}
+
+// search looks for one patch in versions of its files.
+type search struct {
+	*repo
+	patch *patch.Patch
+	v     *versions // nil if the patch has no usable base
+}
+
+// in judges one version of the patch's files. The change is present if making it
+// again would change nothing, and absent if reverting it would change nothing.
+func (s search) in(ctx context.Context, files map[string]*patch.File) (rounds.Presence, error) {
+	changes, err := s.patch.Apply(func(name string) (*patch.File, error) { return files[name], nil })
+	switch {
+	case err == nil && len(changes) == 0:
+		return rounds.Present, nil
+	case err == nil:
+		return rounds.Absent, nil
+	case s.v == nil:
+		return rounds.Unclear, nil
+	}
+	if same, err := s.changesNothing(ctx, s.v, files); err != nil {
+		return rounds.Unclear, err
+	} else if same {
+		return rounds.Present, nil
+	}
+	if same, err := s.changesNothing(ctx, s.v.reverted(), files); same || err != nil {
+		return rounds.Absent, err
+	}
+	return rounds.Unclear, nil
+}
+
+func (s search) changesNothing(ctx context.Context, v *versions, files map[string]*patch.File) (bool, error) {
+	result, conflicts, err := s.merge(ctx, v, snapshot{files: files})
+	return err == nil && result == nil && len(conflicts) == 0, err
+}
+
+// reverted returns the versions of the patch that undoes v's.
+func (v *versions) reverted() *versions {
+	back := &versions{base: maps.Clone(v.base)}
+	for _, c := range v.proposed {
+		back.base[c.Name] = c.New
+		back.proposed = append(back.proposed, patch.Change{Name: c.Name, Old: c.New, New: c.Old})
+	}
+	return back
+}
+
+// inHistory walks back from HEAD through the commits to the patch's files. A
+// line of history ends at a commit that has none of the change.
+func (s search) inHistory(ctx context.Context) (rounds.Presence, error) {
+	if s.head == "" {
+		return rounds.Unclear, nil
+	}
+	list := []string{"rev-list", "--parents", "--topo-order", "--max-count=" + strconv.Itoa(maxHistory), s.head}
+	out, err := s.readIndex(ctx, append(list, pathspecs(s.patch.Names())...)...)
+	if err != nil {
+		return rounds.Unclear, err
+	}
+	reached := map[string]bool{}
+	for line := range strings.Lines(strings.Join(out, "")) {
+		commits := strings.Fields(line) // the commit, then its parents
+		if len(reached) > 0 && !reached[commits[0]] {
+			continue
+		}
+		reached[commits[0]] = true
+		files, err := s.filesAt(ctx, commits[0], s.patch.Names())
+		if err != nil {
+			return rounds.Unclear, ignoreNoBase(err)
+		}
+		switch then, err := s.in(ctx, files.base); {
+		case err != nil:
+			return rounds.Unclear, err
+		case then == rounds.Present:
+			return then, nil
+		case then == rounds.Unclear:
+			for _, parent := range commits[1:] {
+				reached[parent] = true
+			}
+		}
+	}
+	return rounds.Unclear, nil
+}

@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/rounds"
+)
+
+// needsToLand says what a proposal still needs to land in the caller's work tree,
+// as short sentences. None means that it may land. It does not try the diff.
+func needsToLand(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledger.Change) ([]string, error) {
+	if !change.MayLand() {
+		return []string{"It cannot land: it " + whyClosed(change.Proposal) + "."}, nil
+	}
+	parsed, err := parseDiff(entry)
+	if err == nil {
+		err = parsed.Landable()
+	}
+	if err != nil {
+		return []string{"It has no diff that can land (" + verb.Refusal(err).Code + ")."}, nil
+	}
+	unmet, err := unmetDependencies(ctx, c, change)
+	if err != nil {
+		return nil, err
+	}
+	var needs []string
+	for _, dependency := range unmet {
+		needs = append(needs, "First, "+whyUnmet(dependency)+".")
+	}
+	for _, rejection := range change.Rejections {
+		needs = append(needs, fmt.Sprintf("A new review from %s, who rejected %s in %s.", label(c, rejection.From), rejected(change, rejection), rejection.ID))
+	}
+	if len(change.Approvals()) == 0 && len(change.Rejections) == 0 {
+		needs = append(needs, "An approval from a trusted reviewer.")
+	}
+	for _, name := range parsed.Names() {
+		if what := patch.Guarded(name); what != "" {
+			needs = append(needs, "A person's approval, since it changes "+what+".")
+			break
+		}
+	}
+	return frame.First(needs, verb.ShortList), nil
+}
+
+// whyClosed says, after a subject, why a proposal may not land and what may.
+func whyClosed(p *rounds.Proposal) string {
+	why := "is superseded"
+	if p.Withdrawal != nil {
+		why = "is withdrawn"
+	}
+	switch latest := idsOf(p.Latest()); {
+	case len(latest) > 0:
+		return why + "; land " + strings.Join(frame.First(latest, verb.ShortList), " or ") + " instead"
+	case p.Withdrawal == nil:
+		return why + ", and its last revision is withdrawn"
+	}
+	return why
+}
+
+// whyUnmet says what to do about a dependency that the tree lacks.
+func whyUnmet(d rounds.Dependency) string {
+	if d.Proposal == nil {
+		return "get and land " + kernel.IDOf(d.Digest) + ", a dependency that this project does not hold"
+	}
+	switch next := d.Proposal.Next(); {
+	case next == nil:
+		return "a revision must drop the dependency " + d.Proposal.ID + ", which " + whyClosed(d.Proposal)
+	case next != d.Proposal:
+		return "land " + next.ID + ", which revises the dependency " + d.Proposal.ID
+	}
+	return "land " + d.Proposal.ID + ", a dependency that this tree lacks"
+}
+
+// rejected names what a rejection that stands against a change was written about.
+func rejected(change *ledger.Change, rejection *kernel.Report) string {
+	if rejection.Target == change.ID {
+		return "it"
+	}
+	for _, earlier := range change.Earlier() {
+		if earlier.ID == rejection.Target {
+			return "the earlier revision " + earlier.ID
+		}
+	}
+	return "the same change as " + rejection.Target
+}
+
+func idsOf(proposals []*rounds.Proposal) []string {
+	ids := make([]string, len(proposals))
+	for i, p := range proposals {
+		ids[i] = p.ID
+	}
+	return ids
+}
+
+// parseDiff returns a verified proposal's diff with its base, if the diff is sound.
+func parseDiff(entry *kernel.Entry) (*patch.Patch, error) {
+	if err := checkDiff(entry); err != nil {
+		return nil, err
+	}
+	parsed, err := patch.Parse(entry.SuggestedDiff)
+	if err != nil {
+		return nil, err
+	}
+	parsed.Base = entry.Base
+	return parsed, nil
+}
