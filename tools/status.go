@@ -15,7 +15,7 @@ import (
 )
 
 // Status returns the briefing from which an agent resumes.
-var Status = verb.NewTool("status", verb.ReadOnly, status)
+var Status = verb.NewTool("status", verb.ReadOnly|verb.UsesTree, status)
 
 // Briefing is the result of status. Each family fills in its own part.
 type Briefing struct {
@@ -66,7 +66,8 @@ func status(ctx context.Context, c *verb.Call, _ verb.None) (*Briefing, error) {
 	if c.Budget != verb.Unlimited {
 		// Each part keeps to its own bound, but with their longest rows they may not fit together.
 		const okAndWaiting = 200
-		verb.Shrink(verb.MaxResult-okAndWaiting, b, slices.Concat(b.Ask.Lists(), b.Ledger.Lists(), b.Handoff.Lists())...)
+		tree := verb.Budget(len(verb.Marshal(project.Root)))
+		verb.Shrink(verb.MaxResult-okAndWaiting-tree, b, slices.Concat(b.Ask.Lists(), b.Ledger.Lists(), b.Handoff.Lists())...)
 	}
 	return b, nil
 }

@@ -24,11 +24,17 @@ func (a *app) hookCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
 			client := cmp.Or(append(words, agent.CLI)...)
+			// The agent is named after the tree in which its server started. Cursor runs a
+			// person's hooks outside that, and Claude Code in whichever worktree it has entered.
+			started := ""
 			switch client {
 			case "claude":
-				client = "claude-code"
-			case "cursor": // which runs a person's hooks outside the project
-				a.config.Root = cmp.Or(a.config.Root, os.Getenv("CURSOR_PROJECT_DIR"))
+				client, started = "claude-code", os.Getenv("CLAUDE_PROJECT_DIR")
+			case "cursor":
+				started = os.Getenv("CURSOR_PROJECT_DIR")
+			}
+			if started != "" {
+				a.config.Root = cmp.Or(a.config.Root, started)
 				if a.runner, err = tools.Open(a.config); err != nil {
 					return err
 				}

@@ -6,25 +6,45 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
+
+	"ledger-mcp/internal/verb"
 )
 
-// needsRoots reports whether the client must be asked for its roots, because
-// nothing else gives a project. If responses hold its answer, the first root becomes the project.
-func (fe *frontEnd) needsRoots(responses mcp.InputResponses) bool {
-	if fe.rootsAnswered.Load() || fe.runner.Config.Root != "" || fe.runner.InProject() {
+// needsRoots reports whether a call depends on the folders that the client has
+// open: because nothing else gives a project, or because the tool uses the work
+// tree, and a client may move to another without saying so.
+func (fe *frontEnd) needsRoots(tool verb.AnyTool) bool {
+	switch {
+	case fe.runner.Config.Root != "":
 		return false
+	case fe.runner.InProject():
+		return tool.Traits().Has(verb.UsesTree)
 	}
-	if _, given := responses[inputRoots]; !given {
-		return true
+	return !fe.rootsAnswered.Load()
+}
+
+// currentRoot returns the folder that the client works in, or "" if it lists
+// none. That is its first root, unless the server's own is among the others.
+// A server with no project takes it for one.
+func (fe *frontEnd) currentRoot(list *mcp.ListRootsResult) string {
+	defer fe.rootsAnswered.Store(true)
+	if list == nil || len(list.Roots) == 0 {
+		return ""
 	}
-	if list := server.RootsResponse(responses, inputRoots); list != nil && len(list.Roots) > 0 {
-		if dir, ok := folderOf(list.Roots[0].URI); ok {
-			fe.runner.Adopt(dir)
+	first, ok := folderOf(list.Roots[0].URI)
+	own, err := fe.runner.Project()
+	if err != nil {
+		if ok {
+			fe.runner.Adopt(first)
+		}
+		return ""
+	}
+	for _, root := range list.Roots[1:] {
+		if dir, ok := folderOf(root.URI); ok && filepath.Clean(dir) == own.Root {
+			return own.Root
 		}
 	}
-	fe.rootsAnswered.Store(true)
-	return false
+	return first
 }
 
 // folderOf returns the path in a file: URI.

@@ -82,29 +82,39 @@ func (fe *frontEnd) handler(tool verb.AnyTool) server.ToolHandlerFunc {
 				reply = toolResult(verb.Marshal(verb.Failure(err)), err)
 			}
 		}()
-		client := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
-		capabilities := client.GetClientCapabilities()
-		if capabilities.Roots != nil && fe.needsRoots(request.Params.InputResponses) {
-			return server.NewInputRequestBuilder(inputRoots).Roots(inputRoots).ToolResult(), nil
-		}
-		c := fe.runner.AgentCall(client.GetClientInfo().Name)
-		c.Served = true
-		if e := capabilities.Elicitation; e != nil && (e.Form != nil || e.URL == nil) {
-			c.CanShow = fitsForm
-		}
-		return fe.call(ctx, c, tool, request.Params.MultiRoundTripParams), nil
+		return fe.call(ctx, tool, request.Params.MultiRoundTripParams), nil
 	}
 }
 
-// call runs a tool, or resumes the call that a form paused, up to its result or its next form.
-func (fe *frontEnd) call(ctx context.Context, c *verb.Call, tool verb.AnyTool, retry mcp.MultiRoundTripParams) *mcp.CallToolResult {
+// call runs a tool, or resumes the call that a form paused. If the tool needs
+// the client's roots, it first asks for them, and the client calls again.
+func (fe *frontEnd) call(ctx context.Context, tool verb.AnyTool, retry mcp.MultiRoundTripParams) *mcp.CallToolResult {
 	raw := stdio.Arguments(ctx)
-	var outcome verb.Outcome
 	if paused := fe.forms.take(retry.RequestState, tool.Name(), raw); paused != nil {
-		outcome = resume(ctx, paused, server.ElicitationResponse(retry.InputResponses, inputForm))
-	} else {
-		outcome = tool.Serve(ctx, c, raw)
+		return fe.finish(ctx, paused.Call, resume(ctx, paused, server.ElicitationResponse(retry.InputResponses, inputForm)))
 	}
+	client := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
+	capabilities := client.GetClientCapabilities()
+	root := ""
+	if capabilities.Roots != nil && fe.needsRoots(tool) {
+		if _, given := retry.InputResponses[inputRoots]; !given {
+			return server.NewInputRequestBuilder(inputRoots).Roots(inputRoots).ToolResult()
+		}
+		root = fe.currentRoot(server.RootsResponse(retry.InputResponses, inputRoots))
+	}
+	c := fe.runner.AgentCall(client.GetClientInfo().Name)
+	c.Served = true
+	if root != "" {
+		c.Enter(root)
+	}
+	if e := capabilities.Elicitation; e != nil && (e.Form != nil || e.URL == nil) {
+		c.CanShow = fitsForm
+	}
+	return fe.finish(ctx, c, tool.Serve(ctx, c, raw))
+}
+
+// finish takes a call up to its result or its next form.
+func (fe *frontEnd) finish(ctx context.Context, c *verb.Call, outcome verb.Outcome) *mcp.CallToolResult {
 	for {
 		paused, needsForm := errors.AsType[*verb.Paused](outcome.Err)
 		switch {

@@ -97,7 +97,7 @@ func (s *Session) Redeem(ctx context.Context, l *Link, invite string) error {
 
 func (s *Session) send(ctx context.Context, l *Link, secrets hub.Secrets, call HubCall) (hub.Reply, error) {
 	request := call.Request
-	request.Caller = member.Caller{Agent: call.Agent, Session: s.ID, Clone: l.Clone}
+	request.Caller = member.Caller{Agent: call.Agent, Client: s.ClientOf(call.Agent), Session: s.ID, Clone: l.Clone}
 	if approval := call.Approval; approval != nil {
 		key, err := s.hubKey(l, secrets)
 		if err != nil {

@@ -22,12 +22,26 @@ func (s *Session) AgentName(client string) string {
 	return s.defaultName(client)
 }
 
-func (s *Session) defaultName(client string) string {
-	worktree := ""
+func (s *Session) defaultName(client string) string { return agent.Default(client, s.worktreeName()) }
+
+// worktreeName returns git's name for the linked worktree in which the process started, or "".
+func (s *Session) worktreeName() string {
 	if project, err := s.Project(); err == nil {
-		worktree = project.Worktree
+		return project.Worktree
 	}
-	return agent.Default(client, worktree)
+	return ""
+}
+
+// ClientOf returns the client whose work also reaches the named agent of this
+// process, or "". A name that was chosen has none, whatever it starts with.
+func (s *Session) ClientOf(name string) string {
+	s.mu.Lock()
+	chosen := s.name == name
+	s.mu.Unlock()
+	if chosen {
+		return ""
+	}
+	return agent.ClientOf(name, s.worktreeName())
 }
 
 // Identity returns who runs this process: a server for the given client, or else a command.

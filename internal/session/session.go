@@ -107,6 +107,27 @@ func (s *Session) Adopt(dir string) {
 	}
 }
 
+// WorkTreeAt returns the project as seen from the work tree that holds dir. If
+// that is no work tree of the project's repository, it returns the project as it is.
+func (s *Session) WorkTreeAt(dir string) (*workspace.Project, error) {
+	own, err := s.Project()
+	if err != nil || !own.Git || dir == own.Root {
+		return own, err
+	}
+	// A repository is known by its own store, which --store hides.
+	repository := own.Store
+	if s.Config.Store != "" {
+		if plain, err := workspace.Find(own.Root, ""); err == nil {
+			repository = plain.Store
+		}
+	}
+	if other, err := workspace.Find(dir, ""); err == nil && other.Git && other.Store == repository {
+		other.Store = own.Store
+		return other, nil
+	}
+	return own, nil
+}
+
 // Home returns the person's folder, which may not exist yet.
 func (s *Session) Home() (string, error) { return workspace.Home(s.Config.Home) }
 

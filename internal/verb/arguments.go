@@ -26,7 +26,7 @@ func (c *Call) admit(ctx context.Context, tool AnyTool, raw jsontext.Value) erro
 	if err := paste.CheckLimits(raw, maxArguments); err != nil {
 		return err
 	}
-	c.tool = tool.Name()
+	c.tool, c.namesTree = tool.Name(), tool.Traits().Has(UsesTree)
 	c.args = schemas.Tool(c.tool).Coerce(raw)
 	// Coercion may have found more JSON inside strings.
 	if err := paste.CheckLimits(c.args, maxArguments); err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/gate"
 )
@@ -58,7 +59,9 @@ const (
 type Call struct {
 	*Runner
 	// Agent is the name under which the call acts.
-	Agent    string
+	Agent string
+	// Client is the client whose work also reaches Agent, or "".
+	Client   string
 	Audience Audience
 	// Budget is what the result's lists and texts may take together.
 	Budget Budget
@@ -70,21 +73,26 @@ type Call struct {
 	// Dir is where relative paths start; "" is the working directory.
 	Dir string
 
-	client string // the MCP client's name for itself
-	tool   string
-	args   jsontext.Value // coerced and valid
+	entered    *workspace.Project // the work tree to which the client has moved, if it has
+	namesTree  bool               // whether the result names the work tree
+	clientInfo string             // the MCP client's name for itself
+	tool       string
+	args       jsontext.Value // coerced and valid
 }
 
 // PersonCall starts a call for a command or the web inbox. Its result is whole,
 // and its relative paths start at the working directory.
 func (r *Runner) PersonCall() *Call {
-	return &Call{Runner: r, Agent: r.AgentName(agent.CLI), Audience: Person, Budget: Unlimited}
+	c := r.CallAs(r.AgentName(agent.CLI))
+	c.Audience = Person
+	return c
 }
 
 // AgentCall starts a call for the named client's agent. Its result is paged,
 // and its relative paths start at the project's root, wherever its server was started.
 func (r *Runner) AgentCall(client string) *Call {
-	c := &Call{Runner: r, Agent: r.AgentName(client), Audience: Agent, Budget: PageBudget, client: client}
+	c := r.CallAs(r.AgentName(client))
+	c.Budget, c.clientInfo = PageBudget, client
 	if project, err := r.Project(); err == nil {
 		c.Dir = project.Root
 	}
@@ -93,11 +101,11 @@ func (r *Runner) AgentCall(client string) *Call {
 
 // CallAs starts a call under an agent's name, for work that is done on its behalf.
 func (r *Runner) CallAs(name string) *Call {
-	return &Call{Runner: r, Agent: name, Audience: Agent, Budget: Unlimited}
+	return &Call{Runner: r, Agent: name, Client: r.ClientOf(name), Audience: Agent, Budget: Unlimited}
 }
 
 // Identity returns who makes the call, whatever name it acts under.
-func (c *Call) Identity() agent.Identity { return c.Session.Identity(c.client, c.Served) }
+func (c *Call) Identity() agent.Identity { return c.Session.Identity(c.clientInfo, c.Served) }
 
 // SharedName is the caller's name as shared ops know it: the agent, or on a hub member/agent.
 func (c *Call) SharedName() string {

@@ -21,23 +21,29 @@ const Cancelled = "cancelled"
 // An Outcome is what a handler returned, whatever the type of its result.
 type Outcome struct {
 	Err    error
-	encode func(*jsontext.Encoder, session.Waiting) error
+	encode func(*jsontext.Encoder, envelope) error
+}
+
+// envelope is what an agent's result has beside the handler's own fields.
+type envelope struct {
+	tree    string
+	waiting session.Waiting
 }
 
 // OutcomeOf joins a handler's result, which may be nil, and its refusal.
 func OutcomeOf[R any](result *R, err error) Outcome {
-	return Outcome{err, func(enc *jsontext.Encoder, waiting session.Waiting) error {
+	return Outcome{err, func(enc *jsontext.Encoder, around envelope) error {
 		if details, ok := errors.AsType[*secretRefusal](err); ok && result == nil {
-			return encodeResult(enc, details, err, waiting)
+			return encodeResult(enc, details, err, around)
 		}
-		return encodeResult(enc, result, err, waiting)
+		return encodeResult(enc, result, err, around)
 	}}
 }
 
 // Failure is the outcome of a call that has no result.
 func Failure(err error) Outcome { return OutcomeOf[None](nil, err) }
 
-func encodeResult[R any](enc *jsontext.Encoder, result *R, err error, waiting session.Waiting) error {
+func encodeResult[R any](enc *jsontext.Encoder, result *R, err error, around envelope) error {
 	var refusal *fault.Error
 	if err != nil {
 		refusal = Refusal(err)
@@ -47,26 +53,27 @@ func encodeResult[R any](enc *jsontext.Encoder, result *R, err error, waiting se
 		OK      bool            `json:"ok"`
 		Refusal *fault.Error    `json:",embed"`
 		Result  *R              `json:",embed"`
+		Tree    string          `json:"tree,omitzero"`
 		Waiting session.Waiting `json:"waiting,omitzero"`
-	}{err == nil, refusal, result, waiting}, json.Deterministic(true))
+	}{err == nil, refusal, result, around.tree, around.waiting}, json.Deterministic(true))
 }
 
 // MarshalJSONTo writes the result and the refusal as one object with "ok".
-func (o Outcome) MarshalJSONTo(enc *jsontext.Encoder) error { return o.encode(enc, session.Waiting{}) }
+func (o Outcome) MarshalJSONTo(enc *jsontext.Encoder) error { return o.encode(enc, envelope{}) }
 
 // reply is an outcome as an agent gets it.
 type reply struct {
 	outcome Outcome
-	waiting session.Waiting
+	around  envelope
 }
 
-func (r reply) MarshalJSONTo(enc *jsontext.Encoder) error { return r.outcome.encode(enc, r.waiting) }
+func (r reply) MarshalJSONTo(enc *jsontext.Encoder) error { return r.outcome.encode(enc, r.around) }
 
 // Reply encodes an outcome for an agent, with what is waiting for it, in at most
 // [MaxResult] bytes. The error is the refusal that it holds, if any.
 func (c *Call) Reply(ctx context.Context, o Outcome) (jsontext.Value, error) {
-	waiting := c.Waiting(ctx)
-	out, err := Marshal(reply{o, waiting}), o.Err
+	around := envelope{c.treeName(), c.Waiting(ctx)}
+	out, err := Marshal(reply{o, around}), o.Err
 	if len(out) <= MaxResult {
 		return out, err
 	}
@@ -74,7 +81,7 @@ func (c *Call) Reply(ctx context.Context, o Outcome) (jsontext.Value, error) {
 		err = fault.New(fault.TooLarge, "%s ran, but its result is over %d bytes", c.tool, MaxResult).
 			WithHint("Ask for less, or use the matching command, which has no limit.")
 	}
-	return Marshal(reply{Failure(err), waiting}), err
+	return Marshal(reply{Failure(err), around}), err
 }
 
 // Refusal returns err as the refusal that a caller sees.

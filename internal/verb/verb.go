@@ -75,6 +75,8 @@ const (
 	OpenWorld
 	// ScreensItself marks a handler that calls [Call.Screen] once it has read all that it would store.
 	ScreensItself
+	// UsesTree tools read or write the work tree. They act on the one that the client is in now, and their results name it.
+	UsesTree
 )
 
 // Has reports whether t has any of the given traits.

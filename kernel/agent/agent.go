@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 )
 
@@ -26,6 +27,26 @@ func Clients() []string {
 	return []string{"claude-code", "codex", "cursor", "gemini", "vscode", CLI}
 }
 
+// IsClient reports whether a name, alone or after a hub's "member/", is one of
+// [Clients]. Work for such a name is for that client in any worktree.
+func IsClient(name string) bool {
+	return slices.Contains(Clients(), name[strings.LastIndexByte(name, '/')+1:])
+}
+
+// Every returns the name that stands for a client's agents in all worktrees, as
+// a reader or as the owner of an inbox. No agent can have it.
+func Every(client string) string { return client + "*" }
+
+// ClientOf returns the client whose agent in that worktree has the given default name, or "".
+func ClientOf(name, worktree string) string {
+	for _, client := range Clients() {
+		if strings.HasPrefix(name, client) && name == inWorktree(client, worktree) {
+			return client
+		}
+	}
+	return ""
+}
+
 // Check refuses a name that an agent, or a hub's member, cannot have.
 func Check(name string) error {
 	if slices.Contains([]string{Human, "you", "system", "timeout", Any}, strings.ToLower(name)) {
@@ -39,7 +60,7 @@ func Check(name string) error {
 }
 
 // Default names the agent behind an MCP client. In a linked worktree the name
-// ends with that folder's, so that parallel checkouts have separate inboxes.
+// ends with git's name for it, so that parallel checkouts are separate agents.
 func Default(client, worktree string) string {
 	name := clean(strings.ToLower(client))
 	for _, known := range [][2]string{
@@ -53,7 +74,22 @@ func Default(client, worktree string) string {
 	if Check(name) != nil {
 		name = "agent"
 	}
-	return clean(name + "-" + worktree)
+	return inWorktree(name, worktree)
+}
+
+// inWorktree adds a worktree to a client's name. If the result must be shortened
+// or respelled, it ends with a digest, so that no two worktrees share a name.
+func inWorktree(client, worktree string) string {
+	if worktree == "" {
+		return client
+	}
+	whole := client + "-" + worktree
+	name := clean(whole)
+	if name == whole {
+		return name
+	}
+	suffix := "-" + digest.Hex([]byte(whole))[:8]
+	return clean(name[:min(len(name), maxName-len(suffix))]) + suffix
 }
 
 func clean(name string) string {

@@ -113,9 +113,10 @@ func Deliver(tx *state.Tx, d Delivery) (Row, error) {
 	if h.To, err = Route(tx, p.Address()); err != nil {
 		return Row{}, err
 	}
-	v, readers := tx.Global(), record{header: h, From: party(tx)}.readers()
+	shared := sharingOf(tx, h)
+	v, readers := tx.Global(), record{header: h, sharing: shared, From: party(tx)}.readers()
 	stored := storedEvent.Emit(v, step{ID: p.ID, Digest: d.Digest}, state.About{Subject: p.ID, Text: d.Body, Readers: []string{agent.Human}})
-	deliveredEvent.Emit(v, step{Action: actDeliver, ID: p.ID, Digest: d.Digest, Status: Delivered, Consent: d.Consent, Packet: &h, Body: stored.Seq},
+	deliveredEvent.Emit(v, step{Action: actDeliver, ID: p.ID, Digest: d.Digest, Status: Delivered, Consent: d.Consent, Packet: &h, Body: stored.Seq, sharing: shared},
 		state.About{Subject: p.ID, Title: p.Title, Readers: readers})
 	if p.Parent != "" || p.Supersedes != "" {
 		if err := advancePredecessor(tx, p, d.Consent); err != nil {
@@ -123,6 +124,17 @@ func Deliver(tx *state.Tx, d Delivery) (Row, error) {
 		}
 	}
 	return Peek(tx, p.ID)
+}
+
+// sharingOf decides whether a routed packet is for a client in any worktree. The
+// agent of the main work tree has its client's name, and an answer to it is its alone.
+func sharingOf(tx *state.Tx, h header) sharing {
+	shared := tx.Actor.Member == "" && agent.IsClient(h.To) && h.Parent == ""
+	if h.Supersedes != "" {
+		amended, _ := packets.Get(tx.Global(), h.Supersedes)
+		shared = amended.Shared
+	}
+	return sharing{Shared: shared, WithSender: shared && h.To == tx.Actor.ClientName()}
 }
 
 // advancePredecessor updates the status of the packet that p answers or amends.

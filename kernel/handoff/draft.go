@@ -152,6 +152,7 @@ func Compose(tx *state.Tx, c Composition) (string, error) {
 	}
 	if receipt.Digest != before.Digest {
 		gate.Void(tx, before.Approval)
+		receipt.Client = tx.Actor.Client
 		event.Emit(tx.Global(), receipt, state.About{Subject: p.ID, Title: p.Title, Text: body, Readers: []string{agent.Human}})
 	}
 	return Submit(tx, Submission{p.ID, c.Timeout})

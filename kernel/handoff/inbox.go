@@ -73,13 +73,20 @@ type Listing struct {
 	Stale bool `json:"stale,omitzero"`
 }
 
-// lists returns the names under which a list holds the actor's packets: its own and,
-// outside a hub, that for any agent.
+// ownLists returns the names under which a list holds the packets of the actor and of its client.
+func ownLists(tx *state.Tx, list string) (names []string) {
+	for _, party := range parties(tx) {
+		names = append(names, list+"/"+party)
+	}
+	return names
+}
+
+// lists adds to [ownLists], outside a hub, the list of the packets for any agent.
 func lists(tx *state.Tx, list string) []string {
 	if tx.Actor.Member != "" {
-		return []string{list + "/" + party(tx)}
+		return ownLists(tx, list)
 	}
-	return []string{list + "/" + party(tx), list + "/" + agent.Any}
+	return append(ownLists(tx, list), list+"/"+agent.Any)
 }
 
 // Inbox lists the actor's delivered packets. With none unread and no notice, the result is unsettled.
@@ -90,12 +97,15 @@ func Inbox(tx *state.Tx, q Query) (Listing, error) {
 	}
 	names := lists(tx, q.Filter)
 	if q.Filter != FilterOpen {
-		names = names[:1]
+		names = ownLists(tx, q.Filter)
 	}
 	if err := oneOf("filter", q.Filter, FilterOpen, FilterSent, FilterClosed, FilterAll); err != nil {
 		return Listing{}, err
 	}
 	var listing Listing
+	if len(parties(tx)) > 1 {
+		listing.Total -= packets.Count(v, twice+q.Filter+"/"+party(tx))
+	}
 	if q.Filter == FilterAll && tx.Actor.Member == "" {
 		// The actor's own packets for any agent are on its list already.
 		names = append(names, FilterOpen+"/"+agent.Any)
@@ -119,9 +129,11 @@ func Inbox(tx *state.Tx, q Query) (Listing, error) {
 	for _, key := range listing.Keys {
 		listing.Rows = append(listing.Rows, found[key].row(tx))
 	}
-	notices, _ := state.Page(nonEmpty(v, "tell/"+party(tx), state.Range{}), MaxNotices)
-	for _, r := range notices {
-		listing.Notices = append(listing.Notices, r.row(tx))
+	for _, name := range ownLists(tx, "tell") {
+		notices, _ := state.Page(nonEmpty(v, name, state.Range{}), MaxNotices-len(listing.Notices))
+		for _, r := range notices {
+			listing.Notices = append(listing.Notices, r.row(tx))
+		}
 	}
 	if Waiting(tx) == 0 {
 		tx.Unsettled("")
@@ -159,8 +171,8 @@ func overdue(tx *state.Tx, list string) iter.Seq[record] {
 
 // Waiting counts the actor's unread packets and notices.
 func Waiting(tx *state.Tx) int {
-	n := packets.Count(tx.Global(), "tell/"+party(tx))
-	for _, name := range lists(tx, "unread") {
+	n := 0
+	for _, name := range append(ownLists(tx, "tell"), lists(tx, "unread")...) {
 		n += packets.Count(tx.Global(), name)
 	}
 	for range overdue(tx, "unread") {
@@ -176,7 +188,7 @@ const sweepBatch = 500
 // of the packets in told as seen.
 func Sweep(tx *state.Tx, told []string) (struct{}, error) {
 	for _, id := range told[:min(len(told), sweepBatch)] {
-		if r, _ := packets.Get(tx.Global(), id); r.Notify == party(tx) {
+		if r, _ := packets.Get(tx.Global(), id); slices.Contains(parties(tx), r.Notify) {
 			toldEvent.Emit(tx.Global(), step{ID: id, Digest: r.Digest}, state.About{Subject: id, Readers: r.readers()})
 		}
 	}

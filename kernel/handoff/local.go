@@ -17,6 +17,7 @@ type draft struct {
 	Digest string     `json:"digest"`
 	Status Status     `json:"status"`
 	Agent  string     `json:"agent"`
+	Client string     `json:"client,omitzero"`
 	At     chain.Time `json:"at"`
 	Body   int64      `json:"body"`
 	// Approval is the last request to send it. Home identifies the home whose person read and approved it.
@@ -63,6 +64,7 @@ var drafts = state.Table[draft]{Name: "handoff-drafts", Lists: func(d draft) []s
 type opening struct {
 	ID     string `json:"id"`
 	Agent  string `json:"agent"`
+	Client string `json:"client,omitzero"`
 	Digest string `json:"digest"`
 	Consent
 }
@@ -87,8 +89,9 @@ const (
 // OutboxItem is a local decision that has yet to be applied to the shared half.
 type OutboxItem struct {
 	Kind string `json:"kind"`
-	// Agent is the one in whose name it is run.
-	Agent string `json:"agent"`
+	// Agent is the one in whose name it is run, and Client is that agent's.
+	Agent  string `json:"agent"`
+	Client string `json:"client,omitzero"`
 	Ticket
 	Seq int64 `json:"seq,omitzero"`
 	// Body is filled in by [NextInOutbox], for a delivery.
@@ -108,7 +111,7 @@ var outbox = state.Table[OutboxItem]{Name: "handoff-outbox", Lists: func(e Outbo
 }}
 
 func enqueue(v state.View, e *chain.Event, kind, agent string, p step) {
-	item := OutboxItem{Kind: kind, Agent: agent, Ticket: Ticket{p.ID, p.Digest, p.Consent}, Seq: e.Seq}
+	item := OutboxItem{Kind: kind, Agent: agent, Client: p.Client, Ticket: Ticket{p.ID, p.Digest, p.Consent}, Seq: e.Seq}
 	outbox.Put(v, item.key(), item)
 }
 
@@ -133,7 +136,7 @@ var (
 		drafts.Update(v, p.ID, func(d *draft) { d.Home = p.Home })
 	}}
 	sentEvent = draftEvent("handoff.sent", func(v state.View, d *draft, e *chain.Event, p step) {
-		d.Tried = true
+		d.Tried, p.Client = true, d.Client
 		enqueue(v, e, OutboxDeliver, d.Agent, p)
 	})
 	refusedEvent   = draftEvent("handoff.refused", func(state.View, *draft, *chain.Event, step) {})
@@ -146,10 +149,10 @@ var (
 		}
 	})
 	readAskedEvent = state.Type[step]{Name: "handoff.shown", Reduce: func(v state.View, e *chain.Event, p step) {
-		openings.Put(v, openingKey(p.ID, e.Agent), opening{p.ID, e.Agent, p.Digest, p.Consent})
+		openings.Put(v, openingKey(p.ID, e.Agent), opening{p.ID, e.Agent, p.Client, p.Digest, p.Consent})
 	}}
 	readDecidedEvent = state.Type[decisionStep]{Name: "handoff.judged", Reduce: func(v state.View, e *chain.Event, p decisionStep) {
-		openings.Put(v, openingKey(p.ID, p.Agent), opening{p.ID, p.Agent, p.Digest, p.Consent})
+		openings.Put(v, openingKey(p.ID, p.Agent), opening{p.ID, p.Agent, p.Client, p.Digest, p.Consent})
 		enqueue(v, e, map[string]string{gate.Go: OutboxAccept, gate.Deny: OutboxDecline}[p.Decision], p.Agent, p.step)
 	}}
 	settledEvent = state.Type[settlement]{Name: "handoff.settled", Reduce: func(v state.View, _ *chain.Event, p settlement) {
@@ -172,7 +175,7 @@ func localEvents() []state.Reducer {
 
 func putDraft(v state.View, e *chain.Event, p step) {
 	before, _ := drafts.Get(v, p.ID)
-	drafts.Put(v, p.ID, draft{header: *p.Packet, ID: p.ID, Digest: p.Digest, Status: p.Status, Agent: e.Agent, At: e.At, Body: e.Seq, Tried: before.Tried})
+	drafts.Put(v, p.ID, draft{header: *p.Packet, ID: p.ID, Digest: p.Digest, Status: p.Status, Agent: e.Agent, Client: p.Client, At: e.At, Body: e.Seq, Tried: before.Tried})
 }
 
 // draftEvent returns an event type that changes a draft's status. Apply runs before that change.

@@ -48,7 +48,7 @@ func Show(tx *state.Tx, r Review) (gate.Question, error) {
 		return gate.Question{}, err
 	}
 	if approval != before.Approval {
-		readAskedEvent.Emit(tx.Global(), step{ID: row.ID, Digest: row.Digest, Consent: Consent{Approval: approval}}, aboutPacket(row.ID, tx.Actor.Agent, ""))
+		readAskedEvent.Emit(tx.Global(), step{ID: row.ID, Digest: row.Digest, Consent: Consent{Approval: approval}, Client: tx.Actor.Client}, aboutPacket(row.ID, tx.Actor.Agent, ""))
 	}
 	return gate.Get(tx, approval)
 }
@@ -82,7 +82,7 @@ func Decided(tx *state.Tx, q gate.Question, home string) error {
 	claim := gate.Claim{ID: q.ID, Action: q.Action, Digest: d.Digest}
 	if q.Action == ActionOpen {
 		o, _ := openings.Get(v, openingKey(q.Subject, q.AskedBy))
-		claim.Digest = o.Digest
+		claim.Digest, decided.Client = o.Digest, o.Client
 	}
 	if q.Status == gate.Go {
 		if _, err := gate.Use(tx, claim); err != nil {

@@ -65,8 +65,8 @@ func Fetch(tx *state.Tx, t Ticket) (Opened, error) {
 	return r.withBody(tx)
 }
 
-// Accept records that the recipient's person approved a packet. A packet for any agent
-// becomes the actor's.
+// Accept records that the recipient's person approved a packet. A packet for any agent,
+// or for a client in any worktree, becomes the actor's.
 func Accept(tx *state.Tx, t Ticket) (Row, error) {
 	r, err := received(tx, t)
 	err = cmp.Or(err, t.Consent.check(gate.Go))

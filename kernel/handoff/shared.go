@@ -42,6 +42,16 @@ type step struct {
 	Body   int64   `json:"body,omitzero"`
 	// By is the packet that caused this one's move.
 	By string `json:"by,omitzero"`
+	sharing
+	// Client is that of an agent that drafts the packet or asks to read it.
+	Client string `json:"client,omitzero"`
+}
+
+// sharing says whether a packet is for a client in any worktree. It is so until one of those agents accepts it.
+type sharing struct {
+	Shared bool `json:"shared,omitzero"`
+	// WithSender is set if the sender is one of them.
+	WithSender bool `json:"with_sender,omitzero"`
 }
 
 // Consent names the person's decision that allows a step.
@@ -66,6 +76,7 @@ type Receipt struct {
 // record is a delivered packet. Its parties, From and To, are agents, or on a hub members.
 type record struct {
 	header
+	sharing
 	ID     string     `json:"id"`
 	Digest string     `json:"digest"`
 	Status Status     `json:"status"`
@@ -86,6 +97,17 @@ type record struct {
 	Reason  int64  `json:"reason,omitzero"`
 	Notify  string `json:"tell,omitzero"`
 }
+
+// addressee returns the name under which the recipient's lists hold the packet.
+func (r record) addressee() string {
+	if r.Shared {
+		return agent.Every(r.To)
+	}
+	return r.To
+}
+
+// senderMayReceive reports whether the packet's sender is among those that it is for.
+func (r record) senderMayReceive() bool { return r.To == r.From || r.To == agent.Any || r.WithSender }
 
 func (r record) accepted() bool { return r.Consent.Approval != "" }
 
@@ -114,7 +136,7 @@ func (r record) readers() []string {
 	if r.To == agent.Any {
 		return nil
 	}
-	return slices.Compact([]string{r.From, r.To})
+	return slices.Compact([]string{r.From, r.To, r.addressee()})
 }
 
 // The filters of an inbox, which name its lists.
@@ -126,6 +148,9 @@ const (
 	FilterAll    = "all"
 )
 
+// twice begins the name of a list of the packets that a filter finds both under an agent and under its client.
+const twice = "twice-"
+
 var packets = state.Table[record]{Name: "handoffs", Lists: func(r record) []state.Place {
 	var places []state.Place
 	add := func(list, order string, parties ...string) {
@@ -133,20 +158,26 @@ var packets = state.Table[record]{Name: "handoffs", Lists: func(r record) []stat
 			places = append(places, state.Place{List: list + "/" + party, Order: order})
 		}
 	}
-	bySeq, byExpiry := state.Order(r.Seq), string(r.Expiry)
+	to, bySeq, byExpiry := r.addressee(), state.Order(r.Seq), string(r.Expiry)
 	add(FilterSent, bySeq, r.From)
-	add(FilterAll, bySeq, r.From, r.To)
+	add(FilterAll, bySeq, r.From, to)
 	if r.open() {
-		add(FilterOpen, bySeq, r.To)
-		add("due", byExpiry, r.From, r.To)
+		add(FilterOpen, bySeq, to)
+		add("due", byExpiry, r.From, to)
 	} else {
-		add(FilterClosed, bySeq, r.From, r.To)
+		add(FilterClosed, bySeq, r.From, to)
 	}
 	if r.open() && r.To == agent.Any {
 		add("offered", bySeq, r.From)
 	}
+	if r.WithSender {
+		add(twice+FilterAll, bySeq, r.From)
+		if !r.open() {
+			add(twice+FilterClosed, bySeq, r.From)
+		}
+	}
 	if r.unread() {
-		add("unread", byExpiry, r.To)
+		add("unread", byExpiry, to)
 	}
 	if r.Status == Delivered && r.OnHub {
 		add("arrived", bySeq, r.To)
@@ -166,12 +197,20 @@ func partyOf(e *chain.Event) string { return cmp.Or(string(e.Member), e.Agent) }
 // hub, else its agent.
 func party(tx *state.Tx) string { return cmp.Or(tx.Actor.Member, tx.Actor.Agent) }
 
+// parties returns the names under which the actor receives: its party and, outside a hub, its client in any worktree.
+func parties(tx *state.Tx) []string {
+	if client := tx.Actor.ClientName(); client != "" && tx.Actor.Member == "" {
+		return []string{party(tx), agent.Every(client)}
+	}
+	return []string{party(tx)}
+}
+
 var (
 	// storedEvent holds the body, apart from the receipts, so that no agent reads it in the log.
 	storedEvent    = state.Type[step]{Name: "handoff.stored"}
 	deliveredEvent = state.Type[step]{Name: "handoff.delivered", Reduce: func(v state.View, e *chain.Event, p step) {
 		r := record{
-			header: *p.Packet, ID: p.ID, Digest: p.Digest, Status: p.Status,
+			header: *p.Packet, sharing: p.sharing, ID: p.ID, Digest: p.Digest, Status: p.Status,
 			From: partyOf(e), Sender: e.Actor(), OnHub: e.Member != "", At: e.At, Seq: e.Seq, Body: p.Body,
 		}
 		packets.Put(v, r.ID, r)
@@ -179,7 +218,7 @@ var (
 	}}
 	viewedEvent   = packetEvent("handoff.viewed", func(state.View, *record, *chain.Event, step) {})
 	acceptedEvent = packetEvent("handoff.accepted", func(v state.View, r *record, e *chain.Event, p step) {
-		r.To, r.Consent = partyOf(e), p.Consent
+		r.To, r.sharing, r.Consent = partyOf(e), sharing{}, p.Consent
 		index(v, *r)
 	})
 	hydratedEvent = packetEvent("handoff.hydrated", func(_ state.View, r *record, e *chain.Event, p step) {
@@ -198,8 +237,8 @@ var (
 		}
 		if partyOf(e) != r.From {
 			r.Notify = r.From
-		} else if r.To != r.From && r.To != agent.Any {
-			r.Notify = r.To
+		} else if !r.senderMayReceive() {
+			r.Notify = r.addressee()
 		}
 	})
 )
@@ -238,11 +277,11 @@ func index(v state.View, r record) {
 	} else {
 		title := doc
 		title.ID += titleOnly
-		if len(doc.Readers) < 2 {
+		if r.senderMayReceive() {
 			v.Index(title)
 			return
 		}
-		title.Readers, doc.Readers = []string{r.To}, []string{r.From}
+		title.Readers, doc.Readers = []string{r.addressee()}, []string{r.From}
 		v.Index(title)
 	}
 	doc.Text, doc.Files = p.words()
@@ -259,7 +298,7 @@ func find(tx *state.Tx, id string) (record, role, error) {
 	if r.From == party(tx) {
 		roles |= sender
 	}
-	if r.To == party(tx) || r.To == agent.Any {
+	if slices.Contains(parties(tx), r.addressee()) || r.To == agent.Any {
 		roles |= recipient
 	}
 	if !found || roles == 0 {

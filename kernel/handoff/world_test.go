@@ -58,7 +58,7 @@ func (w world) nextInOutbox() *handoff.OutboxItem {
 
 // carry takes an outbox item to the shared half, in the name of its agent.
 func (w world) carry(item *handoff.OutboxItem) st.Result[handoff.Row] {
-	p := w.Agent(item.Agent)
+	p := w.Start(state.Actor{Agent: item.Agent, Client: item.Client})
 	switch item.Kind {
 	case "deliver":
 		return st.Write(p, handoff.Deliver, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})

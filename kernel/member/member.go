@@ -18,6 +18,7 @@ package member
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"ledger-mcp/kernel/agent"
@@ -90,6 +91,7 @@ func holder(tx *state.Tx, hash, status string) (record, bool) {
 type Caller struct {
 	TokenHash string `json:"-"`
 	Agent     string `json:"agent"`
+	Client    string `json:"client,omitzero"` // see [state.Actor]
 	Session   string `json:"session"`
 	Clone     Clone  `json:"clone"`
 }
@@ -105,6 +107,9 @@ func Admit(tx *state.Tx, caller Caller) error {
 	}
 	project, err := caller.Clone.project(tx)
 	tx.Actor = state.Actor{Member: r.Name, Agent: caller.Agent, Session: r.Name + "/" + caller.Session, Project: project, Admin: r.Admin}
+	if slices.Contains(agent.Clients(), caller.Client) { // a later version may know more clients
+		tx.Actor.Client = caller.Client
+	}
 	if r.Admin {
 		tx.Actor.AllBodies, _ = settings.Get(tx.Global(), AdminBodyAccess)
 	}

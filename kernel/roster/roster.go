@@ -29,10 +29,15 @@ var (
 // Events returns the event types that this package emits.
 func Events() []state.Reducer { return []state.Reducer{registered} }
 
-// Enroll puts the actor on the project's roster, unless it is there.
+// Enroll puts the actor's addresses on the project's roster, unless they are there.
 func Enroll(tx *state.Tx) {
-	if name := tx.Actor.Name(); !tx.Actor.Person && tx.Actor.Agent != "" && tx.Actor.Session != "" && !Listed(tx, name) {
-		registered.Emit(tx.Project(), entry{name}, state.About{})
+	if tx.Actor.Person || tx.Actor.Agent == "" || tx.Actor.Session == "" {
+		return
+	}
+	for _, name := range tx.Actor.Addresses() {
+		if !Listed(tx, name) {
+			registered.Emit(tx.Project(), entry{name}, state.About{})
+		}
 	}
 }
 

@@ -91,8 +91,10 @@ type Filter struct {
 // Actor is who runs a rule. It comes from the process or from the hub's
 // authentication, never from a command.
 type Actor struct {
-	Member  string // empty outside a hub
-	Agent   string
+	Member string // empty outside a hub
+	Agent  string
+	// Client is set if Agent is the name that this client has by default in some worktree.
+	Client  string
 	Session string // one process
 	Project string // empty outside a hub
 	// Person is set for a person at a terminal, form or web inbox, who sees all of a local journal.
@@ -108,9 +110,32 @@ func (a Actor) Name() string {
 	return (&chain.Event{Member: chain.Optional(a.Member), Agent: a.Agent}).Actor()
 }
 
+// ClientName returns the name that the actor shares with its client's agents in
+// other worktrees, such as codex or on a hub member/codex. It is "" if there is none.
+func (a Actor) ClientName() string {
+	if a.Client != "" {
+		a.Agent = a.Client
+	}
+	if !agent.IsClient(a.Agent) {
+		return ""
+	}
+	return a.Name()
+}
+
+// Addresses returns the names under which work reaches the actor: its own, then its client's.
+func (a Actor) Addresses() []string {
+	if client := a.ClientName(); client != "" && client != a.Name() {
+		return []string{a.Name(), client}
+	}
+	return []string{a.Name()}
+}
+
 // readers returns the names that, in a list of readers, give a access.
 func (a Actor) readers() []string {
 	names := []string{a.Name()}
+	if client := a.ClientName(); client != "" {
+		names = append(names, agent.Every(client))
+	}
 	if a.Member != "" {
 		names = append(names, a.Member)
 	}
@@ -121,8 +146,8 @@ func (a Actor) readers() []string {
 }
 
 // MayRead reports whether a is among an event's readers. Every check of visibility
-// goes through it. The list holds agents' names, members' names and [agent.Human]; an
-// empty list means the whole project.
+// goes through it. The list holds agents' names, members' names, [agent.Every] and
+// [agent.Human]; an empty list means the whole project.
 func (a Actor) MayRead(readers []string) bool {
 	return len(readers) == 0 || a.Person || a.AllBodies ||
 		slices.ContainsFunc(a.readers(), func(name string) bool { return slices.Contains(readers, name) })

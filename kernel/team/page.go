@@ -3,6 +3,7 @@ package team
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,6 +52,43 @@ func List[T any](t state.Table[T], v state.View, list string, r state.Range) ite
 			if !yield(strings.TrimPrefix(key, " "), record) {
 				return
 			}
+		}
+	}
+}
+
+// Merge yields in one order the records of several lists, each of which was read
+// with the range r. A key that is in several comes once.
+func Merge[T any](r state.Range, lists ...iter.Seq2[string, T]) iter.Seq2[string, T] {
+	type head struct {
+		key    string
+		record T
+		more   bool
+		next   func() (string, T, bool)
+	}
+	first := slices.MinFunc[[]*head]
+	if r.Reverse {
+		first = slices.MaxFunc[[]*head]
+	}
+	return func(yield func(string, T) bool) {
+		var heads []*head
+		for _, list := range lists {
+			next, stop := iter.Pull2(list)
+			defer stop()
+			h := &head{next: next}
+			h.key, h.record, h.more = next()
+			heads = append(heads, h)
+		}
+		for last := ""; ; {
+			heads = slices.DeleteFunc(heads, func(h *head) bool { return !h.more })
+			if len(heads) == 0 {
+				return
+			}
+			h := first(heads, func(a, b *head) int { return strings.Compare(a.key, b.key) })
+			if h.key != last && !yield(h.key, h.record) {
+				return
+			}
+			last = h.key
+			h.key, h.record, h.more = h.next()
 		}
 	}
 }

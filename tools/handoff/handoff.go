@@ -20,9 +20,9 @@ import (
 
 // The family's tools.
 var (
-	Send  = verb.NewTool("handoff_send", verb.ScreensItself, send)
+	Send  = verb.NewTool("handoff_send", verb.ScreensItself|verb.UsesTree, send)
 	List  = verb.NewTool("handoff_inbox", verb.ReadOnly, list)
-	Open  = verb.NewTool("handoff_open", verb.Idempotent, open)
+	Open  = verb.NewTool("handoff_open", verb.Idempotent|verb.UsesTree, open)
 	Close = verb.NewTool("handoff_close", verb.Idempotent, closeHandoff)
 )
 

@@ -63,7 +63,7 @@ func unopened(ctx context.Context, c *verb.Call) ([]handoff.Row, error) {
 		return nil, nil
 	}
 	arrivals, err := listArrivals.Run(ctx, c, "")
-	return presentRows(c, slices.DeleteFunc(arrivals.Rows, func(row handoff.Row) bool { return row.To == c.Agent || row.To == agent.Any })), err
+	return presentRows(c, slices.DeleteFunc(arrivals.Rows, func(row handoff.Row) bool { return row.To == c.Agent || row.To == c.Client || row.To == agent.Any })), err
 }
 
 // readInbox returns a page of the drafts and then the delivered packets.

@@ -31,7 +31,9 @@ func flushOutboxFor(ctx context.Context, c *verb.Call, packet string) (stuck err
 			return cmp.Or(stuck, err)
 		}
 		after = item.Seq
-		err = settle(ctx, c.CallAs(item.Agent), item)
+		onBehalf := c.CallAs(item.Agent)
+		onBehalf.Client = item.Client
+		err = settle(ctx, onBehalf, item)
 		if packet == "" || packet == item.ID {
 			stuck = cmp.Or(stuck, err)
 		}

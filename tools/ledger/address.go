@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -41,10 +42,21 @@ func routeTo(ctx context.Context, c *verb.Call, to string) ledger.Route {
 	return ledger.Leaves
 }
 
-// isForMe reports whether an address names this agent, its project or its person.
+// isForMe reports whether an address names this agent, its client, its project or its person.
 func isForMe(ctx context.Context, c *verb.Call, to string) bool {
+	is := func(mine string) bool { return strings.EqualFold(mine, to) }
 	o := c.Origin(ctx)
-	return slices.ContainsFunc(
-		[]string{agent.Any, c.Agent, author(ctx, c), o.User, o.Project, o.String(), o.String() + "/" + agent.Any, o.String() + "/" + c.Agent},
-		func(mine string) bool { return strings.EqualFold(mine, to) })
+	if slices.ContainsFunc([]string{agent.Any, author(ctx, c), o.User, o.Project, o.String(), o.String() + "/" + agent.Any}, is) {
+		return true
+	}
+	for _, name := range []string{c.Agent, cmp.Or(c.Client, c.Agent)} {
+		if is(name) || is(o.String()+"/"+name) {
+			return true
+		}
+		if member, rest, _ := strings.Cut(to, "/"); strings.EqualFold(rest, name) {
+			l, _ := c.Link()
+			return l != nil && strings.EqualFold(l.Member, member)
+		}
+	}
+	return false
 }

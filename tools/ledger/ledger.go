@@ -15,13 +15,13 @@ import (
 
 // The family's tools.
 var (
-	Propose = verb.NewTool("ledger_propose", verb.ScreensItself, propose)
+	Propose = verb.NewTool("ledger_propose", verb.ScreensItself|verb.UsesTree, propose)
 	Review  = verb.NewTool("ledger_review", verb.ScreensItself, review)
-	Verify  = verb.NewTool("ledger_verify", verb.ReadOnly, verify)
-	Import  = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself, importEntry)
-	Show    = verb.NewTool("ledger_show", verb.ReadOnly, show)
-	Apply   = verb.NewTool("ledger_apply", verb.ReadOnly, apply)
-	Land    = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself, landAndRecord)
+	Verify  = verb.NewTool("ledger_verify", verb.ReadOnly|verb.UsesTree, verify)
+	Import  = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself|verb.UsesTree, importEntry)
+	Show    = verb.NewTool("ledger_show", verb.ReadOnly|verb.UsesTree, show)
+	Apply   = verb.NewTool("ledger_apply", verb.ReadOnly|verb.UsesTree, apply)
+	Land    = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself|verb.UsesTree, landAndRecord)
 	List    = verb.NewTool("ledger_list", verb.ReadOnly, list)
 	Sync    = verb.NewTool("ledger_sync", verb.Idempotent|verb.OpenWorld, syncMirrors)
 )

@@ -17,10 +17,10 @@ import (
 
 // The family's tools. The read-only ones write only to finish an ingest that was interrupted.
 var (
-	Base        = verb.NewTool("packet_base", verb.ReadOnly, packetBase)
-	Ingest      = verb.NewTool("packet_ingest", verb.Idempotent|verb.ScreensItself, packetIngest)
-	RecordClaim = verb.NewTool("claim_record", verb.ScreensItself, claimRecord)
-	ClaimStatus = verb.NewTool("claim_status", verb.ReadOnly, claimStatus)
+	Base        = verb.NewTool("packet_base", verb.ReadOnly|verb.UsesTree, packetBase)
+	Ingest      = verb.NewTool("packet_ingest", verb.Idempotent|verb.ScreensItself|verb.UsesTree, packetIngest)
+	RecordClaim = verb.NewTool("claim_record", verb.ScreensItself|verb.UsesTree, claimRecord)
+	ClaimStatus = verb.NewTool("claim_status", verb.ReadOnly|verb.UsesTree, claimStatus)
 )
 
 // Init makes the claims ledger. It is no tool, since where packets may write is for a person to say.

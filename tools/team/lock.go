@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paths"
 	"ledger-mcp/kernel/team"
@@ -56,15 +55,15 @@ func lockRelease(ctx context.Context, c *verb.Call, args lock.Args) (*Released, 
 
 // lockCommand spells each path as every worktree and machine would.
 func lockCommand(c *verb.Call, args lock.Args) (team.Command[lock.Args], error) {
-	project, err := c.Project()
-	if err != nil {
+	if _, err := c.Project(); err != nil {
 		return team.Command[lock.Args]{}, err
 	}
 	if err := lock.CheckSize(args.Paths); err != nil {
 		return team.Command[lock.Args]{}, err
 	}
 	for i, given := range args.Paths {
-		if args.Paths[i], err = lockPath(c, project, given); err != nil {
+		var err error
+		if args.Paths[i], err = lockPath(c, given); err != nil {
 			return team.Command[lock.Args]{}, err
 		}
 	}
@@ -73,7 +72,7 @@ func lockCommand(c *verb.Call, args lock.Args) (team.Command[lock.Args], error) 
 
 // lockPath returns a path or glob as it is from the top of the work tree, with
 // links followed as far as it exists. A folder stands for all that is in it.
-func lockPath(c *verb.Call, project *workspace.Project, given string) (string, error) {
+func lockPath(c *verb.Call, given string) (string, error) {
 	slashed := strings.ReplaceAll(given, `\`, "/")
 	name, err := filepath.Abs(c.Path(filepath.FromSlash(slashed)))
 	if err != nil {
@@ -91,7 +90,11 @@ func lockPath(c *verb.Call, project *workspace.Project, given string) (string, e
 	if rest == "" && info.IsDir() || strings.HasSuffix(slashed, "/") {
 		rest = filepath.Join(rest, "**")
 	}
-	inside, err := filepath.Rel(workTreeOf(project, folder), filepath.Join(existing, rest))
+	tree, err := c.WorkTreeAt(folder)
+	if err != nil {
+		return "", err
+	}
+	inside, err := filepath.Rel(tree.Root, filepath.Join(existing, rest))
 	if err != nil || inside == ".." || strings.HasPrefix(filepath.ToSlash(inside), "../") {
 		return "", fault.New(paths.Unsafe, "path %.200q is outside the project", given).WithHint("Give it from the project's root, such as src/main.go.")
 	}
@@ -109,16 +112,4 @@ func existingPart(name string) (existing, rest string) {
 		}
 		name, rest = filepath.Dir(name), filepath.Join(filepath.Base(name), rest)
 	}
-}
-
-// workTreeOf returns the top of the repository's work tree that holds a folder, or else the project's root.
-func workTreeOf(project *workspace.Project, folder string) string {
-	other, err := workspace.Find(folder, "")
-	if err != nil || !other.Git || other.Root == project.Root {
-		return project.Root
-	}
-	if own, err := workspace.Find(project.Root, ""); err == nil && own.Store == other.Store {
-		return other.Root
-	}
-	return project.Root
 }

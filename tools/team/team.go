@@ -29,7 +29,7 @@ var (
 	CreateTasks  = teamTool("task_create", 0, taskCreate)
 	ClaimTask    = teamTool("task_claim", 0, taskClaim)
 	UpdateTask   = teamTool("task_update", 0, taskUpdate)
-	CompleteTask = teamTool("task_complete", 0, taskComplete)
+	CompleteTask = teamTool("task_complete", verb.UsesTree, taskComplete)
 	ListTasks    = verb.NewTool("task_list", verb.ReadOnly, taskList)
 	AcquireLocks = teamTool("lock_acquire", 0, lockAcquire)
 	ReleaseLocks = teamTool("lock_release", verb.Idempotent, lockRelease)
@@ -120,12 +120,12 @@ func agentSet(ctx context.Context, c *verb.Call, args team.SetArgs) (*team.Agent
 		if err := agent.Check(args.Name); err != nil {
 			return nil, err
 		}
-		renamed.Agent = args.Name
+		renamed.Agent, renamed.Client = args.Name, ""
 	}
 	me, err := setAgent.Run(ctx, &renamed, team.SetCommand{Args: args, Was: c.Agent})
 	if err == nil && args.Name != "" {
 		c.Rename(args.Name)
-		c.Agent = args.Name
+		c.Agent, c.Client = args.Name, ""
 	}
 	me.Profile = frame.Defuse(me.Profile)
 	return verb.Succeeded(me, err)

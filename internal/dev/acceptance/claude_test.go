@@ -61,7 +61,11 @@ func (a anthropic) aside(w http.ResponseWriter, path string, request rig.JSON) b
 func (anthropic) play(w http.ResponseWriter, m move) {
 	block, delta, stop := rig.Args{"type": "text", "text": ""}, rig.Args{"type": "text_delta", "text": "Done."}, "end_turn"
 	if m.tool != "" {
-		block = rig.Args{"type": "tool_use", "id": m.id, "name": "mcp__ledger-mcp__" + m.tool, "input": rig.Args{}}
+		name := m.tool
+		if name == strings.ToLower(name) { // Claude Code's own tools have capitals
+			name = "mcp__ledger-mcp__" + name
+		}
+		block = rig.Args{"type": "tool_use", "id": m.id, "name": name, "input": rig.Args{}}
 		delta, stop = rig.Args{"type": "input_json_delta", "partial_json": m.args}, "tool_use"
 	}
 	usage := rig.Args{"input_tokens": 1, "output_tokens": 1}

@@ -51,10 +51,11 @@ func Acknowledge(tx *state.Tx, c team.Command[ReadArgs]) (acknowledgedIDs []stri
 	}
 	var ids []string
 	for _, id := range c.Args.Ack {
-		if _, err := find(tx, v, id); err != nil {
+		r, err := find(tx, v, id)
+		if err != nil {
 			return nil, err
 		}
-		if _, waiting := inbox(tx.Actor.Name()).Get(v, kind.Key(id)); waiting && !slices.Contains(ids, id) {
+		if r.waitsFor(tx, v) && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
@@ -102,15 +103,9 @@ func (args ReadArgs) source(tx *state.Tx, v state.View) (records, error) {
 		return thread(v, r.root(), from), err
 	case args.Channel != "":
 		name, _, err := address(tx, v, args.Channel)
-		return team.List(messages, v, conversation(tx.Actor.Name(), name), from), err
+		return history(tx, v, name, from), err
 	}
-	return func(yield func(string, record) bool) {
-		for key := range inbox(tx.Actor.Name()).All(v, from) {
-			if r, found := messages.Get(v, key); found && !yield(key, r) {
-				return
-			}
-		}
-	}, nil
+	return unreadMessages(tx, v, from), nil
 }
 
 // thread yields a first message and its replies. Only the replies are in a
@@ -160,12 +155,6 @@ func collect(tx *state.Tx, v state.View, source records, limit int) team.Page[Me
 		}
 		return m, len(text), true
 	})
-}
-
-// Unread counts the messages in the actor's inbox.
-func Unread(tx *state.Tx, v state.View) int {
-	n, _ := unread.Get(v, tx.Actor.Name())
-	return n
 }
 
 // Conversation names m's channel, or its two parties.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team"
@@ -38,13 +39,13 @@ func Send(tx *state.Tx, c team.Command[SendArgs]) (Receipt, error) {
 		return Receipt{}, err
 	}
 	m := sent{envelope: envelope{To: c.Args.To, ReplyTo: c.Args.ReplyTo}}
+	var parent record
 	if m.ReplyTo != "" {
-		parent, err := find(tx, v, m.ReplyTo)
-		if err != nil {
+		if parent, err = find(tx, v, m.ReplyTo); err != nil {
 			return Receipt{}, err
 		}
 		m.Thread = parent.root()
-		if parent.To == tx.Actor.Name() {
+		if slices.Contains(tx.Actor.Addresses(), parent.To) && !parent.forOthers(tx.Actor.Name()) {
 			m.To = cmp.Or(m.To, parent.From)
 		} else {
 			m.To = cmp.Or(m.To, parent.To)
@@ -56,6 +57,8 @@ func Send(tx *state.Tx, c team.Command[SendArgs]) (Receipt, error) {
 	if m.To, m.Recipients, err = address(tx, v, m.To); err != nil {
 		return Receipt{}, err
 	}
+	// The agent of the main work tree has its client's name. What answers it, or follows up such an answer, is for it alone.
+	m.Shared = agent.IsClient(m.To) && m.To != parent.From && (m.To != parent.To || parent.Shared)
 	if err := readTurn(v).checkSend(tx, m.To); err != nil {
 		return Receipt{}, err
 	}
@@ -70,18 +73,27 @@ func address(tx *state.Tx, v state.View, to string) (name string, recipients []s
 		return name, []string{name}, err
 	}
 	name, recipients, err = members(tx, v, to)
-	return name, slices.DeleteFunc(recipients, func(agent string) bool { return agent == tx.Actor.Name() }), err
+	return name, slices.DeleteFunc(recipients, func(member string) bool { return member == tx.Actor.Name() }), err
 }
 
 func post(tx *state.Tx, v state.View, m sent, text string) int64 {
-	return sentEvent.Emit(v, m, state.About{Subject: kind.ID(team.NextSeq(tx)), Text: text, Readers: readers(tx.Actor.Name(), m.To)}).Seq
+	return sentEvent.Emit(v, m, state.About{Subject: kind.ID(team.NextSeq(tx)), Text: text, Readers: m.readers(tx.Actor.Name())}).Seq
 }
 
 // Notify sends another agent a notice about a task or a vote, in any mode. The text
 // must come from the rule, never from an agent.
-func Notify(tx *state.Tx, v state.View, agent, about, text string) {
-	if agent != "" && agent != tx.Actor.Name() {
-		post(tx, v, sent{envelope{To: agent, About: about}, []string{agent}}, text)
+func Notify(tx *state.Tx, v state.View, to, about, text string) {
+	notify(tx, v, envelope{To: to, About: about}, text)
+}
+
+// NotifyAssignee is [Notify] for a task's assignee, which may be a client in any worktree.
+func NotifyAssignee(tx *state.Tx, v state.View, to, about, text string) {
+	notify(tx, v, envelope{To: to, About: about, Shared: agent.IsClient(to)}, text)
+}
+
+func notify(tx *state.Tx, v state.View, e envelope, text string) {
+	if e.To != "" && e.To != tx.Actor.Name() {
+		post(tx, v, sent{e, []string{e.To}}, text)
 	}
 }
 
@@ -117,7 +129,7 @@ func Amend(tx *state.Tx, c team.Command[AmendArgs]) (Amended, error) {
 		return Amended{}, fault.New(fault.Forbidden, "%s is not a message that you wrote", args.ID).WithHint("Only its author amends a message. Reply to it.")
 	}
 	earlier, _ := corrections.Get(tx.Project(), args.ID)
-	about := state.About{Subject: args.ID, Text: args.Text, Readers: readers(r.From, r.To)}
+	about := state.About{Subject: args.ID, Text: args.Text, Readers: r.readers(r.From)}
 	switch erased := v.Body(r.Seq) == nil; {
 	case args.Redact && erased:
 	case args.Redact:

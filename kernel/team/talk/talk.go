@@ -4,6 +4,9 @@
 // there until that recipient acknowledges it. Reading changes nothing, so no
 // crash or cancelled call can lose one. A direct message can be read by its
 // two parties; a channel's history by everyone in the project.
+//
+// A message to a client's name goes to one inbox that the client's agents in all
+// worktrees share. The first of them to acknowledge it does so for all.
 package talk
 
 import (
@@ -11,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/search"
 	"ledger-mcp/kernel/state"
@@ -26,6 +30,8 @@ type envelope struct {
 	Thread  string `json:"thread,omitzero"` // the first message, in a reply
 	// About is the task or vote that a notice concerns.
 	About string `json:"about,omitzero"`
+	// Shared is set if To is a client's name, and means that client in any worktree.
+	Shared bool `json:"shared,omitzero"`
 }
 
 type sent struct {
@@ -65,15 +71,6 @@ var (
 	corrections = state.Table[[]int64]{Name: "corrections"}
 )
 
-// inbox returns an agent's inbox. Each has its own table, so that a waiting call wakes
-// only for its own messages.
-func inbox(agent string) state.Table[bool] { return state.Table[bool]{Name: "inbox/" + agent} }
-
-func countUnread(v state.View, agent string, change int) {
-	n, _ := unread.Get(v, agent)
-	unread.Put(v, agent, n+change)
-}
-
 func isChannel(name string) bool { return strings.HasPrefix(name, "#") }
 
 // conversation names the list of a channel's messages, or of those between two agents.
@@ -85,16 +82,20 @@ func conversation(from, to string) string {
 }
 
 // readers returns who may read a message: its two parties, or for a channel nil, which is everyone.
-func readers(from, to string) []string {
-	if isChannel(to) {
+func (e envelope) readers(from string) []string {
+	if isChannel(e.To) {
 		return nil
 	}
-	return slices.Compact([]string{from, to})
+	parties := slices.Compact([]string{from, e.To})
+	if e.Shared {
+		return append(parties, agent.Every(e.To))
+	}
+	return parties
 }
 
 func (r record) id() string                  { return kind.ID(r.Seq) }
 func (r record) root() string                { return cmp.Or(r.Thread, r.id()) }
-func (r record) visibleTo(tx *state.Tx) bool { return tx.Actor.MayRead(readers(r.From, r.To)) }
+func (r record) visibleTo(tx *state.Tx) bool { return tx.Actor.MayRead(r.readers(r.From)) }
 
 func (r record) index(v state.View, e *chain.Event) {
 	if e.Body != nil && r.About == "" {
@@ -106,18 +107,18 @@ var (
 	sentEvent = state.Type[sent]{Name: "message.sent", Reduce: func(v state.View, e *chain.Event, p sent) {
 		r := record{envelope: p.envelope, Seq: e.Seq, From: e.Actor(), At: e.At}
 		messages.Put(v, state.Order(e.Seq), r)
-		for _, agent := range p.Recipients {
-			inbox(agent).Put(v, state.Order(e.Seq), true)
-			countUnread(v, agent, +1)
+		for _, recipient := range p.Recipients {
+			r.setUnread(v, recipient, true)
 		}
 		r.index(v, e)
 	}}
 	acknowledgedEvent = state.Type[acknowledged]{Name: "message.acknowledged", Reduce: func(v state.View, e *chain.Event, p acknowledged) {
 		for _, id := range p.IDs {
-			inbox(e.Actor()).Delete(v, kind.Key(id))
-			messages.Update(v, kind.Key(id), func(r *record) { r.AckedBy = append(r.AckedBy, e.Actor()) })
+			messages.Update(v, kind.Key(id), func(r *record) {
+				r.AckedBy = append(r.AckedBy, e.Actor())
+				r.setUnread(v, e.Actor(), false)
+			})
 		}
-		countUnread(v, e.Actor(), -len(p.IDs))
 	}}
 	correctedEvent = state.Type[amended]{Name: "message.corrected", Reduce: func(v state.View, e *chain.Event, p amended) {
 		messages.Update(v, kind.Key(p.ID), func(r *record) {

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"ledger-mcp/kernel/chain"
@@ -69,21 +70,11 @@ func Claim(tx *state.Tx, c team.Command[ClaimArgs]) (Outcome, error) {
 }
 
 // nextReady returns the id of the task that the actor should claim next, or "". Its
-// own tasks come before unassigned ones, and one whose lease ran out before one that
-// was never started.
+// own tasks come first, then its client's, then unassigned ones.
 func nextReady(tx *state.Tx, v state.View) string {
-	for _, assignee := range []string{tx.Actor.Name(), ""} {
-		for _, list := range []string{expiringOf + assignee, queueOf + assignee} {
-			if tasks.Count(v, list) == 0 {
-				continue
-			}
-			for _, r := range tasks.List(v, list, state.Range{}) {
-				if !r.Lease.Live(tx) {
-					return r.id()
-				}
-				tx.Stale(r.Lease.Until)
-				break
-			}
+	for _, assignee := range append(tx.Actor.Addresses(), "") {
+		for r := range readyFor(tx, v, assignee) {
+			return r.id()
 		}
 	}
 	return ""
@@ -99,7 +90,7 @@ func (r record) claimRefusal(tx *state.Tx) *fault.Error {
 	case status == Claimed:
 		return fault.New(AlreadyClaimed, "%s holds %s until %s", r.Lease.Who(tx), r.id(), r.Lease.Until).
 			WithHint("Call task_claim without id for the next ready task. A holder renews with task_update.")
-	case r.Assignee != "" && r.Assignee != tx.Actor.Name():
+	case r.Assignee != "" && !slices.Contains(tx.Actor.Addresses(), r.Assignee):
 		return fault.New(NotAssignee, "%s is assigned to %s", r.id(), r.Assignee).WithHint("Take another, or reassign it with task_update.")
 	case status == Paused:
 		return fault.New(WorkflowPaused, "%s belongs to %s, which is paused", r.id(), r.Workflow).WithHint("Wait, or resume it with task_update.")

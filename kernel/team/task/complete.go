@@ -101,7 +101,7 @@ func (r record) complete(tx *state.Tx, v state.View) (unblocked []string) {
 		emit(v, resolvedEvent, change{ID: d.id(), Other: r.id()})
 		if len(d.BlockedBy) == 1 && !d.Paused {
 			unblocked = append(unblocked, d.id())
-			talk.Notify(tx, v, d.Assignee, d.id(), r.id()+" is done, so "+d.id()+" is ready for task_claim.")
+			talk.NotifyAssignee(tx, v, d.Assignee, d.id(), r.id()+" is done, so "+d.id()+" is ready for task_claim.")
 		}
 	}
 	return unblocked
@@ -114,12 +114,12 @@ type Review struct {
 }
 
 // Requests returns the review requests on the actor's branch that its review would
-// complete: those that it holds or could claim, except unassigned ones that it created
-// itself.
+// complete: those that it holds or could claim, except those that it created
+// itself for others.
 func Requests(tx *state.Tx, review Review) ([]string, error) {
 	var ids []string
 	for _, r := range team.List(tasks, tx.Branch(team.Current(tx)), reviewingOf+review.Proposal, state.Range{}) {
-		askedOfOthers := r.Assignee == "" && r.Created.By == tx.Actor.Name()
+		askedOfOthers := r.Assignee != tx.Actor.Name() && r.Created.By == tx.Actor.Name()
 		if r.requireHolder(tx) == nil || r.claimRefusal(tx) == nil && !askedOfOthers {
 			ids = append(ids, r.id())
 		}

@@ -2,7 +2,6 @@ package task
 
 import (
 	"iter"
-	"slices"
 	"strings"
 
 	"ledger-mcp/kernel/chain"
@@ -177,32 +176,11 @@ func byStatus(v state.View, status string, from state.Range, inFinished bool) re
 
 // merge yields the tasks of several lists by age.
 func merge(v state.View, lists []string, from state.Range) records {
-	type head struct {
-		key    string
-		record record
-		more   bool
-		next   func() (string, record, bool)
+	var sources []records
+	for _, list := range lists {
+		sources = append(sources, team.List(tasks, v, list, from))
 	}
-	return func(yield func(string, record) bool) {
-		var heads []*head
-		for _, list := range lists {
-			next, stop := iter.Pull2(team.List(tasks, v, list, from))
-			defer stop()
-			h := &head{next: next}
-			h.key, h.record, h.more = next()
-			heads = append(heads, h)
-		}
-		for {
-			if heads = slices.DeleteFunc(heads, func(h *head) bool { return !h.more }); len(heads) == 0 {
-				return
-			}
-			h := slices.MinFunc(heads, func(a, b *head) int { return strings.Compare(a.key, b.key) })
-			if !yield(h.key, h.record) {
-				return
-			}
-			h.key, h.record, h.more = h.next()
-		}
-	}
+	return team.Merge(from, sources...)
 }
 
 func (f flow) steps(v state.View, from state.Range) records {
@@ -231,38 +209,31 @@ func Workflows(_ *state.Tx, v state.View, p team.Paging) team.Page[Workflow] {
 }
 
 // Mine returns up to limit of the tasks that the actor's name holds, or that are ready
-// and assigned to it, and whether there are more.
+// and assigned to it or its client, and whether there are more.
 func Mine(tx *state.Tx, v state.View, limit int) (mine []Task, more bool) {
-	me := tx.Actor.Name()
-	found, _ := state.Page(tasks.List(v, heldBy+me, team.Unexpired(tx)), limit+1)
-	for _, r := range tasks.List(v, expiringOf+me, state.Range{}) {
-		if r.Lease.Live(tx) || len(found) > limit {
-			break
+	found, _ := state.Page(tasks.List(v, heldBy+tx.Actor.Name(), team.Unexpired(tx)), limit+1)
+	for _, assignee := range tx.Actor.Addresses() {
+		for r := range readyFor(tx, v, assignee) {
+			if len(found) > limit {
+				break
+			}
+			found = append(found, r)
 		}
-		found = append(found, r)
 	}
-	ready, _ := state.Page(tasks.List(v, queueOf+me, state.Range{}), limit+1)
-	found = append(found, ready...)
 	for _, r := range found[:min(len(found), limit)] {
 		mine = append(mine, r.summary(tx, v))
 	}
 	return mine, len(found) > limit
 }
 
-// Assigned counts the ready tasks that are assigned to the actor, including those
-// whose lease has run out.
-func Assigned(tx *state.Tx, v state.View) int {
-	me := tx.Actor.Name()
-	n := tasks.Count(v, queueOf+me)
-	if tasks.Count(v, expiringOf+me) == 0 {
-		return n
-	}
-	for _, r := range tasks.List(v, expiringOf+me, state.Range{}) {
-		if r.Lease.Live(tx) {
-			tx.Stale(r.Lease.Until)
-			break
+// Assigned counts the ready tasks that are assigned to the actor or its client,
+// including those whose lease has run out.
+func Assigned(tx *state.Tx, v state.View) (n int) {
+	for _, assignee := range tx.Actor.Addresses() {
+		n += tasks.Count(v, queueOf+assignee)
+		for range lapsed(tx, v, assignee) {
+			n++
 		}
-		n++
 	}
 	return n
 }
