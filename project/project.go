@@ -51,8 +51,8 @@ func Open(options Options) (*Project, error) {
 // Close releases the project's journal.
 func (p *Project) Close() error { return p.runner.Close() }
 
-// A Proposal is a change to put up for review. To, Title and Rationale are
-// required, with at most one of Diff and GitDiff.
+// A Proposal is a change to put up for review. Rationale is required, and so are
+// To and Title unless it revises another. Give at most one of Diff and GitDiff.
 type Proposal struct {
 	To, Title, Rationale string
 	// Diff is a unified diff.
@@ -61,6 +61,12 @@ type Proposal struct {
 	GitDiff string
 	// Files narrows GitDiff to these files and folders, named from the project's root.
 	Files []string
+	// Revises is the id of the proposal that this one replaces. To, Title and DependsOn default to that one's.
+	Revises string
+	// DependsOn has the ids of the proposals that must land first. An empty list that is not nil means none.
+	DependsOn []string
+	// DryRun only says what would be sealed, and saves nothing.
+	DryRun bool
 }
 
 // A Review is a verdict on the proposal with the id Target.
@@ -72,16 +78,31 @@ type Review struct {
 
 // Saved is an entry that is now in the ledger.
 type Saved struct {
-	Entry *kernel.Entry
+	// Entry is nil after a dry run, which has WouldSeal instead.
+	Entry     *kernel.Entry
+	WouldSeal *Preview
+	// Suggestion is set if it revises a proposal that the user's key cannot supersede.
+	Suggestion bool
+	// Rejections are the ids of the reviews that stand against a new proposal from the start.
+	Rejections []string
+	// LeftOut describes each changed file that the diff lacks.
+	LeftOut []string
 	// Notes say what was fixed, whether the entry counts, and whether it is still to be sent.
 	Notes []string
 }
+
+// A Preview is what a dry run would have sealed.
+type Preview = ledger.Preview
 
 func saved(minted *ledger.Minted, err error) (Saved, error) {
 	if minted == nil {
 		return Saved{}, err
 	}
-	return Saved{minted.Entry, minted.Notes}, err
+	s := Saved{Entry: minted.Entry, WouldSeal: minted.WouldSeal, Suggestion: minted.Suggestion, Rejections: minted.Rejections, Notes: minted.Notes}
+	for _, left := range minted.LeftOut {
+		s.LeftOut = append(s.LeftOut, left.String())
+	}
+	return s, err
 }
 
 // Propose seals and signs a proposal, and saves it.
@@ -89,7 +110,14 @@ func (p *Project) Propose(ctx context.Context, proposal Proposal) (Saved, error)
 	return saved(ledger.Propose.Run(ctx, p.runner.PersonCall(), ledger.ProposeArgs{
 		To: proposal.To, Title: proposal.Title, Rationale: proposal.Rationale,
 		Diff: proposal.Diff, GitDiff: proposal.GitDiff, Files: proposal.Files,
+		Revises: proposal.Revises, DependsOn: proposal.DependsOn, DryRun: proposal.DryRun,
 	}))
+}
+
+// Withdraw takes back the user's proposal with the given id, so that it cannot land. The reason is optional.
+func (p *Project) Withdraw(ctx context.Context, id, reason string) error {
+	_, err := ledger.Withdraw.Run(ctx, p.runner.PersonCall(), ledger.WithdrawArgs{ID: id, Reason: reason})
+	return err
 }
 
 // Review seals and signs a review, and saves it.

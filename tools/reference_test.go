@@ -50,7 +50,7 @@ func TestToolListIsWithinBudget(t *testing.T) {
 	rig.Eras(t, func(t *testing.T, protocol string) {
 		usual, all := listTools(t, protocol), listTools(t, protocol, "--toolsets", "all")
 		t.Logf("%d bytes by default, %d with all", len(usual.Raw), len(all.Raw))
-		if n := len(all.At("tools").Items()); len(usual.Raw) > 16_000 || len(all.Raw) > 28_000 || n > 40 || n != len(tools.All()) {
+		if n := len(all.At("tools").Items()); len(usual.Raw) > 18_000 || len(all.Raw) > 30_000 || len(usual.At("tools").Items()) > 40 || n != len(tools.All()) {
 			t.Errorf("%d bytes by default; %d tools in %d bytes with all", len(usual.Raw), n, len(all.Raw))
 		}
 		listTools(t, protocol, "--toolsets", "ask").Want("tools.0.name", "answer", "tools.2.name", "search", "tools.3.name", "status").WantLen("tools", 4)

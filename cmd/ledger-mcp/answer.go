@@ -50,7 +50,7 @@ func askAndRetry[R any](ctx context.Context, a *app, approval string, result *R,
 		return result, refusal
 	}
 	err := person.answer(ctx, a.runner, approval)
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || fault.Is(err, gate.Decided) { // It may have been answered elsewhere, or closed.
 		err = nil
 	}
 	if err := errors.Join(err, person.flush()); err != nil {

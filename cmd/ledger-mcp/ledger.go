@@ -19,7 +19,7 @@ import (
 
 func (a *app) ledgerCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.proposeCommand(), a.reviewCommand(), a.landCommand(), a.listCommand(), a.syncCommand(),
+		a.proposeCommand(), a.reviewCommand(), a.landCommand(), a.withdrawCommand(), a.dismissCommand(), a.listCommand(), a.syncCommand(),
 		entryCommand(a, ledger.Verify.Run, "verify", "Check an entry's digest and signature; prints JSON", nil),
 		entryCommand(a, ledger.Apply.Run, "apply", "Print a verified proposal's diff as JSON, and change nothing", nil),
 		entryCommand(a, showEntry, "show", "Read a verified entry, with its reviews and its diff", printShown),
@@ -34,7 +34,7 @@ func (a *app) ledgerCommands() []*cobra.Command {
 
 func (a *app) proposeCommand() *cobra.Command {
 	return toolCommand[ledger.ProposeArgs, ledger.Minted]{
-		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: ledger.Propose, commas: []string{"files", "new_files"},
+		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: ledger.Propose, commas: []string{"files", "new_files", "depends_on"},
 		example: `  ledger-mcp propose --to app --title "Retry three times" --rationale "One is too few" --git-diff worktree
   git diff | ledger-mcp propose --to app --title "Retry" --rationale "Flaky" --diff -`,
 		prepare: a.readDiff, output: a.printEntry,
@@ -77,7 +77,11 @@ func (a *app) reviewCommand() *cobra.Command {
 }
 
 // printEntry writes the bare entry, so that redirecting the output makes a file that verifies.
+// A dry run has none, and prints its result.
 func (a *app) printEntry(minted *ledger.Minted) error {
+	if minted.DryRun {
+		return report(a, true, minted, nil, nil)
+	}
 	encoded, err := minted.Entry.Encode()
 	if err == nil {
 		_, err = a.out.Write(frame.JSON(encoded))

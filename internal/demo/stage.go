@@ -135,6 +135,12 @@ func (p *person) holds(name, content string) bool {
 	return err == nil && string(there) == content
 }
 
+// saved returns the entry in a file that a result named, or "".
+func saved(file string) string {
+	entry, _ := os.ReadFile(file) // the step that needs it then fails
+	return string(entry)
+}
+
 func (p *person) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.ctx, p.program, args...)
 	cmd.Dir, cmd.WaitDelay = p.clone, time.Second

@@ -23,7 +23,7 @@ type result struct {
 	ID         string         `json:"id"`
 	Status     string         `json:"status"`
 	Choice     string         `json:"choice"`
-	Entry      jsontext.Value `json:"entry"`
+	File       string         `json:"file"`
 	Base       jsontext.Value `json:"base"`
 	Resolution jsontext.Value `json:"resolution"`
 	Signer     struct {
@@ -72,7 +72,7 @@ func propose(author, reviewer *agent) result {
 		"The diff is taken from git and sealed, so it never passes through a model.")
 	author.write(file, after)
 	proposal := author.call("ledger_propose", args{"to": "bob/shop", "title": "Retry three times", "rationale": "Checkout drops one request in fifty.", "git_diff": "worktree"})
-	author.tell(author.title, "ledger_propose", proposal.has("+const maxRetries = 3"), "%s, \"Retry three times\"", proposal.ID)
+	author.tell(author.title, "ledger_propose", strings.Contains(saved(proposal.File), "+const maxRetries = 3"), "%s, \"Retry three times\"", proposal.ID)
 	author.quote("-const maxRetries = 1\n+const maxRetries = 3")
 	author.tell(author.title, "ledger_sync", author.call("ledger_sync", args{}).has(proposal.ID), "sent to the mirror")
 	reviewer.tell(reviewer.title, "ledger_sync", reviewer.call("ledger_sync", args{}).has(proposal.ID), "received")
@@ -84,7 +84,7 @@ func propose(author, reviewer *agent) result {
 func tamper(a *agent, proposal result) {
 	a.chapter("2. What fails a check is never acted on",
 		"A copy is altered on its way through a chat: 3 retries become 3000.")
-	altered := strings.Replace(string(proposal.Entry), "maxRetries = 3", "maxRetries = 3000", 1)
+	altered := strings.Replace(saved(proposal.File), "maxRetries = 3", "maxRetries = 3000", 1)
 	refusal := a.try("ledger_land", args{"text": altered})
 	a.tell(a.title, "ledger_land", refusal.Code == "ledger-digest-mismatch" && a.holds(file, before), "refused (%s); %s is untouched", refusal.Code, file)
 }
@@ -95,7 +95,7 @@ func land(author, reviewer *agent, proposal result) {
 	early := reviewer.try("ledger_land", args{"id": proposal.ID, "dry_run": true})
 	reviewer.tell(reviewer.title, "ledger_land", early.has("needs_approval") && reviewer.holds(file, before), "dry run: with no review, Bob would have to approve")
 	review := reviewer.call("ledger_review", args{"target": proposal.ID, "verdict": "approved", "findings": []string{"The loop stays bounded."}})
-	reviewer.tell(reviewer.title, "ledger_review", review.has("APPROVED"), "%s, APPROVED and signed", review.ID)
+	reviewer.tell(reviewer.title, "ledger_review", strings.Contains(saved(review.File), "APPROVED"), "%s, APPROVED and signed", review.ID)
 	reviewer.call("ledger_land", args{"id": proposal.ID})
 	reviewer.tell(reviewer.title, "ledger_land", reviewer.holds(file, after), "Bob's %s now equals Alice's", file)
 	reviewer.tell(reviewer.title, "ledger_sync", reviewer.call("ledger_sync", args{}).has(review.ID), "sent the review")

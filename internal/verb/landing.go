@@ -40,6 +40,14 @@ func (c *Call) RecordLandings(ctx context.Context) error {
 		if _, err := recordLanding.run(context.WithoutCancel(ctx), c, request, work); err != nil {
 			return fmt.Errorf("%s has landed, but the journal could not record that; the next landing or check will: %w", r.ID, err)
 		}
+		for _, f := range c.Table {
+			if f.Landed == nil {
+				continue
+			}
+			if err := f.Landed(context.WithoutCancel(ctx), c.CallAs(r.Agent), r.ID, r.Digest); err != nil {
+				return fmt.Errorf("%s has landed, but no record of that could be signed; the next landing or check will try again: %w", r.ID, err)
+			}
+		}
 		if err := files.DropReceipt(r); err != nil {
 			return err
 		}

@@ -31,6 +31,8 @@ type Family struct {
 	Unread, SharedUnread func(*state.Tx, *session.Waiting)
 	// Reviewed is told of each review that the caller mints. It returns a note for the result, or "".
 	Reviewed func(ctx context.Context, c *Call, proposal, review string) string
+	// Landed is told of each landing, as the agent that made it, and again later until it has succeeded.
+	Landed func(ctx context.Context, c *Call, proposal, digest string) error
 	// Background runs in a process that lasts, and is started again when it returns.
 	Background func(context.Context, *Call)
 	// HubChanging is called before the project's hub, or the credentials for it, change.

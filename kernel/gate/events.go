@@ -56,7 +56,7 @@ var (
 	usedEvent   = updateEvent("approval.used", func(r *record, _ *chain.Event) { r.Read, r.Spent = r.Read || r.NoteSeq == 0, true })
 	voidedEvent = updateEvent("approval.voided", func(r *record, e *chain.Event) {
 		if r.Status == Pending {
-			r.Status, r.DecidedAt, r.Decision = Deny, e.At, decided{ID: r.ID, Decision: Deny, By: "system"}
+			r.Status, r.DecidedAt, r.Decision = Deny, e.At, decided{ID: r.ID, Decision: Deny, By: bySystem}
 		}
 		r.Read, r.Spent = true, true
 	})

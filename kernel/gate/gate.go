@@ -71,6 +71,11 @@ type Question struct {
 	Context string `json:"context,omitzero"`
 }
 
+// Closed reports whether q was voided before anyone decided it. Its status is then [Deny].
+func (q Question) Closed() bool { return q.By == bySystem }
+
+const bySystem = "system"
+
 // record is a question's projection.
 type record struct {
 	asked

@@ -39,7 +39,7 @@ func Ask(tx *state.Tx, request Request) (string, error) {
 	}
 	about := state.About{Subject: p.logSubject(), Title: request.Question}
 	if request.Action != "" {
-		p.Fingerprint = digest.Parts(tx.Actor.Name(), p.Action, p.Digest)
+		p.Fingerprint = request.approvalFingerprint(tx)
 		about.Text, about.Readers = request.Context, []string{agent.Human}
 	} else {
 		text, err := json.Marshal(details{request.Context, request.Options})
@@ -138,6 +138,27 @@ func Void(tx *state.Tx, id string) {
 		logExpiry(tx, id)
 		r.emit(tx, voidedEvent)
 	}
+}
+
+// Close voids an approval that nobody has decided yet, and that is no longer needed.
+func Close(tx *state.Tx, id string) {
+	if r, err := find(tx, id); err == nil && r.Status == Pending {
+		Void(tx, id)
+	}
+}
+
+// IsAsked reports whether the actor's approval for request is open, or given and unused.
+func IsAsked(tx *state.Tx, request Request) (bool, error) {
+	id, found := latest.Get(tx.Global(), request.approvalFingerprint(tx))
+	if !found {
+		return false, nil
+	}
+	r, err := find(tx, id)
+	return r.Status == Pending || r.usable(tx.Now), err
+}
+
+func (r Request) approvalFingerprint(tx *state.Tx) string {
+	return digest.Parts(tx.Actor.Name(), r.Action, r.Digest)
 }
 
 // MarkRead records that the asker has seen the answer, and reports whether it was unread.

@@ -1,21 +1,15 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
-	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/gate"
-	"ledger-mcp/kernel/patch"
 )
-
-const codeInboxUnverified = "ledger-inbox-unverified"
 
 // LandArgs are the arguments of ledger_land.
 type LandArgs struct {
@@ -36,6 +30,8 @@ type Landed struct {
 	Resolution     kernel.Outcome      `json:"resolution"`
 	AlreadyApplied bool                `json:"already_applied,omitzero"`
 	DryRun         bool                `json:"dry_run,omitzero"`
+	// LandInstead comes with a refusal: the proposal's latest revisions, or what must land first, in order.
+	LandInstead []string `json:"land_instead,omitempty"`
 	// NeedsApproval says why a person must decide first; Question is where they do.
 	NeedsApproval []string `json:"needs_approval,omitempty"`
 	Question      string   `json:"question,omitzero"`
@@ -45,38 +41,22 @@ type Landed struct {
 	Recovery string `json:"recovery,omitzero"`
 }
 
-// landing is a proposal as it stands now, in one work tree.
-type landing struct {
-	*verb.Call
-	entry    *kernel.Entry
-	signer   kernel.Signer
-	patch    *patch.Patch
-	tree     worktree.Project
-	ledger   ledger.Ledger
-	inbox    *ledger.Listing
-	standing kernel.Standing
-}
-
+// land decides whether the proposal may land, writes it, and waits for a person if it must.
 func land(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, error) {
 	l, err := openLanding(ctx, c, args.EntrySource)
 	if err != nil {
 		return nil, err
 	}
 	if args.DryRun {
-		plan, err := l.tree.Plan(ctx, l.patch)
-		if err != nil {
-			return l.conflicts(err), err
-		}
-		r := l.result(plan)
-		r.DryRun, r.NeedsApproval = true, l.reasons(plan)
-		return r, nil
+		return l.dryRun(ctx)
 	}
 	r, q, err := l.attempt(ctx)
 	if err != nil || q == nil {
 		return r, err
 	}
+	closeLandQuestions(ctx, c, "") // A review may have come just before the question was asked.
 	return verb.AwaitAnswer(ctx, c, *q, verb.Seconds(args.Wait, verb.PersonWait), func(ctx context.Context, q gate.Question) (*Landed, error) {
-		if q.Status != gate.Go {
+		if q.Status != gate.Go && !q.Closed() {
 			return undecided(r, q)
 		}
 		// Reviews, trust and files may all have changed during the wait.
@@ -84,6 +64,7 @@ func land(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, error) {
 		if err != nil {
 			return nil, err
 		}
+		now.landedMeanwhile = q.Closed() && now.change.Landing != nil && l.change.Landing == nil
 		r, again, err := now.attempt(ctx)
 		if err == nil && again != nil {
 			c.MarkRead(ctx, *again)
@@ -104,79 +85,5 @@ func undecided(r *Landed, q gate.Question) (*Landed, error) {
 		return r, fault.New(gate.NotApproved, "the person did not allow landing %s", r.ID).WithHint("Do not make the change another way.")
 	}
 	return r, fault.New(gate.HumanRequired, "landing %s needs a person's approval: %s", r.ID, frame.Summary(r.NeedsApproval)).
-		WithHint("%s Then land it again; meanwhile go on with other work.", verb.WhereToAnswer(q.ID))
-}
-
-// openLanding verifies the proposal that source names, and the inbox, as they are now.
-func openLanding(ctx context.Context, c *verb.Call, source EntrySource) (l *landing, err error) {
-	l = &landing{Call: c}
-	if l.tree, err = c.WorkTree(); err != nil {
-		return nil, err
-	}
-	if l.ledger, err = c.Ledger(); err != nil {
-		return nil, err
-	}
-	entry, report, err := openEntry(c, source)
-	if err := cmp.Or(err, report.Err()); err != nil {
-		return nil, err
-	}
-	if err := checkDiff(entry); err != nil {
-		return nil, err
-	}
-	if l.patch, err = patch.Parse(entry.SuggestedDiff); err != nil {
-		return nil, err
-	}
-	l.entry, l.signer, l.patch.Base = entry, report.Signer, entry.Base
-	return l, l.readInbox(ctx, report)
-}
-
-var errNeedsPerson = errors.New("a person must decide")
-
-// attempt lands the patch if it needs no person, or if the person has approved it
-// as it now stands. Otherwise it returns the question that they must answer.
-func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) {
-	var approval gate.Question
-	plan, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (_ worktree.Receipt, err error) {
-		if len(l.reasons(plan)) == 0 {
-			return l.receipt(plan, ""), nil
-		}
-		approval, err = l.RequireApproval(ctx, l.approvalRequest(ctx, plan))
-		if err == nil && approval.Status != gate.Go {
-			err = errNeedsPerson
-		}
-		return l.receipt(plan, approval.ID), err
-	})
-	r := l.result(plan)
-	switch {
-	case errors.Is(err, errNeedsPerson):
-		r.NeedsApproval = l.reasons(plan)
-		return r, &approval, nil
-	case err != nil:
-		return l.conflicts(err), nil, err
-	case r.AlreadyApplied:
-		return r, nil, nil
-	}
-	r.Question, r.Note = approval.ID, approval.Note
-	return r, nil, nil
-}
-
-func (l *landing) result(plan worktree.Plan) *Landed {
-	r := &Landed{ID: l.entry.ID, Resolution: l.standing.Resolution, AlreadyApplied: len(plan.Changes) == 0}
-	name := func(file string) string { return label(l.Call, file) }
-	r.Files, r.Merged = verb.Present(l.Budget.Share(3), plan.Files(), name), verb.Present(l.Budget.Share(6), plan.Merged, name)
-	r.MoreFiles, r.MoreMerged = len(plan.Changes)-len(r.Files), len(plan.Merged)-len(r.Merged)
-	return r
-}
-
-// conflicts returns the result that goes with a refusal for conflicts, or nil for any other error.
-func (l *landing) conflicts(err error) *Landed {
-	refusal, ok := errors.AsType[*worktree.ConflictError](err)
-	if !ok {
-		return nil
-	}
-	shown := verb.Present(l.Budget.Share(3), refusal.Conflicts, func(c worktree.Conflict) worktree.Conflict {
-		c.File = label(l.Call, c.File)
-		return c
-	})
-	return &Landed{ID: l.entry.ID, Resolution: l.standing.Resolution, Conflicts: shown, MoreConflicts: len(refusal.Conflicts) - len(shown)}
+		WithHint("%s Land it again once they have, or once a review has closed the question; meanwhile go on with other work.", verb.WhereToAnswer(q.ID))
 }

@@ -3,9 +3,13 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/secret"
@@ -35,6 +39,60 @@ func landAndRecord(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, e
 		r.Recovery = frame.Clip(recovered, maxRecovery)
 	}
 	return r, cmp.Or(err, c.RecordLandings(ctx))
+}
+
+// recordFound records a change that the tree already has, if its reviews would have let it
+// land. One that merely is there, as it is in its author's tree, has not landed.
+func (l *landing) recordFound(ctx context.Context) error {
+	if len(objections(l.change)) > 0 || l.change.Landing != nil {
+		closeLandQuestions(ctx, l.Call, l.entry.ID)
+		return nil
+	}
+	return recordLanding(ctx, l.Call, l.entry.ID, l.entry.Digest)
+}
+
+// recordLanding signs a landing record for a proposal that has none, and closes its questions.
+// A landing's receipt is kept until this has succeeded, so a crash only delays the record.
+func recordLanding(ctx context.Context, c *verb.Call, id, digest string) error {
+	defer closeLandQuestions(ctx, c, id)
+	lock, err := lockRecords(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	l, err := c.Ledger()
+	if err != nil {
+		return err
+	}
+	if recorded, err := hasLandingRecord(c, id, digest); recorded || err != nil {
+		return err
+	}
+	signer, err := signAs(ctx, c)
+	if err != nil {
+		return err
+	}
+	record, err := kernel.NewRecord(kernel.RecordDraft{Type: kernel.Landing, Proposal: digest}, signer, time.Now())
+	if err != nil {
+		return err
+	}
+	// The journal has the landing itself, so the record is not logged.
+	if _, _, err = l.Save(record, ledger.Stays, nil); fault.Is(err, kernel.UntrustedSigner) {
+		return nil // Other keys are listed for this label, so the record would never count.
+	}
+	return err
+}
+
+func hasLandingRecord(c *verb.Call, id, digest string) (bool, error) {
+	if _, change, err := heldChange(c, id); err == nil && change.Digest == digest {
+		return change.Landing != nil, nil
+	}
+	inbox, err := c.Inbox() // It was pasted, and never imported.
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(inbox.Records, func(r ledger.Row) bool {
+		return r.Type == kernel.Landing && r.Proposal == digest && r.Signer.Status == kernel.Trusted
+	}), nil
 }
 
 // receipt is what the journal will say of the landing, with the approval that allowed it if it needed one.

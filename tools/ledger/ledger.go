@@ -15,20 +15,21 @@ import (
 
 // The family's tools.
 var (
-	Propose = verb.NewTool("ledger_propose", verb.ScreensItself|verb.UsesTree, propose)
-	Review  = verb.NewTool("ledger_review", verb.ScreensItself, review)
-	Verify  = verb.NewTool("ledger_verify", verb.ReadOnly|verb.UsesTree, verify)
-	Import  = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself|verb.UsesTree, importEntry)
-	Show    = verb.NewTool("ledger_show", verb.ReadOnly|verb.UsesTree, show)
-	Apply   = verb.NewTool("ledger_apply", verb.ReadOnly|verb.UsesTree, apply)
-	Land    = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself|verb.UsesTree, landAndRecord)
-	List    = verb.NewTool("ledger_list", verb.ReadOnly, list)
-	Sync    = verb.NewTool("ledger_sync", verb.Idempotent|verb.OpenWorld, syncMirrors)
+	Propose  = verb.NewTool("ledger_propose", verb.ScreensItself|verb.UsesTree, propose)
+	Review   = verb.NewTool("ledger_review", verb.ScreensItself, review)
+	Verify   = verb.NewTool("ledger_verify", verb.ReadOnly|verb.UsesTree, verify)
+	Import   = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself|verb.UsesTree, importEntry)
+	Show     = verb.NewTool("ledger_show", verb.ReadOnly|verb.UsesTree, show)
+	Apply    = verb.NewTool("ledger_apply", verb.ReadOnly|verb.UsesTree, apply)
+	Land     = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself|verb.UsesTree, landAndRecord)
+	Withdraw = verb.NewTool("ledger_withdraw", verb.Idempotent|verb.ScreensItself, withdraw)
+	List     = verb.NewTool("ledger_list", verb.ReadOnly, list)
+	Sync     = verb.NewTool("ledger_sync", verb.Idempotent|verb.OpenWorld, syncMirrors)
 )
 
 // Family returns the toolset ledger.
 func Family() verb.Family {
-	return verb.Family{Toolset: "ledger", Tools: []verb.AnyTool{Propose, Review, Verify, Import, Show, Apply, Land, List, Sync}}
+	return verb.Family{Toolset: "ledger", Landed: recordLanding, Tools: []verb.AnyTool{Propose, Review, Verify, Import, Show, Apply, Land, Withdraw, List, Sync}}
 }
 
 // EntrySource names an entry, in exactly one way.

@@ -1,11 +1,15 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
+	"golang.org/x/crypto/ssh"
+
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
@@ -22,7 +26,12 @@ type Minted struct {
 	LeftOut     []worktree.LeftOut `json:"left_out,omitempty"`
 	MoreLeftOut int                `json:"more_left_out,omitzero"`
 
-	ID        string        `json:"id"`
+	ID      string `json:"id,omitzero"`
+	Outlook `json:",embed"`
+	// A dry run has WouldSeal, and no ID.
+	DryRun    bool     `json:"dry_run,omitzero"`
+	WouldSeal *Preview `json:"would_seal,omitzero"`
+	// Entry is given to an agent only if it has to pass the entry on itself.
 	Entry     *kernel.Entry `json:"entry,omitzero"`
 	File      string        `json:"file,omitzero"`
 	Published bool          `json:"published"`
@@ -41,13 +50,23 @@ func signAs(ctx context.Context, c *verb.Call) (kernel.Author, error) {
 	return kernel.Author{From: author(ctx, c), Key: key, AllowSecrets: c.AllowSecrets(ctx, false)}, err
 }
 
+// signerOf is what verifying finds of an entry that key signed, before trust is applied.
+func signerOf(key ssh.Signer) kernel.Signer {
+	return kernel.Signer{Status: kernel.Unknown, Key: ssh.FingerprintSHA256(key.PublicKey())}
+}
+
+// shortNotes returns as much of notes as a result has room for.
+func shortNotes(notes []string) []string {
+	var short []string
+	for _, note := range verb.First(notes, 8) {
+		short = append(short, frame.Clip(frame.Line(note), 500))
+	}
+	return short
+}
+
 // mint presents a new entry, and in a project saves and records it.
 func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route, notes []string) (_ *Minted, err error) {
-	minted := &Minted{ID: entry.ID, Entry: entry}
-	for _, note := range notes {
-		minted.Notes = append(minted.Notes, frame.Clip(frame.Line(note), 500))
-	}
-	minted.Notes = minted.Notes[:min(len(minted.Notes), 8)]
+	minted := &Minted{ID: entry.ID, Entry: entry, Notes: shortNotes(notes)}
 	oversize := verb.Budget(len(entry.SuggestedDiff)) > c.Budget || verb.After(c.Budget, minted) < 0
 	if !c.InProject() {
 		if oversize {
@@ -60,14 +79,36 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 	if minted.File, _, err = save(ctx, c, entry, route, activity.Minted); minted.File == "" {
 		return nil, err
 	}
-	if oversize {
-		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
-	}
 	if entry.Kind == kernel.Review {
 		route = savedRoute(c, entry)
 	}
+	switch {
+	case c.Audience == verb.Agent && !travelsByHand(c, entry, route):
+		minted.Entry = nil
+	case oversize:
+		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
+	}
 	minted.Notes = append(minted.Notes, howToSend(entry, route))
 	return minted, err
+}
+
+// travelsByHand reports whether an entry reaches its reader only if the caller passes it on: it
+// is for outside and there is no mirror, or it answers a proposal that came by hand.
+func travelsByHand(c *verb.Call, entry *kernel.Entry, route ledger.Route) bool {
+	l, err := c.Ledger()
+	if err != nil {
+		return true
+	}
+	if route == ledger.Leaves {
+		remotes, _ := mirror.Remotes(l)
+		return len(remotes) == 0
+	}
+	answered, err := l.Find(cmp.Or(entry.Target, kernel.IDOf(entry.Revises)))
+	if err != nil {
+		return false
+	}
+	receipt, _ := l.Receipt(answered.Report)
+	return receipt.By == nil // It was not minted here.
 }
 
 // savedRoute returns what a sync will do with a saved entry, which may have been decided before, or by its proposal.
@@ -80,17 +121,19 @@ func savedRoute(c *verb.Call, entry *kernel.Entry) ledger.Route {
 	return route
 }
 
+const notSentYet = "Not sent yet: ledger_sync (`ledger-mcp sync`) sends it."
+
 // howToSend tells the caller what a route means for its entry.
 func howToSend(entry *kernel.Entry, route ledger.Route) string {
 	switch {
 	case route == ledger.Leaves:
-		return "Not sent yet: call ledger_sync (or run `ledger-mcp sync`), or pass the entry on."
+		return notSentYet
 	case route == ledger.InDoubt:
 		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
-	case entry.Kind == kernel.Review && kernel.IsID(entry.Target):
-		return "It stays in this project, whose agents can read it now, unless its proposal goes to a mirror."
+	case entry.Revises != "":
+		return "It stays in this project, like the proposal that it revises."
 	}
-	return "It stays in this project, whose agents can read it now, and is never sent to a mirror."
+	return "It stays in this project."
 }
 
 func isMirrored(c *verb.Call, id string) bool {
@@ -115,6 +158,7 @@ func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		if err := c.Record(ctx, workOf(entry, how)); err != nil {
 			return file, added, fmt.Errorf("%s is saved, but the journal could not record that: %w", entry.ID, err)
 		}
+		closeLandQuestions(ctx, c, "")
 	}
 	return file, added, nil
 }
@@ -123,8 +167,12 @@ func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 func workOf(e *kernel.Entry, how string) activity.Work {
 	const mostFiles, mostText = 200, 64 << 10
 	work := activity.Work{Type: how, Kind: e.Kind, ID: e.ID, Digest: e.Digest, Title: e.Title, Text: e.Prose()}
-	if e.Kind == kernel.Review {
+	switch e.Kind {
+	case kernel.Review:
 		work.Title, work.Text = string(e.Verdict)+" "+e.Target, strings.Join(e.Findings, "\n")
+	case kernel.Record:
+		details := e.Details.Map()
+		work.Title, work.Text = string(e.Type)+" of "+cmp.Or(kernel.IDOf(details[kernel.DetailReview]), e.Target), details[kernel.DetailReason]
 	}
 	work.From = frame.Clip(frame.Line(secret.Mask(e.From)), verb.MaxLabel)
 	work.Title, work.Text = frame.Clip(secret.Mask(work.Title), 5*verb.MaxLabel), frame.Clip(secret.Mask(work.Text), mostText)

@@ -8,7 +8,6 @@ import (
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
-	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/rounds"
 )
@@ -46,7 +45,7 @@ func needsToLand(ctx context.Context, c *verb.Call, entry *kernel.Entry, change 
 			break
 		}
 	}
-	return frame.First(needs, verb.ShortList), nil
+	return verb.First(needs, verb.ShortList), nil
 }
 
 // whyClosed says, after a subject, why a proposal may not land and what may.
@@ -57,7 +56,7 @@ func whyClosed(p *rounds.Proposal) string {
 	}
 	switch latest := idsOf(p.Latest()); {
 	case len(latest) > 0:
-		return why + "; land " + strings.Join(frame.First(latest, verb.ShortList), " or ") + " instead"
+		return why + "; land " + strings.Join(verb.First(latest, verb.ShortList), " or ") + " instead"
 	case p.Withdrawal == nil:
 		return why + ", and its last revision is withdrawn"
 	}

@@ -91,7 +91,7 @@ func TestWhatAProposalLeavesOutComesFirst(t *testing.T) {
 	s := newSite(t)
 	s.Write("limit", "3\n")
 	s.Write("new", "1\n")
-	proposeChange(s.lander, rig.Args{"git_diff": "worktree", "new_files": []string{"new"}}).Want("entry.targetFiles", `["limit","new"]`).WantNo("left_out")
+	savedEntry(proposeChange(s.lander, rig.Args{"git_diff": "worktree", "new_files": []string{"new"}}).WantNo("left_out")).Want("targetFiles", `["limit","new"]`)
 	proposeChange(s.lander, rig.Args{"diff": raiseLimit, "new_files": []string{"new"}}).Refused("invalid-argument", "new_files")
 	s.Run("propose", "--to", "cursor", "--title", "Change", "--rationale", "Needed", "--git-diff", "staged", "--new-files", "new").
 		Want(0, "+++ b/new", "Left out: limit (not staged)")

@@ -26,39 +26,65 @@ type ProposeArgs struct {
 	Diff      string   `json:"diff"`
 	DiffFile  string   `json:"diff_file"`
 	GitDiff   string   `json:"git_diff"`
+	Revises   string   `json:"revises"`
+	// DependsOn is nil to keep those of the proposal that is revised.
+	DependsOn []string `json:"depends_on"`
+	DryRun    bool     `json:"dry_run"`
 }
 
 func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, error) {
 	args.Files, args.NewFiles = fromRoot(c, args.Files), fromRoot(c, args.NewFiles)
+	draft, parent, err := linkedDraft(c, args)
+	if err != nil {
+		return nil, err
+	}
 	// This opens the journal, which the record needs later, while the diff is being read and sealed.
-	route := sync.OnceValue(func() ledger.Route { return routeTo(ctx, c, strings.TrimSpace(args.To)) })
+	to := strings.TrimSpace(draft.To)
+	route := sync.OnceValue(func() ledger.Route {
+		if parent != nil {
+			return savedRoute(c, parent)
+		}
+		return routeTo(ctx, c, to)
+	})
+	sign := signAs
+	if args.DryRun {
+		sign, route = rehearseAs, func() ledger.Route { return ledger.InDoubt } // It goes nowhere, and needs no journal.
+	}
 	go route()
 	defer route()
 	change, err := proposedChange(ctx, c, args)
 	if err != nil {
 		return nil, err
 	}
-	if args.GitDiff != "" {
-		args.Files = nil // they only narrowed the diff, and may be folders
+	draft.Diff, draft.Base = change.Diff, change.Base
+	if args.GitDiff == "" { // With git_diff they only narrow the diff, and may be folders.
+		draft.Files = args.Files
 	}
-	signer, err := signAs(ctx, c)
+	signer, err := sign(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	draft := kernel.ProposalDraft{To: args.To, Title: args.Title, Rationale: args.Rationale, Diff: change.Diff, Base: change.Base, Files: args.Files}
 	entry, fixes, err := kernel.NewProposal(draft, signer, time.Now())
 	if err != nil {
 		return nil, err
 	}
+	outlook, notes, err := outlookOf(c, entry, signer.Key, route())
+	if err != nil {
+		return nil, err
+	}
+	notes = slices.Concat(notes, change.Notes, fixes)
 	leftOut := verb.Present(c.Budget.Share(6), change.LeftOut, func(l worktree.LeftOut) worktree.LeftOut {
 		l.File = label(c, l.File)
 		return l
 	})
-	c.Budget = verb.After(c.Budget, leftOut)
-	minted, err := mint(ctx, c, entry, route(), append(change.Notes, fixes...))
-	if minted != nil {
-		minted.LeftOut, minted.MoreLeftOut = leftOut, len(change.LeftOut)-len(leftOut)
+	c.Budget = verb.After(verb.After(c.Budget, leftOut), outlook)
+	var minted *Minted
+	if args.DryRun {
+		minted = &Minted{DryRun: true, WouldSeal: previewOf(c, entry), Notes: shortNotes(notes)}
+	} else if minted, err = mint(ctx, c, entry, route(), notes); minted == nil {
+		return nil, err
 	}
+	minted.Outlook, minted.LeftOut, minted.MoreLeftOut = outlook, leftOut, len(change.LeftOut)-len(leftOut)
 	return minted, err
 }
 

@@ -77,6 +77,7 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 	strangers := groupByKey(report.Untrusted)
 	synced.Untrusted = verb.Present(share, strangers, func(rows []ledger.Row) Stranger { return describeStranger(ctx, c, l, rows) })
 	synced.Omitted += len(strangers) - len(synced.Untrusted)
+	closeLandQuestions(ctx, c, "")
 	if err := recordReceived(ctx, c, l, received); err != nil {
 		return synced, err
 	}

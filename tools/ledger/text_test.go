@@ -34,12 +34,12 @@ func TestProposalsAsAgentsTypeThem(t *testing.T) {
 	s := newSite(t)
 	s.Write("limit", "3\n")
 	for _, to := range []string{"Codex", " any\n", "Alice/Project/codex"} {
-		s.lander.Call("ledger_propose", rig.Args{"to": to, "title": "t", "rationale": "r", "git_diff": "worktree", "files": []string{s.Path("limit")}}).
-			Want("entry.targetFiles", `["limit"]`)
+		savedEntry(s.lander.Call("ledger_propose", rig.Args{"to": to, "title": "t", "rationale": "r", "git_diff": "worktree", "files": []string{s.Path("limit")}})).
+			Want("targetFiles", `["limit"]`)
 	}
 	s.lander.Call("ledger_sync", nil).Want("ok", "true", "unsent", "[]")
-	s.lander.Call("ledger_propose", rig.Args{"to": "any", "title": "t", "rationale": "r", "diff": raiseLimit, "files": []string{s.Path("limit")}}).
-		Want("entry.targetFiles", `["limit"]`)
+	savedEntry(s.lander.Call("ledger_propose", rig.Args{"to": "any", "title": "t", "rationale": "r", "diff": raiseLimit, "files": []string{s.Path("limit")}})).
+		Want("targetFiles", `["limit"]`)
 	s.lander.Call("ledger_propose", rig.Args{"to": " ", "title": "t", "rationale": "r"}).Refused("invalid-argument", "to is blank")
 	s.lander.Call("ledger_list", rig.Args{"dirs": []string{"absent"}}).Refused("ledger-dir-unreadable", "the folder "+s.Path("absent")+" cannot")
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
 )
@@ -60,8 +62,9 @@ func (t *tour) defaults(p *rig.Project, self string) {
 	const diff = "--- /dev/null\n+++ b/retry.go\n@@ -0,0 +1 @@\n+const maxRetries = 3\n"
 	proposal := peer.Call("ledger_propose", rig.Args{"to": "any", "title": "Bound retries", "rationale": "They loop", "diff": diff}).OK()
 	id := rig.Args{"id": proposal.Get("id")}
-	t.ok("ledger_verify", rig.Args{"entry": proposal.At("entry").Raw})
-	t.ok("ledger_import", rig.Args{"text": proposal.Get("entry")})
+	entry := rig.Value(os.ReadFile(proposal.Get("file")))
+	t.ok("ledger_verify", rig.Args{"entry": jsontext.Value(entry)})
+	t.ok("ledger_import", rig.Args{"text": string(entry)})
 	rig.Contains(p.T, t.ok("ledger_show", id).String(), "maxRetries")
 	t.ok("ledger_apply", id).Want("diff", diff)
 	t.ok("ledger_review", rig.Args{"target": id["id"], "verdict": "approved", "findings": []string{"Fine"}})
@@ -71,6 +74,7 @@ func (t *tour) defaults(p *rig.Project, self string) {
 	mine := t.ok("ledger_propose", rig.Args{"to": "app", "title": "Take this", "rationale": "It helps", "diff": diff}).Get("id")
 	t.ok("ledger_sync", rig.Args{}).Want("mirrors.0.sent.0", mine)
 	t.ok("search", rig.Args{"query": "helps"}).Want("hits.0.id", mine)
+	t.ok("ledger_withdraw", rig.Args{"id": mine}).Want("state", "withdrawn")
 
 	question := t.ok("ask", rig.Args{"question": "Ship it?", "wait": 0}).Want("status", "pending").Get("id")
 	p.Decide(question, "go")
