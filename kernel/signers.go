@@ -25,6 +25,8 @@ type Grant struct {
 	Valid bool `json:"valid"`
 	// Retired is the key's valid-before, once that has passed.
 	Retired time.Time `json:"retired,omitzero"`
+	// Fallback is set for a project's grant, which yields to any other that names the author.
+	Fallback bool `json:"-"`
 }
 
 // ParseSigners reads an OpenSSH allowed_signers file as it stands at now, whose

@@ -101,6 +101,9 @@ func (t Trust) GrantsFor(author string) []Grant {
 			grants = append(grants, g)
 		}
 	}
+	if slices.ContainsFunc(grants, func(g Grant) bool { return !g.Fallback }) {
+		return slices.DeleteFunc(grants, func(g Grant) bool { return g.Fallback })
+	}
 	return grants
 }
 

@@ -42,7 +42,7 @@ func setupCommand(name, short string) (*cobra.Command, *admin.SetupArgs) {
 // serverFlags returns the server's options that were typed on this command line.
 func serverFlags(cmd *cobra.Command, inProject bool) ([]clients.Flag, error) {
 	var flags []clients.Flag
-	for _, name := range []string{"toolsets", "agent", "from", "agent-approvals", "home", "store", "key"} {
+	for _, name := range []string{"toolsets", "agent", "from", "agent-approvals", "trust-project", "home", "store", "key"} {
 		flag := cmd.Flag(name)
 		if !flag.Changed {
 			continue

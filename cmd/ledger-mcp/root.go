@@ -37,7 +37,7 @@ type group struct {
 func (a *app) groups() []group {
 	return []group{
 		{"Getting started", []*cobra.Command{
-			a.demoCommand(), a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.serveCommand(), a.callCommand(),
+			a.demoCommand(), a.initCommand(), a.allowCommand(), a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.serveCommand(), a.callCommand(),
 		}},
 		{"Proposals and reviews", a.ledgerCommands()},
 		{"Questions and approvals", []*cobra.Command{
@@ -77,6 +77,11 @@ func (a *app) root(args []string) *cobra.Command {
 			// A person may send either output to a file, as in `review > review.json`.
 			a.config.Terminal = isTerminal(a.in) && (isTerminal(a.out) || isTerminal(a.log))
 			a.config.Shells = agent.Shells(os.Getenv)
+			// No program that we start may inherit the key.
+			a.config.KeyText = os.Getenv(session.KeyTextVariable)
+			if err := os.Unsetenv(session.KeyTextVariable); err != nil {
+				return err
+			}
 			a.runner, err = tools.Open(a.config)
 			return err
 		},
@@ -91,6 +96,7 @@ func (a *app) root(args []string) *cobra.Command {
 	flags.StringVar(&a.config.Toolsets, "toolsets", tools.DefaultToolsets, "the `LIST` to serve; also team, skills, recall, or all")
 	flags.BoolVar(&a.config.AgentApprovals, "agent-approvals", false, "let the agent relay its person's decisions")
 	flags.BoolVar(&a.config.RequireTrusted, "require-trusted", false, "fail every entry that no trusted key signed")
+	flags.BoolVar(&a.config.TrustProject, "trust-project", false, "take the project's policy as allowed, on a machine with no person")
 	// A client starts the server for every session, and that needs no other command built.
 	root.SetArgs(args)
 	if len(args) > 0 && args[0] == "serve" {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"ledger-mcp/internal/home"
+	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/secret"
@@ -57,6 +58,8 @@ type Setup struct {
 	RootGiven bool
 	// Chain verifies the project's journal, and returns the number of its events.
 	Chain func(context.Context) (int64, error)
+	// Policy returns the project's policy, which is nil if there is none, and whether the person has allowed it.
+	Policy func(context.Context) (t *repopolicy.Target, allowed bool, err error)
 	// Hub asks the project's hub who we are. It returns "" if none was joined.
 	Hub func(context.Context) (string, error)
 }
@@ -65,7 +68,7 @@ type Setup struct {
 func (s Setup) Examine(ctx context.Context) (*Report, error) {
 	parts := []func(context.Context) []Check{s.project, s.git, s.keys}
 	if s.Project != nil {
-		parts = append(parts, s.store, s.landing, s.chain, s.entries, s.mirrors, s.hub)
+		parts = append(parts, s.store, s.landing, s.chain, s.policy, s.entries, s.mirrors, s.hub)
 	}
 	report := &Report{s.Version, together(append(parts, s.clients), func(part func(context.Context) []Check) []Check { return part(ctx) })}
 	if err := ctx.Err(); err != nil {

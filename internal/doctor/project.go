@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/worktree"
@@ -116,7 +117,10 @@ func (s Setup) chain(ctx context.Context) []Check {
 }
 
 func (s Setup) entries(context.Context) []Check {
-	trust, _ := s.Home.Trust() // the key's check reports a failure
+	// The checks of the key and of the policy report a failure to read these.
+	trust, _ := s.Home.Trust()
+	allowances, _ := home.ReadAllowances(s.Project.Dir(s.Home.Dir))
+	trust, _ = allowances.Policy().AddSigners(trust)
 	inbox, err := ledger.Ledger{Store: s.Project.Store, Trust: trust}.Inbox()
 	if err != nil {
 		return refused("ledger", Fail, err, "Fix the store.")

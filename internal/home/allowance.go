@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/fault"
 )
 
 // The kinds of [Allowance].
@@ -44,7 +47,7 @@ type Allowances []Allowance
 func ReadAllowances(dir string) (Allowances, error) {
 	var all Allowances
 	if _, err := tree.LoadJSON(dir, allowancesName, &all); err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, allowancesName), err)
+		return nil, fault.New(fault.IO, "%s: %v", filepath.Join(dir, allowancesName), err).WithHint("Delete that file, and run `ledger-mcp allow` again.")
 	}
 	return all, nil
 }
@@ -84,6 +87,22 @@ func (all Allowances) Cover(wanted Allowance) bool {
 // With returns the allowances with given in place of an earlier one for the same thing.
 func (all Allowances) With(given Allowance) Allowances {
 	return append(slices.DeleteFunc(slices.Clone(all), given.replaces), given)
+}
+
+// AddSigners returns the home's trust with the allowance's signers added. The home's wins on a name.
+func (a Allowance) AddSigners(trust kernel.Trust) (kernel.Trust, error) {
+	file, now := []byte(strings.Join(a.Signers, "\n")), time.Now()
+	grants, err := kernel.ParseSigners(file, now)
+	if err != nil {
+		return kernel.Trust{}, fmt.Errorf("%s: %w", allowancesName, err)
+	}
+	for _, grant := range grants {
+		grant.Fallback = true
+		trust.Grants = append(trust.Grants, grant)
+	}
+	signoffKeys, err := kernel.ParseSignoffKeys(file, now)
+	trust.SignoffKeys = append(trust.SignoffKeys, signoffKeys...)
+	return trust, err
 }
 
 func (a Allowance) replaces(earlier Allowance) bool {

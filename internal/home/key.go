@@ -2,6 +2,7 @@
 //
 //	id_ed25519       the signing key, in OpenSSH's format, made on first use
 //	allowed_signers  whose keys speak for which authors, in OpenSSH's format
+//	projects/ID/allowances.json  what the person has allowed in one project
 //
 // The folder and its files are made owner-only. Reading creates nothing.
 package home
@@ -15,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
@@ -32,12 +34,20 @@ const keyName = "id_ed25519"
 type Home struct {
 	Dir     string
 	KeyFile string // if set, signs in place of the home's key
+	KeyText string // the same for a key that is in no file; KeyFile wins
 }
+
+// KeyTextVariable is the environment variable that gives [Home.KeyText].
+const KeyTextVariable = "LEDGER_MCP_KEY_TEXT"
 
 // Signer returns the key that signs. Processes that race to make it all get the same one.
 func (h Home) Signer() (ssh.Signer, error) {
 	if h.KeyFile != "" {
 		return readKey(h.KeyFile)
+	}
+	if h.KeyText != "" {
+		// Some stores of secrets hold only one line.
+		return parseKey(KeyTextVariable, []byte(strings.ReplaceAll(strings.TrimSpace(h.KeyText), `\n`, "\n")))
 	}
 	file := filepath.Join(h.Dir, keyName)
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
@@ -66,12 +76,16 @@ func readKey(file string) (ssh.Signer, error) {
 		return nil, fault.New(BadKey, "the signing key cannot be read: %v", err).
 			WithHint("Give --key a private key file, or leave it out to use the home's key.")
 	}
+	return parseKey(file, data)
+}
+
+func parseKey(source string, data []byte) (ssh.Signer, error) {
 	if last := lastKey.Load(); last != nil && bytes.Equal(last.file, data) {
 		return last.key, nil
 	}
 	key, err := ssh.ParsePrivateKey(data)
 	if err != nil {
-		return nil, fault.New(BadKey, "%s cannot sign: %v", file, err).
+		return nil, fault.New(BadKey, "%s cannot sign: %v", source, err).
 			WithHint("Use a private key without a passphrase, as `ssh-keygen -t ed25519 -N ''` makes.")
 	}
 	lastKey.Store(&parsedKey{data, key})
@@ -88,15 +102,16 @@ type parsedKey struct {
 
 // ownKeys returns the fingerprints of the person's keys that exist.
 func (h Home) ownKeys() ([]string, error) {
-	var files, own []string
-	if h.KeyFile != "" {
-		files = append(files, h.KeyFile)
+	var homes []Home
+	if h.KeyFile != "" || h.KeyText != "" {
+		homes = append(homes, h)
 	}
 	if _, err := os.Stat(filepath.Join(h.Dir, keyName)); !errors.Is(err, fs.ErrNotExist) {
-		files = append(files, filepath.Join(h.Dir, keyName))
+		homes = append(homes, Home{KeyFile: filepath.Join(h.Dir, keyName)})
 	}
-	for _, file := range files {
-		key, err := readKey(file)
+	var own []string
+	for _, one := range homes {
+		key, err := one.Signer()
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package repopolicy
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"ledger-mcp/internal/git"
@@ -68,6 +69,11 @@ func (b *branches) add(commit, ref, symref string, checkedOut bool) {
 
 // tip returns the commit of a local branch, or else of a remote's, or else "".
 func (b *branches) tip(name string) string { return cmp.Or(b.local[name], b.tracked[name]) }
+
+// likelyTargets lists the branches that may have the project's policy, the likeliest first.
+func (b *branches) likelyTargets() []string {
+	return slices.Concat(b.defaults, []string{"main", "master", b.current})
+}
 
 // checkName refuses what cannot be the name of a branch to land on.
 func (b *branches) checkName(ctx context.Context, dir, name string) error {

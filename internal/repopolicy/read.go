@@ -40,13 +40,14 @@ func gitIn(dir string) git.Command {
 // At returns the policy of a commit or tree of the repository at dir, or nil if
 // it has none. A policy with no file of signers lists nobody.
 func At(ctx context.Context, dir, commit string) (*Policy, error) {
-	listed, err := gitIn(dir).Files(ctx, "--full-tree", "-t", "--end-of-options", commit, policy.File, policy.SignersFile)
+	listed, err := gitIn(dir).Files(ctx, "--full-tree", "-t", "--end-of-options", commit, policy.Dir, policy.File, policy.SignersFile)
 	if err != nil {
 		return nil, err
 	}
 	var files []git.File
 	for _, file := range listed {
 		switch {
+		case file.Path != policy.Dir && file.Path != policy.File && file.Path != policy.SignersFile:
 		case file.Path == policy.Dir && file.Folder:
 		case file.Path == policy.Dir && file.Regular:
 			return nil, nil // some other program's file

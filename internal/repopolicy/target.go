@@ -3,7 +3,6 @@ package repopolicy
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
@@ -26,6 +25,8 @@ type Target struct {
 	Source string
 	// Diverged is set if that is not the project's own policy, but one that Branch has changed.
 	Diverged bool
+	// ProjectSource is then the branch that has the project's own, if any does.
+	ProjectSource string
 }
 
 // Resolve returns the target of a landing: onto if it is given, else the
@@ -64,6 +65,20 @@ func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error)
 	return t, r.preferOwn(ctx, t)
 }
 
+// DefaultBranch returns the branch on which a project's work most likely lands, or "" if none is likely.
+func DefaultBranch(ctx context.Context, dir string) (string, error) {
+	b, err := readBranches(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range b.likelyTargets() {
+		if b.tip(name) != "" {
+			return name, nil
+		}
+	}
+	return b.current, nil
+}
+
 type resolver struct {
 	dir string
 	*branches
@@ -81,7 +96,7 @@ func (r resolver) at(ctx context.Context, commit string) (*Policy, error) {
 
 // projectPolicy finds the project's own policy. Branch is set if that names a target.
 func (r resolver) projectPolicy(ctx context.Context, remembered string) (*Target, error) {
-	candidates := slices.Concat(r.defaults, []string{"main", "master", r.current})
+	candidates := r.likelyTargets()
 	if r.tip(remembered) != "" {
 		candidates = []string{remembered}
 	}
@@ -119,7 +134,7 @@ func (r resolver) preferOwn(ctx context.Context, t *Target) error {
 	}
 	own, err := r.at(ctx, t.Commit)
 	if own != nil && !same(own, t.Policy) {
-		t.Policy, t.Source, t.Diverged = own, t.Branch, true
+		t.Policy, t.Source, t.Diverged, t.ProjectSource = own, t.Branch, true, t.Source
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package repopolicy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -77,7 +78,9 @@ func (t Terms) Describe() string {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(frame.Line(fmt.Sprintf(format, args...)) + "\n") }
 	p := t.Policy
-	line("From %s in commit %.12s %s", policy.File, p.Commit, t.Source)
+	if p.Commit != "" {
+		line("From %s in commit %.12s of %s.", policy.File, p.Commit, cmp.Or(t.Source, "HEAD"))
+	}
 	if len(p.Checks) == 0 {
 		line("No command will run.")
 	} else {
@@ -100,8 +103,8 @@ func (t Terms) Describe() string {
 	if len(t.MirrorURLs) == 0 {
 		line("Nothing will be published.")
 	} else {
-		line("Once a change is committed, a sync will publish its proposal, reviews, records and earlier rejections")
-		line("to everyone who can read the branch %s of:", EvidenceBranch)
+		line("A sync will publish each committed change's proposal, reviews, records and earlier rejections,")
+		line("and all entries addressed outside this project, to whoever can read the branch %s of:", EvidenceBranch)
 	}
 	for _, url := range t.MirrorURLs {
 		line("  * %s (%s)", url, p.Mirror)

@@ -14,7 +14,7 @@ import (
 // Keys returns the person's keys and trust.
 func (s *Session) Keys() (home.Home, error) {
 	dir, err := s.Home()
-	return home.Home{Dir: dir, KeyFile: s.Config.Key}, err
+	return home.Home{Dir: dir, KeyFile: s.Config.Key, KeyText: s.Config.KeyText}, err
 }
 
 // Verifier judges entries by whom the person trusts now. It has no store, so it needs no project.
@@ -35,6 +35,9 @@ func (s *Session) Ledger() (ledger.Ledger, error) {
 		return ledger.Ledger{}, err
 	}
 	l, err := s.Verifier()
+	if err == nil {
+		l.Trust, err = s.withProjectSigners(l.Trust)
+	}
 	l.Store, l.History = project.Store, s.history
 	return l, err
 }

@@ -88,7 +88,7 @@ func (s *Session) FindLink(wanted func(*hub.Profile) bool) (*Link, error) {
 
 // hubKey returns the key that goes with a token.
 func (s *Session) hubKey(l *Link, secrets hub.Secrets) (ssh.Signer, error) {
-	keys := home.Home{Dir: l.Home, KeyFile: s.Config.Key}
+	keys := home.Home{Dir: l.Home, KeyFile: s.Config.Key, KeyText: s.Config.KeyText}
 	if secrets.KeyDir != "" {
 		keys = home.Home{Dir: filepath.Join(l.Dir(l.Home), secrets.KeyDir)}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/kernel"
 )
 
 // A Target is a place to land, with what the person has allowed of its policy.
@@ -47,38 +48,70 @@ func (s *Session) Allow(ctx context.Context, given home.Allowance) error {
 	return s.EditAllowances(ctx, func(all home.Allowances) home.Allowances { return all.With(given) })
 }
 
+// withProjectSigners adds to the home's trust the signers of a policy that is allowed.
+func (s *Session) withProjectSigners(trust kernel.Trust) (kernel.Trust, error) {
+	if !s.Config.TrustProject {
+		given, err := s.Allowances()
+		if err != nil {
+			return trust, err
+		}
+		return given.Policy().AddSigners(trust)
+	}
+	if s.trusted.Load() == nil {
+		// A policy that cannot be read grants nothing, and the verbs that need it say why.
+		_, _ = s.Target(context.Background(), "")
+		s.trusted.CompareAndSwap(nil, &home.Allowance{})
+	}
+	return s.trusted.Load().AddSigners(trust)
+}
+
 // Target returns where a landing goes, and the policy that governs it; onto may
 // be empty. It never asks. It ends the trust in signers whom the project's
 // policy has dropped, so call [Session.Ledger] after it.
 func (s *Session) Target(ctx context.Context, onto string) (*Target, error) {
-	project, err := s.Project()
+	t, given, err := s.readTarget(ctx, onto)
 	if err != nil {
 		return nil, err
 	}
-	if !project.Git {
-		return &Target{Target: &repopolicy.Target{}, Allowed: true}, nil
-	}
-	given, err := s.Allowances()
-	if err != nil {
-		return nil, err
-	}
-	resolved, err := repopolicy.Resolve(ctx, project.Root, onto, given.Policy().Subject)
-	if err != nil {
-		return nil, err
-	}
-	t := &Target{Target: resolved, Allowed: true}
-	if t.Policy != nil {
-		terms, err := repopolicy.TermsOf(ctx, project.Root, resolved)
-		if err != nil {
+	project := t
+	if t.Diverged && t.ProjectSource == "" {
+		project = &Target{}
+	} else if t.Diverged {
+		if project, _, err = s.readTarget(ctx, t.ProjectSource); err != nil {
 			return nil, err
 		}
-		t.Allowance = AllowanceFor(terms)
-		t.Allowed = s.Config.TrustProject || given.Cover(t.Allowance)
 	}
-	if t.Diverged {
-		return t, nil
+	if s.Config.TrustProject {
+		s.trusted.Store(&project.Allowance)
 	}
-	return t, s.followPolicy(ctx, given.Policy(), t.Allowance)
+	return t, s.followPolicy(ctx, given, project.Allowance)
+}
+
+// PeekTarget is [Session.Target] for the default branch, and changes nothing.
+func (s *Session) PeekTarget(ctx context.Context) (*Target, error) {
+	t, _, err := s.readTarget(ctx, "")
+	return t, err
+}
+
+// readTarget also returns the allowance that was given for the project's policy.
+func (s *Session) readTarget(ctx context.Context, onto string) (*Target, home.Allowance, error) {
+	t := &Target{Target: &repopolicy.Target{}, Allowed: true}
+	project, err := s.Project()
+	if err != nil || !project.Git {
+		return t, home.Allowance{}, err
+	}
+	all, err := s.Allowances()
+	if err != nil {
+		return nil, home.Allowance{}, err
+	}
+	given := all.Policy()
+	if t.Target, err = repopolicy.Resolve(ctx, project.Root, onto, given.Subject); err != nil || t.Policy == nil {
+		return t, given, err
+	}
+	terms, err := repopolicy.TermsOf(ctx, project.Root, t.Target)
+	t.Allowance = AllowanceFor(terms)
+	t.Allowed = all.Cover(t.Allowance) || s.Config.TrustProject && !t.Diverged
+	return t, given, err
 }
 
 // AllowanceFor returns the allowance that a policy needs.

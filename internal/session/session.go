@@ -7,8 +7,10 @@ import (
 	"crypto/rand"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/journal"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/workspace"
@@ -17,10 +19,14 @@ import (
 	"ledger-mcp/kernel/state"
 )
 
+// KeyTextVariable is the environment variable that gives [Config.KeyText].
+const KeyTextVariable = home.KeyTextVariable
+
 // Config is what a process was started with. Empty fields take their defaults.
 type Config struct {
 	Root, Store, Home string
 	Agent, From, Key  string
+	KeyText           string // a private key, which must never be written or shown
 	Toolsets          string
 	AgentApprovals    bool
 	RequireTrusted    bool
@@ -39,9 +45,11 @@ type Session struct {
 	// Enrolled and Online have the names that this process has put on a roster, and announced to the team.
 	Enrolled, Online OncePerName
 
-	events     []state.Reducer
-	entries    ledger.Cache
-	hub        connection
+	events  []state.Reducer
+	entries ledger.Cache
+	hub     connection
+	// trusted stands in for the allowance of the project's policy under [Config.TrustProject]. It is never saved.
+	trusted    atomic.Pointer[home.Allowance]
 	remembered sync.Once
 	hidden     sync.Once
 	origin     struct {

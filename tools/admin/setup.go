@@ -9,6 +9,7 @@ import (
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/doctor"
+	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 )
@@ -111,6 +112,13 @@ func examine(ctx context.Context, c *verb.Call, _ verb.None) (*doctor.Report, er
 	setup := doctor.Setup{
 		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "",
 		Chain: func(ctx context.Context) (int64, error) { return countVerified(ctx, c) },
+		Policy: func(ctx context.Context) (*repopolicy.Target, bool, error) {
+			t, err := c.PeekTarget(ctx)
+			if err != nil {
+				return nil, false, err
+			}
+			return t.Target, t.Allowed, nil
+		},
 		Hub: func(ctx context.Context) (string, error) {
 			hub, _, err := ReadHub(ctx, c)
 			if hub == nil {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -68,10 +69,24 @@ func requireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.
 	return target, q, c.Allow(ctx, wanted)
 }
 
+// pendingError is a refusal that lasts until the person answers a question.
+type pendingError struct {
+	error
+	question string
+}
+
+func (e pendingError) Unwrap() error { return e.error }
+
+// PendingAllowance returns the id of the question that err waits for, if that asks to allow a policy, and else "".
+func PendingAllowance(err error) string {
+	pending, _ := errors.AsType[pendingError](err)
+	return pending.question
+}
+
 func errNotAllowed(q gate.Question) error {
 	if q.Status == gate.Pending {
-		return fault.New(gate.HumanRequired, "a person has yet to allow this repository's policy (%s)", q.ID).
-			WithHint("%s Then call again.", verb.WhereToAnswer(q.ID))
+		refusal := fault.New(gate.HumanRequired, "a person has yet to allow this repository's policy (%s)", q.ID)
+		return pendingError{refusal.WithHint("%s Then call again.", verb.WhereToAnswer(q.ID)), q.ID}
 	}
 	message := "the person did not allow this repository's policy"
 	if note := verb.NoteOf(q); note != "" {

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
+	"ledger-mcp/tools/admin"
+)
+
+func (a *app) allowCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "allow", Short: "Let the repository's policy run its checks, trust its signers and publish", Args: cobra.NoArgs}
+	onto := cmd.Flags().String("onto", "", "the `BRANCH` whose policy to allow (default: the target)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.allow(cmd.Context(), *onto) }
+	cmd.AddCommand(
+		personCommand(a, &cobra.Command{Use: "list", Short: "List what you have allowed in this project", Args: cobra.NoArgs},
+			admin.ListAllowances, noArgs, printAllowances),
+		personCommand(a, &cobra.Command{Use: "revoke [KIND|BRANCH]", Short: "Take back one allowance, or all in this project", Args: cobra.MaximumNArgs(1)},
+			admin.RevokeAllowances, firstWord, func(p *printer, revoked *admin.Allowances) {
+				for _, one := range revoked.Allowances {
+					p.line(plain, "Revoked %s %s", one.Kind, one.Subject)
+				}
+			}))
+	return cmd
+}
+
+// allow shows the person what the policy grants, and keeps their yes.
+func (a *app) allow(ctx context.Context, onto string) (err error) {
+	wanted, err := admin.ShowAllowance.Run(ctx, a.runner.PersonCall(), onto)
+	if err != nil {
+		return err
+	}
+	person := a.person()
+	if person == nil {
+		return fault.New(gate.HumanRequired, "allow must show you what it allows").WithHint("Run it without redirecting its output.")
+	}
+	defer func() { err = errors.Join(err, person.flush()) }()
+	person.block(wanted.Allowance.Shown)
+	if wanted.Given {
+		person.line(green, "You have allowed this already.")
+		return nil
+	}
+	word, err := person.read(ctx, "Allow this? [y/N]: ")
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !strings.EqualFold(word, "y") && !strings.EqualFold(word, "yes") {
+		person.line(plain, "Not allowed.")
+		return errSilent
+	}
+	if _, err := admin.Allow.Run(ctx, a.runner.PersonCall(), wanted.Allowance); err != nil {
+		return err
+	}
+	person.line(green, "Allowed, until its signers, checks or mirror change.")
+	return nil
+}
+
+func printAllowances(p *printer, list *admin.Allowances) {
+	for _, one := range list.Allowances {
+		p.write(bold, "%s %s", one.Kind, one.Subject)
+		p.line(dim, "  given %s", one.GivenAt.Local().Format("2006-01-02 15:04"))
+		p.block(one.Shown)
+	}
+	p.endOfPage(len(list.Allowances), "", "You have allowed nothing in this project.")
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/policy"
+	"ledger-mcp/tools/admin"
+)
+
+// initialized is what init wrote, how its check ended on HEAD, and the commands that come next.
+type initialized struct {
+	*admin.Initialized
+	Commit string `json:"commit"`
+	CI     string `json:"ci"`
+}
+
+func (a *app) initCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "init", Short: "Write the repository's policy, with your key and its test command", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		written, err := admin.Init.Run(cmd.Context(), a.runner.PersonCall(), verb.None{})
+		if err != nil {
+			return report(a, *asJSON, nil, err, printInitialized)
+		}
+		r := &initialized{
+			Initialized: written,
+			Commit:      fmt.Sprintf(`git add %s && git commit -m "Add a landing policy" %[1]s`, policy.Dir),
+			CI:          fmt.Sprintf("ledger-mcp audit %s/%s..HEAD", cmp.Or(written.Mirror, "origin"), cmp.Or(written.Target, "main")),
+		}
+		return report(a, *asJSON, r, err, printInitialized)
+	}
+	return cmd
+}
+
+func printInitialized(p *printer, r *initialized) {
+	p.line(green, "Wrote %s.", strings.Join(r.Files, " and "))
+	p.block(r.Grants)
+	if r.Allowed {
+		p.line(plain, "You have allowed this; `ledger-mcp allow revoke` takes that back.")
+	} else {
+		p.line(yellow, "This is an agent's shell, so a person has yet to run `ledger-mcp allow`.")
+	}
+	if r.Check == nil {
+		p.line(yellow, "No test command was found in HEAD. Add yours to %s.", policy.File)
+	}
+	p.heading(1, "Commit it, from the project's root. It takes effect once it is on "+cmp.Or(r.Target, "the target")+":")
+	p.line(cyan, "  %s", r.Commit)
+	p.heading(1, "In CI, on each pull request, in a full clone with all branches (fetch-depth: 0):")
+	p.line(cyan, "  %s", r.CI)
+}

@@ -1,0 +1,57 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/kernel/policy"
+)
+
+func (s Setup) policy(ctx context.Context) []Check {
+	const name = "policy"
+	t, allowed, err := s.Policy(ctx)
+	if err != nil {
+		return refused(name, Fail, err, "Fix the policy, and commit it.")
+	}
+	drafted, err := s.draftPolicy()
+	switch {
+	case err != nil:
+		return finding(name, Warn, "Fix the file before you commit it.", "in the work tree, %v", err)
+	case t.Policy == nil && drafted:
+		return finding(name, Warn, "Commit "+policy.Dir+" on the target branch.", "%s has no effect yet", policy.File)
+	case t.Policy == nil:
+		return passed(name, "none; `ledger-mcp init` writes one")
+	case !allowed:
+		return finding(name, Warn, "Run `ledger-mcp allow`.", "that of %s is not allowed as it now stands, so nothing lands", t.Source)
+	}
+	urls, _ := repopolicy.RemoteURLs(ctx, s.Project.Root, t.Policy.Mirror) // Reading the policy has just run the same.
+	if t.Policy.Mirror != "" && len(urls) == 0 {
+		return finding(name, Warn, "Run `git remote add "+shellWord(t.Policy.Mirror)+" URL`.", "its mirror %s is no remote of this clone, so no evidence is published", t.Policy.Mirror)
+	}
+	return passed(name, "that of %s is allowed; checks: %d, signers: %d", t.Source, len(t.Policy.Checks), len(t.Policy.Trust.Grants))
+}
+
+// draftPolicy reports whether the work tree has a policy, and what is wrong with it. That one governs nothing.
+func (s Setup) draftPolicy() (bool, error) {
+	var files [2][]byte
+	for i, name := range []string{policy.File, policy.SignersFile} {
+		path := filepath.Join(s.Project.Root, filepath.FromSlash(name))
+		info, err := os.Lstat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if files[i], err = os.ReadFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return true, err
+		}
+	}
+	if files[0] == nil {
+		return false, nil
+	}
+	_, err := policy.Parse(files[0], files[1], time.Now())
+	return true, err
+}
