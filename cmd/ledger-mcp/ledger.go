@@ -19,7 +19,7 @@ import (
 
 func (a *app) ledgerCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.proposeCommand(), a.reviewCommand(), a.landCommand(), a.withdrawCommand(), a.dismissCommand(), a.listCommand(), a.syncCommand(),
+		a.proposeCommand(), a.reviewCommand(), a.checksCommand(), a.landCommand(), a.withdrawCommand(), a.dismissCommand(), a.listCommand(), a.syncCommand(),
 		entryCommand(a, ledger.Verify.Run, "verify", "Check an entry's digest and signature; prints JSON", nil),
 		entryCommand(a, ledger.Apply.Run, "apply", "Print a verified proposal's diff as JSON, and change nothing", nil),
 		entryCommand(a, showEntry, "show", "Read a verified entry, with its reviews and its diff", printShown),

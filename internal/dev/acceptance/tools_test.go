@@ -100,6 +100,12 @@ func (t *tour) defaults(p *rig.Project, self string) {
 	t.ok("packet_ingest", rig.Args{"packet": rig.Args{"format": "mathbox-deferred-v1", "base": base, "artifacts": []string{}, "index_append": nil, "proposals": claim("A")}})
 	t.ok("claim_record", rig.Args{"proposals": claim("B")})
 	t.ok("claim_status", rig.Args{}).Want("claims.1.id", "B")
+
+	p.Write(".ledger/policy.toml", "[[check]]\nname = 'files'\nrun = ['git', 'ls-files']\n")
+	p.Commit()
+	added := peer.Call("ledger_propose", rig.Args{"to": "any", "title": "Add", "rationale": "It lacks", "diff": rig.AddFile("added", "x")}).OK().Get("id")
+	peer.Call("ledger_check", rig.Args{"id": added}).OK() // whose person allows the policy
+	t.ok("ledger_check", rig.Args{"id": added}).Want("status", "passed")
 }
 
 // optional calls each tool of the toolsets that are off by default.
@@ -144,12 +150,12 @@ func TestClaudeCallsEveryDefaultTool(t *testing.T) {
 }
 
 // Codex wants a person's leave for a tool that overwrites files or reaches another machine.
-// The manual's lines give it for those two, and the whole tour shows that no other needs it.
+// The manual's lines give it for those, and the whole tour shows that no other needs it.
 func TestCodexExecCallsEveryDefaultTool(t *testing.T) {
 	offline(t, func() {
 		p := installed(t, "codex")
 		s := codexExec(t, p, openAI{})
-		for _, tool := range []string{"ledger_land", "ledger_sync"} {
+		for _, tool := range []string{"ledger_check", "ledger_land", "ledger_sync"} {
 			rig.Contains(t, string(s.Call(tool, rig.Args{}).Raw), "approval")
 		}
 		s.finish()

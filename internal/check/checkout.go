@@ -1,0 +1,263 @@
+package check
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ledger-mcp/internal/filelock"
+	"ledger-mcp/internal/sandbox"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/digest"
+)
+
+// A checkout is a lane's folder while one job has it. Between runs its work folder
+// holds a tree's files and no others, and the folders to keep lie beside it.
+type checkout struct {
+	project worktree.Project
+	job     Job
+	folders sandbox.Folders
+	lock    *filelock.Lock
+}
+
+// openCheckout waits until the job's lane is free.
+func (r Runner) openCheckout(ctx context.Context, job Job) (*checkout, error) {
+	lock, err := r.lock(ctx, string(job.Lane))
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.EvalSymlinks(r.Dir)
+	dir = filepath.Join(dir, string(job.Lane))
+	if err == nil && job.Lane == Stranger {
+		err = removeAll(dir) // in case the last job was killed
+	}
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		lock.Release()
+		return nil, err
+	}
+	return &checkout{r.Project, job, sandbox.Folders(dir), lock}, nil
+}
+
+// close frees the lane. It does nothing for nil.
+func (c *checkout) close() {
+	if c == nil {
+		return
+	}
+	if c.job.Lane == Stranger {
+		_ = removeAll(string(c.folders)) // The next job tries again.
+	}
+	c.lock.Release()
+}
+
+func (c *checkout) path(names ...string) string {
+	return filepath.Join(string(c.folders), filepath.Join(names...))
+}
+
+// Files and folders of a lane, beside those of its [sandbox.Folders].
+const (
+	cleanMark  = "clean"   // exists only while the work folder is as git wrote it
+	keptDir    = "kept"    // the folders to keep, between runs
+	touchedDir = "touched" // tracked files that a check wrote to, until they are compared
+)
+
+// prepare makes the work folder hold the job's tree and the kept folders, and returns the state of the tree's files.
+func (c *checkout) prepare(ctx context.Context) (snapshot, error) {
+	stale := []string{c.folders.Home(), c.folders.Temp(), c.path(touchedDir)}
+	if err := os.Remove(c.path(cleanMark)); errors.Is(err, fs.ErrNotExist) {
+		stale = append(stale, c.folders.Work(), c.folders.Work()+".index", c.folders.Work()+".index.lock") // A run was cut short.
+	} else if err != nil {
+		return nil, err
+	}
+	if err := removeAll(stale...); err != nil {
+		return nil, err
+	}
+	if err := c.write(ctx); err != nil {
+		return nil, err
+	}
+	before, err := takeSnapshot(c.folders.Work())
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range c.job.Keep {
+		if err := c.bringBack(name, before); err != nil {
+			return nil, err
+		}
+	}
+	return before, nil
+}
+
+// write puts the job's tree in the work folder.
+func (c *checkout) write(ctx context.Context) error {
+	trees, err := c.project.OpenTrees(ctx)
+	if err != nil {
+		return err
+	}
+	defer trees.Close()
+	merged := worktree.Merged{Tree: c.job.Tree, Commit: c.job.Onto}
+	if c.job.Patch != nil {
+		if merged, err = trees.Merge(ctx, c.job.Onto, c.job.Patch); err != nil {
+			return err
+		}
+	}
+	if merged.Tree != c.job.Tree {
+		return fmt.Errorf("merging onto %s gives the tree %s, not %s", c.job.Onto, merged.Tree, c.job.Tree)
+	}
+	if err := trees.Write(ctx, merged, worktree.Folder{Dir: string(c.folders), Name: filepath.Base(c.folders.Work())}); err != nil {
+		return err
+	}
+	// The project's objects are out of a check's reach, so its repository has the index and no history.
+	repo := filepath.Join(c.folders.Work(), ".git")
+	return errors.Join(
+		removeAll(filepath.Join(repo, "objects"), filepath.Join(repo, "shallow")), os.Mkdir(filepath.Join(repo, "objects"), 0o700),
+		os.WriteFile(filepath.Join(repo, "HEAD"), []byte("ref: refs/heads/check\n"), 0o600),
+	)
+}
+
+// keptPath is where a folder of the checkout lies between runs.
+func (c *checkout) keptPath(name string) string {
+	sum := digest.Parts(name)
+	return c.path(keptDir, sum[len(sum)-16:])
+}
+
+// bringBack moves a kept folder into the checkout, unless the tree has something in its place.
+func (c *checkout) bringBack(name string, tree snapshot) error {
+	if _, taken := tree[name]; taken || !c.leadsThroughFolders(name) {
+		return nil
+	}
+	if _, err := os.Lstat(c.keptPath(name)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return move(c.keptPath(name), filepath.Join(c.folders.Work(), name))
+}
+
+// putAway moves a folder to keep out of the checkout. One with tracked files is not kept.
+func (c *checkout) putAway(name string, tree snapshot) error {
+	path := filepath.Join(c.folders.Work(), name)
+	if _, tracked := tree[name]; tracked || !c.leadsThroughFolders(name) {
+		return nil
+	}
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := removeAll(c.keptPath(name)); err != nil {
+		return err
+	}
+	return move(path, c.keptPath(name))
+}
+
+// leadsThroughFolders reports whether every part of name that exists is a folder, and so no link that could lead out.
+func (c *checkout) leadsThroughFolders(name string) bool {
+	path := c.folders.Work()
+	for part := range strings.SplitSeq(name, "/") {
+		path = filepath.Join(path, part)
+		if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+			return errors.Is(err, fs.ErrNotExist)
+		}
+	}
+	return true
+}
+
+// restore undoes what a check did to the work folder, and returns the tracked files that it had changed.
+func (c *checkout) restore(ctx context.Context, before snapshot) (changed []string, err error) {
+	work := c.folders.Work()
+	if info, err := os.Lstat(work); err != nil || !info.IsDir() {
+		return []string{"."}, nil //nolint:nilerr // Only a check with no sandbox can do this. The next run starts afresh.
+	}
+	if err := os.Chmod(work, 0o700); err != nil {
+		return nil, err
+	}
+	for _, name := range c.job.Keep {
+		_ = c.putAway(name, before) // If the check made that impossible, the folder is swept away with the rest.
+	}
+	touched, changed, err := before.sweep(work)
+	if err != nil {
+		return nil, err
+	}
+	if len(touched)+len(changed) > 0 {
+		differing, err := c.compare(ctx, touched)
+		if err != nil {
+			return nil, err
+		}
+		changed = append(changed, differing...)
+	}
+	slices.Sort(changed)
+	for i, name := range changed {
+		changed[i] = strings.ToValidUTF8(name, "\uFFFD")
+	}
+	return changed, os.WriteFile(c.path(cleanMark), nil, 0o600)
+}
+
+// compare writes the tree again, and returns those of the touched files that had differed from it.
+// A generator that writes the same bytes has changed nothing.
+func (c *checkout) compare(ctx context.Context, touched []string) (differing []string, err error) {
+	for i, name := range touched {
+		if err := move(filepath.Join(c.folders.Work(), name), c.path(touchedDir, strconv.Itoa(i))); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.write(ctx); err != nil {
+		return nil, err
+	}
+	for i, name := range touched {
+		if !sameFile(filepath.Join(c.folders.Work(), name), c.path(touchedDir, strconv.Itoa(i))) {
+			differing = append(differing, name)
+		}
+	}
+	return differing, removeAll(c.path(touchedDir))
+}
+
+// sameFile reports whether git would store two files or links alike.
+func sameFile(a, b string) bool {
+	const stored = fs.ModeType | 0o100
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	if errA != nil || errB != nil || infoA.Mode()&stored != infoB.Mode()&stored || infoA.Size() != infoB.Size() {
+		return false
+	}
+	read := os.ReadFile
+	if !infoA.Mode().IsRegular() {
+		read = func(link string) ([]byte, error) {
+			target, err := os.Readlink(link)
+			return []byte(target), err
+		}
+	}
+	dataA, errA := read(a)
+	dataB, errB := read(b)
+	return errA == nil && errB == nil && bytes.Equal(dataA, dataB)
+}
+
+func move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// removeAll is [os.RemoveAll] that also removes read-only folders, such as Go's module cache has.
+func removeAll(paths ...string) error {
+	for _, path := range paths {
+		if os.RemoveAll(path) == nil {
+			continue
+		}
+		_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = os.Chmod(name, 0o700) // What stays in the way is reported below.
+			}
+			return nil
+		})
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
