@@ -19,6 +19,27 @@ func open(t *testing.T, p *rig.Project, agent string) *project.Project {
 	return opened
 }
 
+func TestReviseDependAndWithdraw(t *testing.T) {
+	p := rig.New(t)
+	open := rig.Value(project.Open(project.Options{Agent: "bot", Dir: p.Dir, Home: t.TempDir()}))
+	defer open.Close()
+	propose := func(proposal project.Proposal) project.Saved {
+		proposal.Rationale, proposal.Diff = "Why", rig.Retitle
+		return rig.Value(open.Propose(t.Context(), proposal))
+	}
+	bottom := propose(project.Proposal{To: "any", Title: "Bottom"}).Entry
+	top := propose(project.Proposal{To: "any", Title: "Top", DependsOn: []string{bottom.ID}}).Entry
+	if dry := propose(project.Proposal{Revises: top.ID, DependsOn: []string{}, DryRun: true}); dry.Entry != nil || dry.WouldSeal.Title != "Top" || dry.WouldSeal.DependsOn != nil {
+		t.Errorf("a dry run gave %+v", dry)
+	}
+	revision := propose(project.Proposal{Revises: top.ID}).Entry
+	if revision.Title != "Top" || revision.Revises != top.Digest || string(revision.DependsOn) != bottom.Digest {
+		t.Errorf("the revision is %+v", revision.Header)
+	}
+	rig.Must(t, open.Withdraw(t.Context(), revision.ID, "Not needed"))
+	p.Run("land", revision.ID, "--dry-run", "--json").JSON().Refused("ledger-withdrawn")
+}
+
 func TestAProgramAndTheCommandShareALedger(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)

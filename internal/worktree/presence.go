@@ -112,6 +112,9 @@ func (s search) inHistory(ctx context.Context) (rounds.Presence, error) {
 		return rounds.Unclear, nil
 	}
 	list := []string{"rev-list", "--parents", "--topo-order", "--max-count=" + strconv.Itoa(maxHistory), s.head}
+	if s.v != nil {
+		list = append(list, "^"+s.v.commit) // The change cannot be older than its base.
+	}
 	out, err := s.readIndex(ctx, append(list, pathspecs(s.patch.Names())...)...)
 	if err != nil {
 		return rounds.Unclear, err
