@@ -86,11 +86,11 @@ linters:
           files: ["$all", "!$test", "!**/internal/dev/**"]
           deny:
             - {pkg: ledger-mcp/internal/dev, desc: "it is for tests and benchmarks"}
-        sql-in-one-package:
-          files: ["$all", "!$test", "!**/internal/journal/**"]
+        sql-in-two-packages:
+          files: ["$all", "!$test", "!**/internal/journal/**", "!**/internal/ledger/index/**"]
           deny:
-            - {pkg: database/sql, desc: "SQL lives in internal/journal"}
-            - {pkg: modernc.org/sqlite, desc: "SQL lives in internal/journal"}
+            - {pkg: database/sql, desc: "SQL lives in internal/journal and internal/ledger/index"}
+            - {pkg: modernc.org/sqlite, desc: "SQL lives in internal/journal and internal/ledger/index"}
             - {pkg: github.com/jackc/pgx, desc: "SQL lives in internal/journal"}
     forbidigo:
       analyze-types: true

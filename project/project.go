@@ -15,6 +15,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools"
 	"ledger-mcp/tools/ledger"
 )
@@ -130,7 +131,11 @@ func (p *Project) Review(ctx context.Context, review Review) (Saved, error) {
 // List verifies every entry and returns where each proposal stands, sorted by
 // id. It fails if any file does not verify, since that may be a rejection.
 func (p *Project) List(ctx context.Context) ([]kernel.Standing, error) {
-	listed, err := ledger.List.Run(ctx, p.runner.PersonCall(), ledger.ListArgs{})
+	return p.list(ctx, ledger.ListArgs{})
+}
+
+func (p *Project) list(ctx context.Context, args ledger.ListArgs) ([]kernel.Standing, error) {
+	listed, err := ledger.List.Run(ctx, p.runner.PersonCall(), args)
 	if err != nil {
 		return nil, err
 	}
@@ -139,6 +144,12 @@ func (p *Project) List(ctx context.Context) ([]kernel.Standing, error) {
 		standings[i] = proposal.Standing
 	}
 	return standings, nil
+}
+
+// InState returns where each proposal in a state stands, sorted by id. It does not
+// read the whole ledger, so unlike [Project.List] it may miss a damaged file.
+func (p *Project) InState(ctx context.Context, state rounds.State) ([]kernel.Standing, error) {
+	return p.list(ctx, ledger.ListArgs{State: state})
 }
 
 // Entry returns the verified entry with the given id, and what is known of its

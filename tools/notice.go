@@ -26,15 +26,14 @@ func notice(ctx context.Context, c *verb.Call) string {
 	defer cancel()
 	c.TellHub(asking, c.Agent, hub.PingOp) // the reply brings the hub's counts
 	waiting := c.Waiting(ctx)
-	var brief ledger.Brief
-	_ = brief.Read(ctx, c) // status says what is wrong with the inbox
 	var parts []string
 	for _, kind := range []struct {
 		count      int
 		noun, next string
 	}{
 		{waiting.Answers, "answer", "status"},
-		{len(brief.Proposals) + brief.MoreProposals, "proposal", "status"},
+		{waiting.Reviews, "review", "status"},
+		{ledger.Count(ctx, c).Proposals, "proposal", "status"},
 		{waiting.Handoffs, "handoff", "handoff_inbox"},
 		{waiting.Messages, "message", "message_inbox"},
 		{waiting.Tasks, "task", "task_list"},

@@ -180,18 +180,9 @@ func (a *app) listCommand() *cobra.Command {
 	var dirs []string
 	cmd := toolCommand[ledger.ListArgs, ledger.Listed]{
 		use: "list", short: "Verify every entry and say where each proposal stands; prints JSON", tool: ledger.List, omit: []string{"dirs"},
-		example: "  ledger-mcp list --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
+		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
 		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "dirs", dirs) },
 	}.build(a)
 	cmd.Flags().StringArrayVar(&dirs, "dir", nil, "list this `DIR` in place of the project's ledger; repeat it for mirrors")
 	return cmd
-}
-
-func printProposals(p *printer, brief *ledger.Brief) {
-	p.heading(len(brief.Proposals), "Proposals to review (ledger-mcp show ID)")
-	for _, proposal := range brief.Proposals {
-		p.write(plain, "  %s  %s", proposal.ID, proposal.Title)
-		p.line(dim, "  %s to %s, signer %s", proposal.From, proposal.To, proposal.Signer)
-	}
-	p.more(brief.MoreProposals)
 }

@@ -27,6 +27,9 @@ func printSynced(p *printer, synced *ledger.Synced) {
 	for _, m := range synced.Mirrors {
 		p.write(bold, "%s", m.Name)
 		p.line(plain, ": sent %d, received %d", len(m.Sent), len(m.Received))
+		if m.RecordsSent+m.RecordsReceived > 0 {
+			p.line(dim, "  records: sent %d, received %d", m.RecordsSent, m.RecordsReceived)
+		}
 		each("sent", m.Sent)
 		each("received", m.Received)
 		each("does not verify", m.Invalid)

@@ -7,6 +7,7 @@ import (
 	"ledger-mcp/kernel/search"
 	"ledger-mcp/tools"
 	"ledger-mcp/tools/ask"
+	"ledger-mcp/tools/ledger"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -34,6 +35,24 @@ func printStatus(p *printer, status *tools.Briefing) {
 	p.heading(len(status.Problems), "Could not be read")
 	for _, problem := range status.Problems {
 		p.line(yellow, "  %s", problem)
+	}
+}
+
+func printProposals(p *printer, brief *ledger.Brief) {
+	list := func(heading string, proposals []ledger.Proposal, more int) {
+		p.heading(len(proposals), heading)
+		for _, proposal := range proposals {
+			p.write(plain, "  %s  %s", proposal.ID, proposal.Title)
+			p.line(dim, "  %s to %s, signer %s", proposal.From, proposal.To, proposal.Signer)
+		}
+		p.more(more)
+	}
+	list("Proposals to review (ledger-mcp show ID)", brief.Proposals, brief.MoreProposals)
+	list("Your proposals that need changes (ledger-mcp show ID)", brief.NeedsChanges, brief.MoreNeedsChanges)
+	list("Ready to land (ledger-mcp land ID)", brief.ReadyToLand, brief.MoreReadyToLand)
+	p.heading(len(brief.UnreadVerdicts), "Your proposals with unread verdicts (ledger-mcp show ID)")
+	for _, id := range brief.UnreadVerdicts {
+		p.line(plain, "  %s", id)
 	}
 }
 

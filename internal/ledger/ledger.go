@@ -4,6 +4,8 @@
 //	records/               what became of proposals
 //	mirrors/NAME/          our copy of what a mirror has held, in the same two folders
 //	receipts/              when each entry came, who minted it, and whether it may leave
+//	verdicts-read          the reviews that their proposals' authors have been given
+//	index/                 a cache of where to look; see [Index]
 //	quarantine/            files that a person set aside; never read
 //
 // The first three make up the inbox. An entry is saved as <id>.json, and a saved
@@ -42,6 +44,7 @@ type Ledger struct {
 	Store string
 	Trust kernel.Trust
 	Cache *Cache // optional
+	Index *Index // optional: without it, each use of the index opens it anew
 	// History, if set, reads the journal, for entries that have no receipt.
 	History func() (*History, error)
 }
@@ -140,13 +143,16 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 		return "", false, err
 	}
 	defer folder.Close()
+	if err := l.BeginReadList(); err != nil {
+		return "", false, err
+	}
 	// The receipt is readable before the entry is, and the two reach the disk side by
 	// side. If a power cut keeps only the entry, that has no receipt, and so stays.
 	synced, err := l.appendReceipts(newLine(ours, Receipt{At: time.Now(), Route: route, By: by}))
 	if err != nil {
 		return "", false, err
 	}
-	name, err := Put(folder, entry.ID, data)
+	name, err := l.put(folder, dir, entry.ID, data)
 	if err = errors.Join(err, synced()); err != nil {
 		return "", false, err
 	}
@@ -156,6 +162,22 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 // owns reports whether a row is of the project's own ledger, and not only of a mirror.
 func (l Ledger) owns(row Row) bool {
 	return slices.Contains(row.Dirs, l.Dir()) || row.Record && slices.Contains(row.Dirs, l.RecordsDir())
+}
+
+// put is [Put] in one of the store's own folders, logged for the index. The file
+// is prepared outside the folder, so that the folder changes only once.
+func (l Ledger) put(folder *tree.Tree, dir, id string, data []byte) (name string, err error) {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return Put(folder, id, data) // a link may lead to another disk
+	}
+	store, err := tree.Open(l.Store)
+	if err != nil {
+		return "", err
+	}
+	defer store.Close()
+	store.Scratch, store.Placing = ".", l.logged
+	name, err = Put(store, filepath.Base(dir)+"/"+id, data)
+	return filepath.Base(name), err
 }
 
 // Put writes data under the first name for stem that is free or already holds it.

@@ -34,15 +34,15 @@ func (r Row) concerns() []string {
 	return slices.DeleteFunc([]string{r.ID, r.Target, kernel.IDOf(r.Revises)}, func(id string) bool { return !kernel.IsID(id) })
 }
 
-func (k *links) about(id string) ([]Row, error) {
+func (k *links) about(id string) []Row {
 	rows := make([]Row, len(k.byID[id]))
 	for i, row := range k.byID[id] {
 		rows[i] = *row
 	}
-	return rows, nil
+	return rows
 }
 
-func (k *links) withChange(changeID string) ([]string, error) {
+func (k *links) withChange(changeID string) []string {
 	if k.byChange == nil {
 		var proposals []*Row
 		for id := range k.byID {
@@ -55,7 +55,7 @@ func (k *links) withChange(changeID string) ([]string, error) {
 			k.byChange[change] = append(k.byChange[change], proposals[i].ID)
 		}
 	}
-	return slices.Sorted(slices.Values(k.byChange[changeID])), nil
+	return slices.Sorted(slices.Values(k.byChange[changeID]))
 }
 
 // passingOn returns the verified proposal with this id if it could pass a

@@ -48,7 +48,7 @@ type Listing struct {
 	files  []Row
 	ledger Ledger
 	links  func() *links
-	graph  func() *rounds.Graph
+	graph  *rounds.Graph
 }
 
 // List verifies every *.json in dirs. What cannot be read makes a failing row.
@@ -62,14 +62,16 @@ func (l Ledger) Inbox() (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.newListing(dirs, l.scan(withRecords(dirs), true, nil)), nil
+	files := l.scan(withRecords(dirs), true, nil)
+	l.correctIndex(files)
+	return l.newListing(dirs, files), nil
 }
 
 // newListing resolves files, among which the records come last.
 func (l Ledger) newListing(dirs []string, files []Row) *Listing {
-	listing := &Listing{Dirs: dirs, Rows: files, files: files, ledger: l, Resolution: kernel.Resolve(reportsOf(files), l.Trust)}
+	listing := &Listing{Dirs: dirs, Rows: files, files: files, ledger: l, graph: rounds.New(reportsOf(files), l.Trust)}
 	listing.links = sync.OnceValue(func() *links { return newLinks(l, files) })
-	listing.graph = sync.OnceValue(func() *rounds.Graph { return rounds.New(reportsOf(files), l.Trust) })
+	listing.Resolution = listing.graph.Resolution
 	if first := slices.IndexFunc(files, func(r Row) bool { return r.Record }); first >= 0 {
 		listing.Rows = slices.Clip(files[:first])
 		for _, record := range collapse(files[first:]) {
@@ -87,7 +89,7 @@ func (l Ledger) newListing(dirs []string, files []Row) *Listing {
 }
 
 // Graph returns the listed proposals, linked by their revisions.
-func (l *Listing) Graph() *rounds.Graph { return l.graph() }
+func (l *Listing) Graph() *rounds.Graph { return l.graph }
 
 // reportsOf points into rows, so that [kernel.Resolve] fails those that share an id.
 func reportsOf(rows []Row) []*kernel.Report {

@@ -1,9 +1,6 @@
 package ledger
 
 import (
-	"slices"
-	"strings"
-
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
@@ -19,7 +16,13 @@ func (l Ledger) WholeID(start string) (string, error) {
 	if kernel.IsID(prefix) {
 		return prefix, nil
 	}
-	ids, err := l.idsStarting(prefix)
+	var ids []string
+	err := l.view(0, func(v *View) error {
+		if v.db != nil {
+			ids = v.db.IDsStarting(prefix)
+		}
+		return nil
+	})
 	switch {
 	case err != nil:
 		return "", err
@@ -29,21 +32,6 @@ func (l Ledger) WholeID(start string) (string, error) {
 		return "", fault.Invalid("Give more of the id.", "%s is the start of several ids: %s", start, frame.Summary(ids))
 	}
 	return ids[0], nil
-}
-
-func (l Ledger) idsStarting(prefix string) ([]string, error) {
-	inbox, err := l.Inbox()
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, row := range inbox.Rows {
-		if !row.Record && kernel.IsID(row.ID) && strings.HasPrefix(row.ID, prefix) {
-			ids = append(ids, row.ID)
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids), nil
 }
 
 func errNoEntry(id string) error {

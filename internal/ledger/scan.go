@@ -2,11 +2,13 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -21,9 +23,7 @@ func (l Ledger) scan(folders []folder, mayBeAbsent bool, wanted func([]byte) boo
 	for _, f := range folders {
 		files, err := os.ReadDir(f.dir)
 		if err != nil && (!mayBeAbsent || !errors.Is(err, fs.ErrNotExist)) {
-			row := f.row(f.dir, 0)
-			row.Failure = &kernel.Failure{Name: "dir", Code: DirUnreadable, Detail: err.Error()}
-			rows = append(rows, row)
+			rows = append(rows, f.unreadable(err))
 		}
 		rows = slices.Grow(rows, len(files))
 		for _, file := range files {
@@ -66,6 +66,18 @@ func (f folder) row(name string, mode fs.FileMode) Row {
 		row.Failure = &kernel.Failure{Name: "file", Code: NotRegular, Detail: "it is a link, a folder or a device, not a regular file"}
 	}
 	return row
+}
+
+// unreadable returns the row of a folder that cannot be listed.
+func (f folder) unreadable(err error) Row {
+	row := f.row(f.dir, 0)
+	row.Failure = &kernel.Failure{Name: "dir", Code: DirUnreadable, Detail: err.Error()}
+	return row
+}
+
+// inListingOrder orders rows as a scan of the inbox does: the project's own first.
+func inListingOrder(a, b Row) int {
+	return cmp.Or(strings.Compare(a.Dirs[0], b.Dirs[0]), strings.Compare(a.File, b.File))
 }
 
 // verify fills in, on all processors, the rows that have not failed already.

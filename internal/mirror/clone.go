@@ -103,20 +103,21 @@ func (c clone) create(ctx context.Context) error {
 	return os.Rename(partial, c.dir)
 }
 
-// files lists the entries' files at a commit, with paths from the ledger folder.
-func (c clone) files(ctx context.Context, commit string) ([]git.File, error) {
+// files lists the files of entries and of records at a commit, by folder, with paths from there.
+func (c clone) files(ctx context.Context, commit string) (map[string][]git.File, error) {
 	if commit == "" {
 		return nil, nil
 	}
-	all, err := c.command().Files(ctx, commit, "--", "ledger", "ledger/")
-	var files []git.File
+	all, err := c.command().Files(ctx, commit, "--", entriesFolder, entriesFolder+"/", recordsFolder, recordsFolder+"/")
+	files := map[string][]git.File{}
 	for _, f := range all {
-		if f.Path == "ledger" && !f.Folder {
-			return nil, fault.New(ledger.DirUnreadable, "ledger in the mirror is not a folder").WithHint("Remove it there with git, or use another repository.")
+		folder, name, inside := strings.Cut(f.Path, "/")
+		if !inside && !f.Folder {
+			return nil, fault.New(ledger.DirUnreadable, "%s in the mirror is not a folder", folder).WithHint("Remove it there with git, or use another repository.")
 		}
-		f.Path = strings.TrimPrefix(f.Path, "ledger/")
-		if ledger.IsJSON(f.Path) {
-			files = append(files, f)
+		// The repository may have had a folder of records of its own before it held ours.
+		if f.Path = name; ledger.IsJSON(name) && (folder == entriesFolder || ledger.IsNamedLikeEntry(name)) {
+			files[folder] = append(files[folder], f)
 		}
 	}
 	return files, err
@@ -130,7 +131,7 @@ func (c clone) contents(ctx context.Context, files []git.File) ([][]byte, error)
 	return contents, err
 }
 
-// commit makes a commit on top of h that adds files, by name, to the ledger folder.
+// commit makes a commit on top of h that adds files, by path.
 func (c clone) commit(ctx context.Context, h head, files map[string][]byte) (head, error) {
 	message := fmt.Sprintf("Add %d to the ledger\n", len(files))
 	var script bytes.Buffer
@@ -139,7 +140,7 @@ func (c clone) commit(ctx context.Context, h head, files map[string][]byte) (hea
 		fmt.Fprintf(&script, "from %s\n", h.commit)
 	}
 	for name, data := range files {
-		fmt.Fprintf(&script, "M 100644 inline ledger/%s\ndata %d\n%s\n", name, len(data), data)
+		fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", name, len(data), data)
 	}
 	script.WriteString("\nget-mark :1\ndone\n")
 	// The force lets our scratch ref drop an attempt that lost its race. It is not a push.

@@ -1,12 +1,14 @@
 // Package mirror exchanges a project's entries with git repositories.
 //
-// A mirror holds entries as ledger/<id>.json on its default branch. Each has a
+// A mirror holds entries as ledger/<id>.json on its default branch, and records as
+// records/<id>.json. Each has a
 // folder in the store, mirrors/NAME:
 //
 //	url        where it is
 //	git/       a bare clone; nothing is ever checked out
 //	ledger/    our copy of each file, which package ledger reads
 //	seen.json  which of the mirror's blobs those copies came from
+//	records/, seen-records.json  the same for records
 //
 // Sending adds files in one commit on top of the mirror's latest, so there is
 // nothing to merge and nothing to force. Receiving only ever adds whole
@@ -105,7 +107,7 @@ func cleanURL(url string) (string, error) {
 }
 
 // Remove forgets a mirror. Our copies of its entries stop counting, and move
-// to the folder returned, if there were any.
+// to the folder returned, if there were any, with its records beside it.
 func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err error) {
 	dir, err := folderOf(l, name)
 	if err != nil {
@@ -117,11 +119,15 @@ func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err
 	}
 	defer lock.Release()
 	// Without this record, a removal that stops halfway is repaired by the next sync.
-	if err := os.RemoveAll(filepath.Join(dir, seenName)); err != nil {
+	if err := errors.Join(os.RemoveAll(filepath.Join(dir, entriesSeen)), os.RemoveAll(filepath.Join(dir, recordsSeen))); err != nil {
 		return "", err
 	}
+	records := ledger.RecordsBeside(l.MirrorDir(name))
 	if _, err := os.Stat(l.MirrorDir(name)); err == nil {
 		if kept, err = l.SetAside(l.MirrorDir(name)); err != nil {
+			return "", err
+		}
+		if err := os.Rename(records, ledger.RecordsBeside(kept)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 	}

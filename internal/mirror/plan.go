@@ -9,9 +9,10 @@ import (
 
 // A plan says which of the project's entries go where.
 type plan struct {
-	own    []ledger.Row            // the verified entries of the project's own ledger
-	routes map[string]ledger.Route // of those, by id
-	holds  map[string]bool         // the ids of all whole entries in the inbox
+	own     []ledger.Row            // the verified entries of the project's own ledger
+	records []ledger.Row            // and its own verified records
+	routes  map[string]ledger.Route // of those, by id
+	holds   map[string]bool         // the ids of all whole entries and verified records in the inbox
 }
 
 func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
@@ -33,12 +34,18 @@ func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
 		}
 		p.own, p.routes[row.ID] = append(p.own, row), receipt.Route
 	}
+	for _, row := range inbox.Records {
+		p.holds[row.ID] = true
+		if slices.Contains(row.Dirs, l.RecordsDir()) {
+			p.records = append(p.records, row)
+		}
+	}
 	return p, nil
 }
 
 // due returns the entries that belong on a mirror and were never seen there, and
 // those that are kept from it in doubt. A review goes where its proposal goes, if
-// we know of that; any other entry goes as its receipt says.
+// we know of that; any other entry goes as its receipt says. A record goes only with its proposal.
 func (p plan) due(there []sighting) (due, kept []ledger.Row) {
 	digests, bound := map[string]bool{}, map[string]bool{}
 	for _, f := range there {
@@ -60,6 +67,11 @@ func (p plan) due(there []sighting) (due, kept []ledger.Row) {
 			due = append(due, row)
 		case route != ledger.Stays:
 			kept = append(kept, row)
+		}
+	}
+	for _, row := range p.records {
+		if bound[row.Target] && !digests[row.Digest] {
+			due = append(due, row)
 		}
 	}
 	return due, kept

@@ -20,12 +20,23 @@ import (
 )
 
 const (
-	seenName = "seen.json"
+	entriesFolder, entriesSeen = "ledger", "seen.json"
+	// What was seen of records is kept apart, since a version that knows only entries may sync the same store.
+	recordsFolder, recordsSeen = "records", "seen-records.json"
 	// batchBytes is about how much is read from git, or sent in one commit, at a time.
 	batchBytes = 32 << 20
 	// writers lets the disk serve many small syncs at once.
 	writers = 16
 )
+
+// A part is a mirror's entries, or its records.
+type part struct {
+	folder, seenName string
+	dir              string // of our copies
+	copies           *tree.Tree
+	seen             seen
+	files            []git.File // at seen.Commit
+}
 
 // seen is what a mirror has held. It is saved after the copies that it names.
 type seen struct {
@@ -51,54 +62,68 @@ const (
 	altered = "altered"
 )
 
-func (s *session) load() error {
-	data, err := s.folder.Read(seenName, math.MaxInt32)
+func (s *session) load(part *part) error {
+	data, err := s.folder.Read(part.seenName, math.MaxInt32)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, &s.seen); err != nil {
-		return fmt.Errorf("%s of the mirror is damaged; remove the mirror and add it again: %w", seenName, err)
+	if err := json.Unmarshal(data, &part.seen); err != nil {
+		return fmt.Errorf("%s of the mirror is damaged; remove the mirror and add it again: %w", part.seenName, err)
 	}
 	return nil
 }
 
 // receive copies what is new at commit, and notes what is gone.
-func (s *session) receive(ctx context.Context, commit string) (err error) {
-	if s.files, err = s.clone.files(ctx, commit); err != nil || commit == s.seen.Commit {
+func (s *session) receive(ctx context.Context, commit string) error {
+	files, err := s.clone.files(ctx, commit)
+	if err != nil {
 		return err
 	}
-	known := make(map[string]bool, len(s.seen.Files))
-	for _, f := range s.seen.Files {
+	for _, part := range s.parts() {
+		part.files = files[part.folder]
+		if commit == part.seen.Commit || part == &s.records && len(part.files)+len(part.seen.Files) == 0 {
+			continue
+		}
+		if err := s.receivePart(ctx, part, commit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) receivePart(ctx context.Context, part *part, commit string) error {
+	known := make(map[string]bool, len(part.seen.Files))
+	for _, f := range part.seen.Files {
 		known[f.Blob] = true
 	}
 	var batch []git.File
 	size := 0
-	for i, f := range s.files {
+	for i, f := range part.files {
 		if !known[f.Object] {
 			known[f.Object] = true
 			batch, size = append(batch, f), size+f.Size
 		}
-		if len(batch) > 0 && (size > batchBytes || i == len(s.files)-1) {
-			if err := s.copyBatch(ctx, batch); err != nil {
+		if len(batch) > 0 && (size > batchBytes || i == len(part.files)-1) {
+			if err := s.copyBatch(ctx, part, batch); err != nil {
 				return err
 			}
 			batch, size = nil, 0
 		}
 	}
-	if err := s.noteLosses(); err != nil {
+	if err := s.noteLosses(part); err != nil {
 		return err
 	}
-	s.seen.Commit = commit
-	data, err := json.Marshal(s.seen)
+	part.seen.Commit = commit
+	data, err := json.Marshal(part.seen)
 	if err != nil {
 		return err
 	}
-	return s.folder.Replace(seenName, data, 0o600)
+	return s.folder.Replace(part.seenName, data, 0o600)
 }
 
-func (s *session) copyBatch(ctx context.Context, files []git.File) error {
+func (s *session) copyBatch(ctx context.Context, part *part, files []git.File) error {
 	unreadable := func(f git.File) bool { return !f.Regular || f.Size > paste.MaxBytes }
 	contents, err := s.clone.contents(ctx, slices.DeleteFunc(slices.Clone(files), unreadable))
 	if err != nil {
@@ -114,8 +139,8 @@ func (s *session) copyBatch(ctx context.Context, files []git.File) error {
 			data, contents = contents[0], contents[1:]
 		}
 		group.Go(func() (err error) {
-			reports[i] = kernel.Inspect(data)
-			sightings[i], err = copyFile(s.copies, f, data, reports[i])
+			reports[i] = ledger.Inspect(data, part == &s.records)
+			sightings[i], err = copyFile(part.copies, f, data, reports[i])
 			return errors.Join(err, ctx.Err())
 		})
 	}
@@ -125,15 +150,19 @@ func (s *session) copyBatch(ctx context.Context, files []git.File) error {
 	if err := s.ledger.NoteArrival(reports); err != nil {
 		return err
 	}
-	s.seen.Files = append(s.seen.Files, sightings...)
+	part.seen.Files = append(part.seen.Files, sightings...)
 	trust := s.ledger.Judge()
 	for i, f := range sightings {
-		if row := s.copyOf(f, trust.Judge(reports[i])); row.Untrusted() {
+		if row := part.copyOf(f, trust.Judge(reports[i])); row.Untrusted() {
 			s.result.untrusted = append(s.result.untrusted, row)
 		}
-		if f.ID == "" {
+		switch {
+		case f.ID == "":
 			s.result.Invalid = append(s.result.Invalid, f.Copy)
-		} else if !s.plan.holds[f.ID] {
+		case s.plan.holds[f.ID]:
+		case part == &s.records:
+			s.result.RecordsReceived++
+		default:
 			s.result.Received = append(s.result.Received, f.ID)
 		}
 	}
@@ -141,8 +170,8 @@ func (s *session) copyBatch(ctx context.Context, files []git.File) error {
 }
 
 // copyOf returns the row of our copy of a file.
-func (s *session) copyOf(f sighting, r kernel.Report) ledger.Row {
-	return ledger.Row{Report: r, File: f.Copy, Dirs: []string{s.ledger.MirrorDir(s.name)}}
+func (p *part) copyOf(f sighting, r kernel.Report) ledger.Row {
+	return ledger.Row{Report: r, File: f.Copy, Dirs: []string{p.dir}, Record: p.folder == recordsFolder}
 }
 
 // copyFile saves our copy of a mirror's file, which r describes.
@@ -170,19 +199,19 @@ func plainName(name string) string {
 
 // noteLosses marks the entries that the mirror no longer holds in any file or
 // layout, and forgets the bad files that it no longer holds.
-func (s *session) noteLosses() error {
+func (s *session) noteLosses(part *part) error {
 	blobs, names, entries, inUse := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, f := range s.files {
+	for _, f := range part.files {
 		blobs[f.Object], names[plainName(f.Path)] = true, true
 	}
-	for _, f := range s.seen.Files {
+	for _, f := range part.seen.Files {
 		if blobs[f.Blob] {
 			entries[f.Digest+f.Signature] = true
 		}
 		inUse[f.Copy] = inUse[f.Copy] || blobs[f.Blob] || f.ID != ""
 	}
 	var kept []sighting
-	for _, f := range s.seen.Files {
+	for _, f := range part.seen.Files {
 		wasLost := f.Lost != ""
 		switch {
 		case blobs[f.Blob], f.ID != "" && entries[f.Digest+f.Signature]:
@@ -190,7 +219,7 @@ func (s *session) noteLosses() error {
 		case f.ID == "":
 			// Once a bad copy was set aside, another file may have taken its name.
 			if !inUse[f.Copy] {
-				if err := s.copies.Remove(f.Copy); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				if err := part.copies.Remove(f.Copy); err != nil && !errors.Is(err, fs.ErrNotExist) {
 					return err
 				}
 			}
@@ -203,6 +232,6 @@ func (s *session) noteLosses() error {
 		s.result.NewlyLost = s.result.NewlyLost || f.Lost != "" && !wasLost
 		kept = append(kept, f)
 	}
-	s.seen.Files = kept
+	part.seen.Files = kept
 	return nil
 }

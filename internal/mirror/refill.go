@@ -18,14 +18,14 @@ func Refill(ctx context.Context, l ledger.Ledger, name string) (*Report, error) 
 
 // refills returns our copies of the lost entries that are to be sent again. A
 // copy that a person has set aside is left out.
-func (s *session) refills() []ledger.Row {
+func (s *session) refills(part *part) []ledger.Row {
 	var rows []ledger.Row
 	taken := map[string]bool{}
-	for _, f := range s.seen.Files {
+	for _, f := range part.seen.Files {
 		if !s.refill || f.Lost == "" || taken[f.Digest+f.Signature] {
 			continue
 		}
-		row := s.copyOf(f, kernel.Report{Header: kernel.Header{Digest: f.Digest}})
+		row := part.copyOf(f, kernel.Report{Header: kernel.Header{Digest: f.Digest}})
 		_, row.Report = ledger.Ledger{}.Open(row)
 		if row.OK() && ledger.SignatureOf(row.Report) == f.Signature {
 			rows, taken[f.Digest+f.Signature] = append(rows, row), true

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/tree"
 )
@@ -31,7 +30,10 @@ type Result struct {
 	Unsent   []string // due to this mirror, and not there
 	Invalid  []string // our copies of newly arrived files that are no whole entry
 
-	// Dropped and Altered are entries that the mirror once held. Our copies still
+	// Records are only counted.
+	RecordsSent, RecordsReceived int
+
+	// Dropped and Altered are entries and records that the mirror once held. Our copies still
 	// count. Only [Refill] sends them again: someone may have removed them for a reason.
 	Dropped, Altered []string
 	NewlyLost        bool // this sync was the first to see one of those
@@ -65,6 +67,11 @@ func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, erro
 	if err != nil {
 		return nil, err
 	}
+	if len(remotes) > 0 {
+		if err := l.BeginReadList(); err != nil {
+			return nil, err
+		}
+	}
 	plan, err := newPlan(l, inbox)
 	if err != nil {
 		return nil, err
@@ -78,9 +85,12 @@ func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, erro
 	var group sync.WaitGroup
 	for i, remote := range remotes {
 		s := &session{name: remote.Name, refill: remote.Name == refill, ledger: l, plan: plan, clone: cloneOf(l, remote)}
+		s.entries = part{folder: entriesFolder, seenName: entriesSeen, dir: l.MirrorDir(s.name)}
+		s.records = part{folder: recordsFolder, seenName: recordsSeen, dir: ledger.RecordsBeside(s.entries.dir)}
 		group.Go(func() { report.Mirrors[i] = s.sync(ctx) })
 	}
 	group.Wait()
+	l.Refresh()
 	for _, r := range report.Mirrors {
 		report.Unsent, report.Kept = append(report.Unsent, r.Unsent...), append(report.Kept, r.kept...)
 		report.Untrusted = append(report.Untrusted, r.untrusted...)
@@ -91,15 +101,21 @@ func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, erro
 
 // A session is one sync with one mirror.
 type session struct {
-	name           string
-	refill         bool // send what the mirror has lost, too
-	ledger         ledger.Ledger
-	plan           plan
-	clone          clone
-	folder, copies *tree.Tree
-	seen           seen
-	files          []git.File // at seen.Commit
-	result         Result
+	name             string
+	refill           bool // send what the mirror has lost, too
+	ledger           ledger.Ledger
+	plan             plan
+	clone            clone
+	folder           *tree.Tree
+	entries, records part
+	result           Result
+}
+
+// parts returns records first, so that no reader takes a proposal for open while its record is on the way.
+func (s *session) parts() []*part { return []*part{&s.records, &s.entries} }
+
+func (s *session) sightings() []sighting {
+	return slices.Concat(s.entries.seen.Files, s.records.seen.Files)
 }
 
 func (s *session) sync(ctx context.Context) Result {
@@ -109,7 +125,7 @@ func (s *session) sync(ctx context.Context) Result {
 	r := s.result
 	due, kept := s.due()
 	r.Name, r.Err, r.Unsent, r.kept = s.name, err, ids(due), ids(kept)
-	for _, f := range s.seen.Files {
+	for _, f := range s.sightings() {
 		switch f.Lost {
 		case dropped:
 			r.Dropped = append(r.Dropped, f.ID)
@@ -133,27 +149,29 @@ func (s *session) run(ctx context.Context) error {
 		return err
 	}
 	defer s.folder.Close()
-	if s.copies, err = tree.Make(s.ledger.MirrorDir(s.name), 0o700); err != nil {
-		return err
-	}
-	defer s.copies.Close()
-	if err := s.load(); err != nil {
-		return err
+	for _, part := range s.parts() {
+		if part.copies, err = tree.Make(part.dir, 0o700); err != nil {
+			return err
+		}
+		defer part.copies.Close()
+		if err := s.load(part); err != nil {
+			return err
+		}
 	}
 	return s.exchange(ctx)
 }
 
 // due returns what is to be sent to this mirror, and what is kept from it in doubt.
 func (s *session) due() (due, kept []ledger.Row) {
-	due, kept = s.plan.due(s.seen.Files)
-	return append(due, s.refills()...), kept
+	due, kept = s.plan.due(s.sightings())
+	return slices.Concat(due, s.refills(&s.entries), s.refills(&s.records)), kept
 }
 
 // exchange receives and sends until nothing is due.
 func (s *session) exchange(ctx context.Context) error {
 	var refused error // why the last push failed
 	for races, refusals := 0, 0; ; {
-		before := s.seen.Commit
+		before := s.entries.seen.Commit
 		latest, err := s.catchUp(ctx)
 		if err != nil {
 			return err
@@ -177,6 +195,11 @@ func (s *session) exchange(ctx context.Context) error {
 			continue
 		}
 		s.result.Sent = append(s.result.Sent, ids(sent)...)
+		for _, row := range sent {
+			if row.Record {
+				s.result.RecordsSent++
+			}
+		}
 		if err := s.receive(ctx, next.commit); err != nil || len(sent) == len(due) {
 			return err
 		}
@@ -197,9 +220,11 @@ func (s *session) catchUp(ctx context.Context) (head, error) {
 
 // prepare commits a batch of the due entries, verified once more, under names that the mirror has free.
 func (s *session) prepare(ctx context.Context, latest head, due []ledger.Row) (next head, batch []ledger.Row, err error) {
-	taken := make(map[string]bool, len(s.files))
-	for _, f := range s.files {
-		taken[strings.ToLower(f.Path)] = true
+	taken := map[string]bool{}
+	for _, part := range s.parts() {
+		for _, f := range part.files {
+			taken[part.folder+"/"+strings.ToLower(f.Path)] = true
+		}
 	}
 	files := map[string][]byte{}
 	for size := 0; len(files) < len(due) && size < batchBytes; {
@@ -212,21 +237,27 @@ func (s *session) prepare(ctx context.Context, latest head, due []ledger.Row) (n
 		if err != nil {
 			return head{}, nil, err
 		}
-		n := 1
-		for taken[ledger.FileName(row.ID, n)] {
+		stem, n := entriesFolder+"/"+row.ID, 1
+		if row.Record {
+			stem = recordsFolder + "/" + row.ID
+		}
+		for taken[ledger.FileName(stem, n)] {
 			n++
 		}
-		name := ledger.FileName(row.ID, n)
+		name := ledger.FileName(stem, n)
 		files[name], taken[name], size = data, true, size+len(data)
 	}
 	next, err = s.clone.commit(ctx, latest, files)
 	return next, due[:len(files)], err
 }
 
+// ids returns those of the entries among rows.
 func ids(rows []ledger.Row) []string {
-	list := make([]string, len(rows))
-	for i, row := range rows {
-		list[i] = row.ID
+	list := make([]string, 0, len(rows))
+	for _, row := range rows {
+		if !row.Record {
+			list = append(list, row.ID)
+		}
 	}
 	return sorted(list)
 }

@@ -38,7 +38,7 @@ func (s *Session) Ledger() (ledger.Ledger, error) {
 	if err == nil {
 		l.Trust, err = s.withProjectSigners(l.Trust)
 	}
-	l.Store, l.History = project.Store, s.history
+	l.Store, l.Index, l.History = project.Store, &s.index, s.history
 	return l, err
 }
 

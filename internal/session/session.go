@@ -47,6 +47,7 @@ type Session struct {
 
 	events  []state.Reducer
 	entries ledger.Cache
+	index   ledger.Index
 	hub     connection
 	// trusted stands in for the allowance of the project's policy under [Config.TrustProject]. It is never saved.
 	trusted    atomic.Pointer[home.Allowance]
@@ -76,6 +77,7 @@ func New(config Config, events []state.Reducer) (*Session, error) {
 // Close releases the journal, and tells a hub that this process has ended.
 func (s *Session) Close() error {
 	s.hub.close()
+	s.index.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.journal == nil {

@@ -15,6 +15,7 @@ import (
 // Waiting counts what is unread for an agent. Each family fills in its own fields.
 type Waiting struct {
 	Answers  int `json:"answers,omitzero"`
+	Reviews  int `json:"reviews,omitzero"` // verdicts on the agent's own proposals
 	Handoffs int `json:"handoffs,omitzero"`
 	Messages int `json:"messages,omitzero"`
 	Tasks    int `json:"tasks,omitzero"` // ready, and assigned to the agent

@@ -34,6 +34,8 @@ type Tree struct {
 	// Scratch, if set, names an existing folder of the tree in which Create and
 	// Replace prepare files, so that a kill leaves nothing beside the target.
 	Scratch string
+	// Placing, if set, is given the step of Create or Replace that makes name appear, and runs it.
+	Placing func(name string, place func() error) error
 
 	root *os.Root
 }

@@ -80,7 +80,9 @@ func (t *Tree) publish(name string, file *File, exact bool, place func(temp stri
 		temp = tempName(t.Scratch)
 	}
 	err := writeFile(t.root, temp, file, writeOptions{exactMode: exact})
-	if err == nil {
+	if err == nil && t.Placing != nil {
+		err = t.Placing(name, func() error { return place(temp) })
+	} else if err == nil {
 		err = place(temp)
 	}
 	if err != nil {

@@ -29,6 +29,8 @@ type Family struct {
 	// Unread adds to the counts on every result, so it does a lookup or two at
 	// most. It reads the project's journal, and SharedUnread the one of shared ops.
 	Unread, SharedUnread func(*state.Tx, *session.Waiting)
+	// UnreadInStore is Unread for what is kept outside the journals.
+	UnreadInStore func(context.Context, *Call, *session.Waiting)
 	// Reviewed is told of each review that the caller mints. It returns a note for the result, or "".
 	Reviewed func(ctx context.Context, c *Call, proposal, review string) string
 	// Landed is told of each landing, as the agent that made it, and again later until it has succeeded.

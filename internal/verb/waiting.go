@@ -41,6 +41,11 @@ func (c *Call) Waiting(ctx context.Context) session.Waiting {
 	if err != nil {
 		waiting = onHub
 	}
+	for _, f := range c.Table {
+		if f.UnreadInStore != nil && (!c.Served || c.Offers(f.Toolset)) {
+			f.UnreadInStore(ctx, c, &waiting)
+		}
+	}
 	if c.Served && !c.Offers("team") {
 		waiting.Messages, waiting.Tasks = 0, 0 // the agent has no tool to read them with
 	}

@@ -1,16 +1,16 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/rounds"
 )
 
-// Proposal is a proposal that waits for review.
+// Proposal is an open proposal that waits for someone.
 type Proposal struct {
 	ID        string `json:"id"`
 	From      string `json:"from"`
@@ -18,57 +18,91 @@ type Proposal struct {
 	Title     string `json:"title"`
 	CreatedAt string `json:"createdAt"`
 	Signer    string `json:"signer"`
+	// Revises is the id of the proposal that it replaces.
+	Revises string `json:"revises,omitzero"`
 }
 
-// pendingProposals returns the verified proposals that no review has decided, oldest first.
-func pendingProposals(c *verb.Call) ([]Proposal, error) {
+func proposalOf(p *rounds.Proposal) Proposal {
+	return Proposal{p.ID, p.From, p.To, p.Title, p.CreatedAt, p.Signer.Status, kernel.IDOf(p.Revises)}
+}
+
+// ListPending returns the open proposals that no review has decided, oldest
+// first. With them may come a refusal for files that fail to verify.
+var ListPending = verb.ForPerson("pending proposals", func(_ context.Context, c *verb.Call, _ verb.None) (*[]Proposal, error) {
+	var pending []Proposal
 	inbox, err := c.Inbox()
 	if err != nil {
-		return nil, err
+		return &pending, err
 	}
-	var pending []Proposal
-	for _, row := range (ListArgs{Resolution: kernel.Pending}).matching(inbox, false) {
-		if row.OK() {
-			pending = append(pending, Proposal{row.ID, row.From, row.To, row.Title, row.CreatedAt, row.Signer.Status})
+	for _, p := range inbox.Graph().Proposals {
+		if p.State() == rounds.Open && p.Standing.Resolution == kernel.Pending {
+			pending = append(pending, proposalOf(p))
 		}
 	}
-	slices.SortFunc(pending, func(a, b Proposal) int { return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
-	if failures := slices.DeleteFunc(inbox.Failures(), ledger.Row.IsStray); len(failures) > 0 {
-		err = errUnverified(failures)
-	}
-	return slices.Compact(pending), err
-}
-
-// ListPending returns the proposals that wait for review. With them may come a refusal for files that fail to verify.
-var ListPending = verb.ForPerson("pending proposals", func(_ context.Context, c *verb.Call, _ verb.None) (*[]Proposal, error) {
-	pending, err := pendingProposals(c)
-	return &pending, err
+	return &pending, errHeldUp(inbox.Failures())
 })
+
+// errHeldUp returns the refusal for the failing files that could hold up a landing, or nil if there is none.
+func errHeldUp(failures []ledger.Row) error {
+	if failures = slices.DeleteFunc(failures, ledger.Row.IsStray); len(failures) > 0 {
+		return errUnverified(failures)
+	}
+	return nil
+}
 
 // Brief is the family's part of status.
 type Brief struct {
-	Proposals     []Proposal `json:"proposals,omitempty"` // pending, oldest first
-	MoreProposals int        `json:"more_proposals,omitzero"`
+	Proposals        []Proposal `json:"proposals,omitempty"` // to review, oldest first
+	MoreProposals    int        `json:"more_proposals,omitzero"`
+	NeedsChanges     []Proposal `json:"needs_changes,omitempty"` // newest first, like those below
+	MoreNeedsChanges int        `json:"more_needs_changes,omitzero"`
+	ReadyToLand      []Proposal `json:"ready_to_land,omitempty"`
+	MoreReadyToLand  int        `json:"more_ready_to_land,omitzero"`
+	// UnreadVerdicts has the ids of the caller's proposals that have a verdict which it has not been shown.
+	UnreadVerdicts []string `json:"unread_verdicts,omitempty"`
 }
 
-// Read gives an agent the proposals addressed to it, and a person all that others wrote.
+// Read fills in what waits for the caller.
 func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
-	pending, err := pendingProposals(c)
-	for _, p := range pending {
-		if p.From == author(ctx, c) || c.Audience == verb.Agent && !isForMe(ctx, c, p.To) {
-			continue
-		}
-		if len(b.Proposals) == verb.BriefRows/2 {
-			b.MoreProposals++
-			continue
-		}
-		p.Title, p.From, p.To, p.CreatedAt = authored(c, p.From, p.Title), label(c, p.From), label(c, p.To), label(c, p.CreatedAt)
-		b.Proposals = append(b.Proposals, p)
+	const most = verb.BriefRows / 2
+	l, err := c.Ledger()
+	if err != nil {
+		return err
 	}
-	return err
+	return l.View(func(v *ledger.View) error {
+		mine := sortGroups(ctx, c, v.Groups())
+		// present shows the first of ids that are wanted, and counts the rest of their groups.
+		present := func(groups []ledger.Group, ids []string, wanted func(ledger.Row) bool) (shown []Proposal, more int) {
+			more = ledger.Size(groups)
+			for _, id := range ids {
+				if len(shown) == most {
+					break
+				}
+				more--
+				if p, row := v.Proposal(id); p != nil && (wanted == nil || wanted(row)) {
+					one := proposalOf(p)
+					one.Title, one.From, one.To, one.CreatedAt = authored(c, p.From, p.Title), label(c, p.From), label(c, p.To), label(c, p.CreatedAt)
+					shown = append(shown, one)
+				}
+			}
+			return shown, more
+		}
+		b.Proposals, b.MoreProposals = present(mine.toReview, v.Oldest(mine.toReview, most), nil)
+		b.NeedsChanges, b.MoreNeedsChanges = present(mine.needsChanges, v.Newest(mine.needsChanges, nil, most), nil)
+		b.ReadyToLand, b.MoreReadyToLand = present(mine.approved, v.Newest(mine.approved, nil, 4*most), func(row ledger.Row) bool {
+			change, err := v.Change(row)
+			return err == nil && len(change.Rejections) == 0
+		})
+		b.UnreadVerdicts = v.Newest(mine.unread, nil, most)
+		return errHeldUp(v.Failures())
+	})
 }
 
 // Lists returns the lists that status may shorten.
 func (b *Brief) Lists() []verb.List {
-	return []verb.List{verb.ListOf(&b.Proposals, func() { b.MoreProposals++ })}
+	return []verb.List{
+		verb.ListOf(&b.Proposals, func() { b.MoreProposals++ }),
+		verb.ListOf(&b.NeedsChanges, func() { b.MoreNeedsChanges++ }),
+		verb.ListOf(&b.ReadyToLand, func() { b.MoreReadyToLand++ }),
+	}
 }

@@ -29,7 +29,7 @@ var (
 
 // Family returns the toolset ledger.
 func Family() verb.Family {
-	return verb.Family{Toolset: "ledger", Landed: recordLanding, Tools: []verb.AnyTool{Propose, Review, Verify, Import, Show, Apply, Check, Land, Withdraw, List, Sync}}
+	return verb.Family{Toolset: "ledger", UnreadInStore: countUnread, Landed: recordLanding, Tools: []verb.AnyTool{Propose, Review, Verify, Import, Show, Apply, Check, Land, Withdraw, List, Sync}}
 }
 
 // EntrySource names an entry, in exactly one way.

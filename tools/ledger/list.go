@@ -10,12 +10,14 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/rounds"
 )
 
 // ListArgs are the arguments of ledger_list.
 type ListArgs struct {
 	Dirs       []string       `json:"dirs"`
 	Resolution kernel.Outcome `json:"resolution"`
+	State      rounds.State   `json:"state"`
 	To         string         `json:"to"`
 	Limit      int            `json:"limit"`
 	Cursor     string         `json:"cursor"`
@@ -61,30 +63,42 @@ type Resolution struct {
 // Standing is where one proposal stands.
 type Standing struct {
 	kernel.Standing
+	State rounds.State `json:"state"`
 	// MoreReviews counts those that a tool's result has no room for; ledger_show has them.
 	MoreReviews int `json:"more_reviews,omitzero"`
 }
 
 func list(_ context.Context, c *verb.Call, args ListArgs) (*Listed, error) {
+	if args.State != "" && len(args.Dirs) == 0 {
+		return listByState(c, args)
+	}
 	listing, err := readListing(c, args.Dirs)
 	if err != nil {
 		return nil, err
 	}
 	failures, all := listing.Failures(), listing.Resolution
-	listed := &Listed{
-		Dirs: listing.Dirs, Count: len(listing.Rows), AllOK: len(failures) == 0,
-		Resolution: Resolution{Pending: all.Pending, Approved: all.Approved, Rejected: all.Rejected, Contested: all.Contested},
-	}
-	if len(listing.Dirs) == 1 {
-		listed.Dir, listed.Dirs = listing.Dirs[0], nil
-	}
-	if err := listed.fill(c, all, args.matching(listing, c.Budget != verb.Unlimited), args); err != nil {
+	listed := newListed(listing.Dirs, len(listing.Rows), failures)
+	listed.Resolution = Resolution{Pending: all.Pending, Approved: all.Approved, Rejected: all.Rejected, Contested: all.Contested}
+	rows := args.matching(listing, c.Budget != verb.Unlimited)
+	page, next, err := verb.Page(verb.After(c.Budget, listed), rows, args.Cursor, args.Limit, func(row *ledger.Row) listItem {
+		return listed.item(c, row, listing.Graph().Find(row.ID))
+	})
+	if err != nil {
 		return nil, err
 	}
+	listed.Next = next
+	listed.show(page)
 	if len(failures) > 0 {
 		return listed, errUnverified(failures)
 	}
 	return listed, nil
+}
+
+func newListed(dirs []string, count int, failures []ledger.Row) *Listed {
+	if len(dirs) == 1 {
+		return &Listed{Dir: dirs[0], Count: count, AllOK: len(failures) == 0}
+	}
+	return &Listed{Dirs: dirs, Count: count, AllOK: len(failures) == 0}
 }
 
 func errUnverified(failures []ledger.Row) error {
@@ -133,10 +147,10 @@ func (args ListArgs) matching(listing *ledger.Listing, failuresFirst bool) []*le
 		case !row.OK():
 			rows = append(rows, row)
 		case args.To != "" && row.To != args.To:
-		case args.Resolution == "":
+		case args.Resolution == "" && args.State == "":
 			rows = append(rows, row)
 		default:
-			if standing, _ := listing.Resolution.Find(row.ID); standing.Resolution == args.Resolution {
+			if p := listing.Graph().Find(row.ID); p != nil && args.admits(p.State(), p.Standing.Resolution, p.To) {
 				rows = append(rows, row)
 			}
 		}
@@ -144,17 +158,30 @@ func (args ListArgs) matching(listing *ledger.Listing, failuresFirst bool) []*le
 	return slices.Insert(rows, 0, failed...)
 }
 
-// fill puts the page of rows that args ask for in l, with their proposals' standings.
-func (l *Listed) fill(c *verb.Call, all kernel.Resolution, rows []*ledger.Row, args ListArgs) error {
-	type item struct {
-		Row      ListRow
-		Standing *Standing
+// admits reports whether a proposal passes the filters.
+func (args ListArgs) admits(state rounds.State, resolution kernel.Outcome, to string) bool {
+	return cmp.Or(args.State, state) == state && cmp.Or(args.Resolution, resolution) == resolution && cmp.Or(args.To, to) == to
+}
+
+// A listItem is all that one file adds to a result.
+type listItem struct {
+	Row      ListRow
+	Standing *Standing
+}
+
+// item presents a row, and the proposal with its id if there is one.
+func (l *Listed) item(c *verb.Call, row *ledger.Row, p *rounds.Proposal) listItem {
+	item := listItem{Row: listRow(c, row, l.Dir == "")}
+	if p != nil && row.OK() {
+		item.Standing = standingOf(c, p)
 	}
-	page, next, err := verb.Page(verb.After(c.Budget, l), rows, args.Cursor, args.Limit, func(row *ledger.Row) item {
-		return item{listRow(c, row, l.Dir == ""), standingOf(c, all, row)}
-	})
-	l.Entries, l.Next = make([]ListRow, len(page)), next
-	standings := make([]Standing, 0, min(len(page), len(all.Proposals)))
+	return item
+}
+
+// show puts a page in l.
+func (l *Listed) show(page []listItem) {
+	l.Entries = make([]ListRow, len(page))
+	standings := make([]Standing, 0, len(page)/2)
 	for i, it := range page {
 		l.Entries[i] = it.Row
 		if it.Standing != nil {
@@ -163,7 +190,6 @@ func (l *Listed) fill(c *verb.Call, all kernel.Resolution, rows []*ledger.Row, a
 	}
 	slices.SortFunc(standings, func(a, b Standing) int { return cmp.Compare(a.ID, b.ID) })
 	l.Resolution.Proposals = slices.CompactFunc(standings, func(a, b Standing) bool { return a.ID == b.ID })
-	return err
 }
 
 func listRow(c *verb.Call, row *ledger.Row, withDirs bool) ListRow {
@@ -178,18 +204,14 @@ func listRow(c *verb.Call, row *ledger.Row, withDirs bool) ListRow {
 	return shown
 }
 
-// standingOf returns where a row's proposal stands, or nil if the row is no verified proposal.
-func standingOf(c *verb.Call, all kernel.Resolution, row *ledger.Row) *Standing {
+func standingOf(c *verb.Call, p *rounds.Proposal) *Standing {
 	const most = 20
-	s, found := all.Find(row.ID)
-	if !found || !row.OK() || row.Kind != kernel.Proposal {
-		return nil
-	}
-	s.Title = authored(c, row.From, s.Title)
+	s := p.Standing
+	s.Title = authored(c, p.From, s.Title)
 	if c.Budget == verb.Unlimited {
-		return &Standing{Standing: s}
+		return &Standing{Standing: s, State: p.State()}
 	}
 	more := max(len(s.Reviews)-most, 0) + max(len(s.Ignored)-most, 0)
 	s.Reviews, s.Ignored = verb.First(s.Reviews, most), verb.First(s.Ignored, most)
-	return &Standing{s, more}
+	return &Standing{s, p.State(), more}
 }

@@ -8,12 +8,13 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/rounds"
 )
 
 // Overview is the web inbox's list of proposals.
 type Overview struct {
 	Proposals []OverviewRow  `json:"proposals"` // newest first
-	Tally     map[string]int `json:"tally"`     // of them all, by resolution
+	Tally     map[string]int `json:"tally"`     // of them all, by resolution while open, and then by state
 	Signers   map[string]int `json:"signers"`   // of all entries, by status
 	Failures  []FailedFile   `json:"failures"`
 	Failed    int            `json:"failed"`
@@ -22,6 +23,7 @@ type Overview struct {
 // OverviewRow is a proposal and where it stands.
 type OverviewRow struct {
 	kernel.Standing
+	State     rounds.State  `json:"state"`
 	From      string        `json:"from"`
 	To        string        `json:"to"`
 	CreatedAt string        `json:"createdAt"`
@@ -48,8 +50,9 @@ func overview(_ context.Context, c *verb.Call, _ verb.None) (*Overview, error) {
 		list.Signers[row.Signer.Status]++
 		if standing, found := inbox.Resolution.Find(row.ID); found && row.OK() && !listed[row.ID] {
 			listed[row.ID], standing.Title = true, frame.Clip(standing.Title, 300)
-			list.Tally[string(standing.Resolution)]++
-			list.Proposals = append(list.Proposals, OverviewRow{standing, row.From, row.To, row.CreatedAt, row.Signer})
+			p := inbox.Graph().Find(row.ID)
+			list.Tally[p.Status()]++
+			list.Proposals = append(list.Proposals, OverviewRow{standing, p.State(), row.From, row.To, row.CreatedAt, row.Signer})
 		}
 	}
 	slices.SortStableFunc(list.Proposals, func(a, b OverviewRow) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })

@@ -84,6 +84,9 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	} else if minted, err = mint(ctx, c, entry, route(), notes); minted == nil {
 		return nil, err
 	}
+	if entry.Revises != "" && !args.DryRun {
+		markRevised(ctx, c, entry.ID)
+	}
 	minted.Outlook, minted.LeftOut, minted.MoreLeftOut = outlook, leftOut, len(change.LeftOut)-len(leftOut)
 	return minted, err
 }

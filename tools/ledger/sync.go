@@ -42,6 +42,9 @@ type MirrorSync struct {
 	Dropped  []string `json:"dropped,omitempty"`
 	Altered  []string `json:"altered,omitempty"`
 	Error    string   `json:"error,omitzero"`
+
+	RecordsSent     int `json:"records_sent,omitzero"`
+	RecordsReceived int `json:"records_received,omitzero"`
 }
 
 func syncMirrors(ctx context.Context, c *verb.Call, _ verb.None) (*Synced, error) {
@@ -67,7 +70,7 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 	}
 	var received []string
 	for _, r := range report.Mirrors {
-		m := MirrorSync{r.Name, r.Err == nil, some(r.Sent), some(r.Received), some(r.Invalid), some(r.Dropped), some(r.Altered), ""}
+		m := MirrorSync{r.Name, r.Err == nil, some(r.Sent), some(r.Received), some(r.Invalid), some(r.Dropped), some(r.Altered), "", r.RecordsSent, r.RecordsReceived}
 		if r.Err != nil {
 			m.Error = frame.Clip(verb.Refusal(r.Err).Message, 400)
 		}

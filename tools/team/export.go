@@ -152,8 +152,8 @@ func (e *exporter) proposals() ([]export.Proposal, error) {
 	}
 	var proposals []export.Proposal
 	for _, row := range inbox.Rows {
-		if standing, found := inbox.Resolution.Find(row.ID); found && row.OK() {
-			proposals = append(proposals, export.Proposal{ID: row.ID, Title: row.Title, From: row.From, Status: string(standing.Resolution)})
+		if p := inbox.Graph().Find(row.ID); p != nil && row.OK() {
+			proposals = append(proposals, export.Proposal{ID: row.ID, Title: row.Title, From: row.From, Status: p.Status()})
 		}
 	}
 	return proposals, nil

@@ -42,6 +42,7 @@ type family struct {
 var families = []family{
 	{"start", startRows},
 	{"ledger", ledgerRows},
+	{"index", indexRows},
 	{"ask", askRows},
 	{"handoff", handoffRows},
 	{"team", teamRows},

@@ -8,13 +8,13 @@ import { reader } from "./reader.js";
 /** @import {Place} from "./main.js" */
 /** @import {Tone} from "./dom.js" */
 /** @typedef {{status: "trusted" | "unknown" | "unsigned", key?: string}} Signer */
-/** @typedef {{id: string, title: string, resolution: string, from: string, to: string, createdAt: string, signer: Signer}} Row */
+/** @typedef {{id: string, title: string, resolution: string, state?: string, from: string, to: string, createdAt: string, signer: Signer}} Row */
 /** @typedef {{proposals: Row[], tally: Record<string, number>, signers: Record<string, number>, failures: {file: string, code: string, detail: string}[], failed: number}} List */
 /** @typedef {{from: string, verdict: string, signer: Signer, findings: string[], ignored?: string}} Review */
 /** @typedef {Row & {kind: string, digest: string, rationale?: string, files?: string[], diff?: string, reviews?: Review[]}} Proposal */
 
 /** @type {Record<string, Tone>} */
-const tones = { pending: "plain", approved: "good", rejected: "bad", contested: "warn" };
+const tones = { pending: "plain", approved: "good", rejected: "bad", contested: "warn", landed: "good", superseded: "plain", withdrawn: "plain" };
 /** @type {Record<string, string>} */
 const reasons = {
   "self-approval": "an author cannot approve their own proposal",
@@ -88,9 +88,10 @@ function drawList({ proposals, tally, failures, failed }, refresh) {
  * @returns {HTMLElement}
  */
 function drawRow(row) {
+  const status = row.state && row.state !== "open" ? row.state : row.resolution;
   const item = link("proposals", row.id, "item",
     el("b", "", row.title),
-    el("div", "meta", pill(row.resolution, tones[row.resolution]), el("span", "", when(row.createdAt), " · ", row.from)));
+    el("div", "meta", pill(status, tones[status]), el("span", "", when(row.createdAt), " · ", row.from)));
   item.ariaCurrent = row.id === shown.id ? "true" : null;
   return item;
 }
