@@ -94,15 +94,44 @@ func (a *app) teamLockCommand() *cobra.Command {
 }
 
 func (a *app) teamUnlockCommand() *cobra.Command {
-	return withPaths(toolCommand[lock.Args, team.Released]{
-		use: "unlock [PATH...]", short: "Release your locks on those paths, or all of them", tool: team.ReleaseLocks,
-		print: func(p *printer, released *team.Released) {
-			p.line(plain, "Released %s.", cmp.Or(strings.Join(released.Released, ", "), "nothing"))
-		},
+	show := func(p *printer, released *team.Released) {
+		p.line(plain, "Released %s.", cmp.Or(strings.Join(released.Released, ", "), "nothing"))
+	}
+	cmd := withPaths(toolCommand[lock.Args, team.Released]{
+		use: "unlock [PATH...]", short: "Release your locks on those paths, or all of them", tool: team.ReleaseLocks, print: show,
+		example: "  ledger-mcp team unlock go.mod\n  ledger-mcp team unlock --force src task-12",
 	}, a)
+	var args team.ForceArgs
+	force := cmd.Flags().Bool("force", false, "at a terminal: free those paths and tasks, whoever holds them")
+	cmd.Flags().StringVar(&args.Branch, "branch", "", "with --force: the tasks' `BRANCH` (default: the current one)")
+	releaseOwn := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		if !*force {
+			return releaseOwn(cmd, words)
+		}
+		for _, word := range words {
+			if task.IsID(word) {
+				args.Tasks = append(args.Tasks, word)
+			} else {
+				args.Paths = append(args.Paths, a.typedPath(word))
+			}
+		}
+		asJSON, _ := cmd.Flags().GetBool("json")
+		released, err := team.ForceUnlock.Run(cmd.Context(), a.runner.PersonCall(), args)
+		return report(a, asJSON, released, err, show)
+	}
+	return cmd
 }
 
-// withPaths builds a command whose words are its tool's paths, which start at the working directory, or at --root if that is given.
+// typedPath returns a path that starts at the working directory, or at --root if that is given.
+func (a *app) typedPath(word string) string {
+	if project, err := a.runner.Project(); err == nil && a.config.Root != "" {
+		return (&verb.Call{Dir: project.Root}).Path(word)
+	}
+	return word
+}
+
+// withPaths builds a command whose words are its tool's paths.
 func withPaths[A, R any](v toolCommand[A, R], a *app) *cobra.Command {
 	var words []string
 	v.omit = []string{"paths"}
@@ -110,11 +139,8 @@ func withPaths[A, R any](v toolCommand[A, R], a *app) *cobra.Command {
 		if len(words) == 0 {
 			return nil
 		}
-		if project, err := a.runner.Project(); err == nil && a.config.Root != "" {
-			fromRoot := verb.Call{Dir: project.Root}
-			for i, word := range words {
-				words[i] = fromRoot.Path(word)
-			}
+		for i, word := range words {
+			words[i] = a.typedPath(word)
 		}
 		return set(args, "paths", words)
 	}

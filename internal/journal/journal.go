@@ -56,6 +56,8 @@ type engine interface {
 	listen(ctx context.Context, first bool) (fresh bool, err error)
 	attend(t *txn, session string)
 	alive(t *txn, session string) bool
+	watchEnd(t *txn, session string)
+	ended(t *txn, session string) time.Time // zero unless it is known
 	close() error
 }
 

@@ -30,6 +30,7 @@ func (beating) alive(t *txn, session string) bool {
 func (j *Journal) Depart(ctx context.Context, session string) error {
 	return j.transact(ctx, true, func(t *txn) error {
 		t.change(`DELETE FROM presence WHERE session = $1 OR until < $2`, session, string(chain.At(time.Now())))
+		noteDeparture(t, session)
 		return nil
 	})
 }

@@ -51,6 +51,7 @@ func (h *connection) close() {
 // A HubCall is one op for a hub to run.
 type HubCall struct {
 	Op, Agent string
+	Served    bool // whether a server makes the call
 	Request   hub.Request
 	// Approval, if set, is signed with the member's key and sent along.
 	Approval *member.Approval
@@ -97,7 +98,7 @@ func (s *Session) Redeem(ctx context.Context, l *Link, invite string) error {
 
 func (s *Session) send(ctx context.Context, l *Link, secrets hub.Secrets, call HubCall) (hub.Reply, error) {
 	request := call.Request
-	request.Caller = member.Caller{Agent: call.Agent, Client: s.ClientOf(call.Agent), Session: s.ID, Clone: l.Clone}
+	request.Caller = member.Caller{Agent: call.Agent, Client: s.ClientOf(call.Agent), Session: s.ID, Served: call.Served, Clone: l.Clone}
 	if approval := call.Approval; approval != nil {
 		key, err := s.hubKey(l, secrets)
 		if err != nil {

@@ -10,23 +10,32 @@ import (
 	"ledger-mcp/kernel/frame"
 )
 
-// ParseDuration reads 10s, 30m, 2h, 7d or a number of seconds. Empty text is zero.
+// ParseDuration reads 10s, 30m, 2h, 7d, 1d12h or a number of seconds. Empty text is zero.
 func ParseDuration(argument, text string) (time.Duration, error) {
 	const longest = 366 * 24 * time.Hour
 	if text = strings.TrimSpace(text); text == "" {
 		return 0, nil
 	}
-	spelled, scale := text, time.Duration(1)
+	spelled := daysAsHours(text)
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		spelled += "s"
-	} else if days, ok := strings.CutSuffix(text, "d"); ok {
-		spelled, scale = days+"h", 24
 	}
 	d, err := time.ParseDuration(spelled)
-	if err != nil || d < time.Millisecond || d > longest/scale {
+	if err != nil || d < time.Millisecond || d > longest {
 		return 0, fault.Invalid("Write it as 10s, 30m, 2h, 7d or a number of seconds.", "%s: %q is not a time from 1ms to a year", argument, frame.Clip(text, 40))
 	}
-	return d * scale, nil
+	return d, nil
+}
+
+// daysAsHours respells the days in a time such as 1d12h, since [time.ParseDuration] has no unit for them.
+func daysAsHours(text string) string {
+	before, after, found := strings.Cut(text, "d")
+	start := len(strings.TrimRight(before, "0123456789."))
+	days, err := strconv.ParseFloat(before[start:], 64)
+	if !found || err != nil {
+		return text
+	}
+	return before[:start] + strconv.FormatFloat(24*days, 'f', -1, 64) + "h" + after
 }
 
 // ParseSince reads a date, an RFC 3339 time, or an age such as 2h. Empty text is the zero Time.

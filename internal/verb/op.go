@@ -70,7 +70,7 @@ func (o Op[C, R]) run(ctx context.Context, c *Call, request journal.Request, com
 
 // request names the actor. If keyed, it adds the call's key argument and a digest of the other arguments.
 func (c *Call) request(keyed bool, wait time.Duration) journal.Request {
-	request := journal.Request{Actor: state.Actor{Agent: c.Agent, Client: c.Client, Session: c.ID}, Wait: wait}
+	request := journal.Request{Actor: state.Actor{Agent: c.Agent, Client: c.Client, Session: c.ID, Served: c.Served}, Wait: wait}
 	var args map[string]jsontext.Value
 	if !keyed || json.Unmarshal(c.args, &args) != nil || json.Unmarshal(args["key"], &request.Key) != nil {
 		return request

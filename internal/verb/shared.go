@@ -67,7 +67,7 @@ func (o SharedOp[C, R]) Wait(ctx context.Context, c *Call, command C, d time.Dur
 // Remote is Wait on the given hub.
 func (o SharedOp[C, R]) Remote(ctx context.Context, c *Call, l *session.Link, command C, d time.Duration) (result R, err error) {
 	local := c.request(o.Local.Keyed, d)
-	call := session.HubCall{Op: o.name, Agent: c.Agent, Request: hub.Request{
+	call := session.HubCall{Op: o.name, Agent: c.Agent, Served: c.Served, Request: hub.Request{
 		WaitMillis: d.Milliseconds(), Key: local.Key, Fingerprint: local.Fingerprint, Command: Marshal(command),
 	}}
 	if o.signed != nil {

@@ -35,6 +35,8 @@ type Family struct {
 	Reviewed func(ctx context.Context, c *Call, proposal, review string) string
 	// Landed is told of each landing, as the agent that made it, and again later until it has succeeded.
 	Landed func(ctx context.Context, c *Call, proposal, digest string) error
+	// Locked refuses files that the caller must leave alone; see [Call.RefuseLocked].
+	Locked func(ctx context.Context, c *Call, files []string) error
 	// Background runs in a process that lasts, and is started again when it returns.
 	Background func(context.Context, *Call)
 	// HubChanging is called before the project's hub, or the credentials for it, change.

@@ -1,6 +1,8 @@
 package verb
 
 import (
+	"context"
+
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/internal/worktree"
 )
@@ -28,6 +30,21 @@ func (c *Call) WorkTree() (worktree.Project, error) {
 		files.Root = c.entered.Root
 	}
 	return files, err
+}
+
+// RefuseLocked returns a refusal that names the holder if another live agent has
+// locked one of the files. A path is from the top of the work tree with slashes, or
+// absolute in any of the project's. It writes nothing, and never fails otherwise.
+func (c *Call) RefuseLocked(ctx context.Context, files []string) error {
+	for _, f := range c.Table {
+		if f.Locked == nil {
+			continue
+		}
+		if err := f.Locked(ctx, c, files); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // treeName returns the work tree's root for the result of a tool that uses it, or else "".

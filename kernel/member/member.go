@@ -93,6 +93,7 @@ type Caller struct {
 	Agent     string `json:"agent"`
 	Client    string `json:"client,omitzero"` // see [state.Actor]
 	Session   string `json:"session"`
+	Served    bool   `json:"served,omitzero"`
 	Clone     Clone  `json:"clone"`
 }
 
@@ -106,7 +107,7 @@ func Admit(tx *state.Tx, caller Caller) error {
 		return fault.Invalid("Use the ledger-mcp program.", "the request names no valid agent and session")
 	}
 	project, err := caller.Clone.project(tx)
-	tx.Actor = state.Actor{Member: r.Name, Agent: caller.Agent, Session: r.Name + "/" + caller.Session, Project: project, Admin: r.Admin}
+	tx.Actor = state.Actor{Member: r.Name, Agent: caller.Agent, Session: r.Name + "/" + caller.Session, Served: caller.Served, Project: project, Admin: r.Admin}
 	if slices.Contains(agent.Clients(), caller.Client) { // a later version may know more clients
 		tx.Actor.Client = caller.Client
 	}

@@ -53,6 +53,11 @@ type Store interface {
 	Attend(session string)
 	// Alive reports whether a session called Attend and its process is still running.
 	Alive(session string) bool
+	// Watch has the store learn when the process of a session that attends ends.
+	Watch(session string)
+	// Ended returns when a watched session's process ended. It is empty unless
+	// that is certain: a machine that has fallen silent may still be running.
+	Ended(session string) chain.Time
 
 	// Fail records an error that ends the transaction.
 	Fail(err error)
@@ -97,6 +102,8 @@ type Actor struct {
 	Client  string
 	Session string // one process
 	Project string // empty outside a hub
+	// Served is set for a server, which is expected to last, and not for a command, which ends at once.
+	Served bool
 	// Person is set for a person at a terminal, form or web inbox, who sees all of a local journal.
 	Person bool
 	// Admin is set for a hub's admin, who sees every event's metadata.

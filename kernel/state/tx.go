@@ -22,6 +22,7 @@ type Tx struct {
 	attended  bool
 	unsettled bool
 	recheck   chain.Time
+	ended     map[string]chain.Time // what [Tx.Ended] has found
 }
 
 // Begin starts a run. Seed is fresh randomness, from which ids and salts come.
@@ -76,6 +77,22 @@ func (tx *Tx) Last() *chain.Event { return tx.last }
 // session counts only once it has called [Tx.Attend].
 func (tx *Tx) Alive(session string) bool {
 	return session == tx.Actor.Session || tx.store.Alive(session)
+}
+
+// Watch lets others learn from [Tx.Ended] when the actor's process ends. It follows [Tx.Attend].
+func (tx *Tx) Watch() { tx.store.Watch(tx.Actor.Session) }
+
+// Ended returns when a watched session's process ended, or "" if it is not known to have.
+func (tx *Tx) Ended(session string) chain.Time {
+	at, known := tx.ended[session]
+	if known || session == tx.Actor.Session {
+		return at
+	}
+	if tx.ended == nil {
+		tx.ended = map[string]chain.Time{}
+	}
+	tx.ended[session] = tx.store.Ended(session)
+	return tx.ended[session]
 }
 
 // Head returns the place of the journal's last event.

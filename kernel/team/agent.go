@@ -135,11 +135,10 @@ func Set(tx *state.Tx, c SetCommand) (Agent, error) {
 
 func describe(tx *state.Tx, name string) Agent {
 	v := tx.Project()
-	branch, _ := currentBranches.Get(v, name)
 	seq, _ := profiles.Get(v, name)
 	_, profile := Texts(v, seq)
 	p, _ := presences.Get(v, name)
-	return Agent{Name: name, Branch: cmp.Or(branch, Main), Profile: profile, Online: slices.ContainsFunc(p.Sessions, tx.Alive)}
+	return Agent{Name: name, Branch: BranchOf(tx, name), Profile: profile, Online: slices.ContainsFunc(p.Sessions, tx.Alive)}
 }
 
 // Agents returns a page of those who have used the team's tools through a server, by name.
@@ -147,4 +146,10 @@ func Agents(tx *state.Tx, _ state.View, p Paging) Page[Agent] {
 	return Collect(presences.All(tx.Project(), state.Range{After: p.Cursor}), p.Limit, func(p presence) (Agent, int, bool) {
 		return describe(tx, p.Name), 0, true
 	})
+}
+
+// BranchOf returns the named agent's current branch.
+func BranchOf(tx *state.Tx, name string) string {
+	branch, _ := currentBranches.Get(tx.Project(), name)
+	return cmp.Or(branch, Main)
 }

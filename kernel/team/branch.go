@@ -48,10 +48,7 @@ func inherit(v state.View, name string, at int64) {
 func HappenedOn(v state.View, e *chain.Event) bool { return string(e.Branch) == v.Branch }
 
 // Current returns the actor's current branch.
-func Current(tx *state.Tx) string {
-	branch, _ := currentBranches.Get(tx.Project(), tx.Actor.Name())
-	return cmp.Or(branch, Main)
-}
+func Current(tx *state.Tx) string { return BranchOf(tx, tx.Actor.Name()) }
 
 // Open returns the named branch, or with no name the actor's current one.
 func Open(tx *state.Tx, name string) (state.View, error) {

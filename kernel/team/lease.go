@@ -14,16 +14,83 @@ const (
 	MaxTTL     = 24 * time.Hour
 )
 
+// Grace is how long a lease outlasts its server, so that a restarted one can take it up.
+const Grace = time.Minute
+
+// Why a lease was taken from its holder, as the log has it.
+const (
+	HolderEnded = "holder-ended"
+	Forced      = "forced"
+)
+
 // Lease is one process's hold on a task or a path.
 type Lease struct {
 	Holder  string     `json:"holder"`
 	Session string     `json:"session"`
 	Until   chain.Time `json:"until"`
+	// Served is set if a server took the lease. A command's is meant to outlast its process.
+	Served bool `json:"served,omitzero"`
 }
 
 // NewLease returns a lease for the actor's process.
 func NewLease(tx *state.Tx, ttl time.Duration) Lease {
-	return Lease{Holder: tx.Actor.Name(), Session: tx.Attend(), Until: tx.Now.Add(ttl)}
+	return Lease{Until: tx.Now.Add(ttl)}.Adopt(tx)
+}
+
+// Adopt returns a lease for the actor's process that expires when l does.
+func (l Lease) Adopt(tx *state.Tx) Lease {
+	session := tx.Attend()
+	if tx.Actor.Served {
+		tx.Watch()
+	}
+	return Lease{Holder: tx.Actor.Name(), Session: session, Until: l.Until, Served: tx.Actor.Served}
+}
+
+// Orphaned reports whether a server took l, and is known to have ended.
+func (l Lease) Orphaned(tx *state.Tx) bool { return l.Served && tx.Ended(l.Session) != "" }
+
+// End returns when others may take what l holds: at its expiry, or once its server has been gone for [Grace].
+func (l Lease) End(tx *state.Tx) chain.Time {
+	if l.Orphaned(tx) {
+		return min(l.Until, tx.Ended(l.Session).Add(Grace))
+	}
+	return l.Until
+}
+
+// Held reports whether l keeps others out.
+func (l Lease) Held(tx *state.Tx) bool { return l.Live(tx) && tx.Now < l.End(tx) }
+
+// Abandoned reports whether l has not expired, but is free because its server has gone.
+func (l Lease) Abandoned(tx *state.Tx) bool { return l.Live(tx) && !l.Held(tx) }
+
+// Recheck returns when a caller that waits for l should look again. No event tells of
+// a server's end, but a look each [Grace] finds it out before the lease is free.
+func (l Lease) Recheck(tx *state.Tx) chain.Time {
+	if l.Served && !l.Orphaned(tx) && !l.Own(tx) {
+		return min(l.Until, tx.Now.Add(Grace))
+	}
+	return l.End(tx)
+}
+
+// Resumable reports whether the actor is l's server, started again within [Grace].
+func (l Lease) Resumable(tx *state.Tx) bool {
+	return tx.Actor.Served && l.Holder == tx.Actor.Name() && l.Orphaned(tx) && l.Held(tx)
+}
+
+// Loss says in words, for the log, why l was taken from its holder.
+func (l Lease) Loss(reason string) string {
+	if reason == Forced {
+		return "A person freed it from " + l.Holder
+	}
+	return "Freed, since the server of " + l.Holder + " has ended"
+}
+
+// WayOut tells an agent how l can end early. Subject names what it holds, as `team unlock` takes it.
+func (l Lease) WayOut(tx *state.Tx, subject string) string {
+	if l.Orphaned(tx) {
+		return "Its server has ended, so it is free at " + string(l.End(tx)) + " unless that restarts."
+	}
+	return "A person can free it with `ledger-mcp team unlock --force " + subject + "` in a terminal."
 }
 
 // Live reports whether l has not expired. The zero Lease is not live.

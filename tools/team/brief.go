@@ -83,13 +83,19 @@ var readTeamBrief = verb.Share("team.brief", verb.Reads(func(tx *state.Tx, _ ver
 
 // ReadBrief returns what the agent holds, and what the team asks of it.
 func ReadBrief(ctx context.Context, c *verb.Call) (*Brief, error) {
-	// A client's own name is on every roster, so for it status writes nothing.
-	if !slices.Contains(agent.Clients(), c.Agent) {
+	// A client's own name is on every roster, so for it status writes nothing, unless it may have leases to take up.
+	if !agent.IsClient(c.Agent) {
 		arrive(ctx, c)
 	}
 	b, err := readTeamBrief.Run(ctx, c, verb.None{})
 	if err != nil {
 		return nil, err
+	}
+	if len(b.Locks) > 0 || slices.ContainsFunc(b.Tasks, func(t task.Task) bool { return t.Holder != "" }) {
+		arrived := arrive(ctx, c)
+		if arrived {
+			return ReadBrief(ctx, c) // the leases may now end later
+		}
 	}
 	p := presenterFor(c)
 	b.Conversation.Phase = p.quote(b.Conversation.Manager, briefly(b.Conversation.Phase))

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
@@ -70,8 +71,8 @@ func lockCommand(c *verb.Call, args lock.Args) (team.Command[lock.Args], error) 
 	return withDuration(args, "ttl", args.TTL)
 }
 
-// lockPath returns a path or glob as it is from the top of the work tree, with
-// links followed as far as it exists. A folder stands for all that is in it.
+// lockPath returns a path or glob as it is from the top of the work tree, with links
+// followed as far as it exists. A folder, made or not, stands for all that is in it.
 func lockPath(c *verb.Call, given string) (string, error) {
 	slashed := strings.ReplaceAll(given, `\`, "/")
 	name, err := filepath.Abs(c.Path(filepath.FromSlash(slashed)))
@@ -87,7 +88,7 @@ func lockPath(c *verb.Call, given string) (string, error) {
 	if !info.IsDir() {
 		folder = filepath.Dir(existing)
 	}
-	if rest == "" && info.IsDir() || strings.HasSuffix(slashed, "/") {
+	if rest == "" && info.IsDir() || strings.HasSuffix(slashed, "/") || rest != "" && mayBeFolder(filepath.Base(rest)) {
 		rest = filepath.Join(rest, "**")
 	}
 	tree, err := c.WorkTreeAt(folder)
@@ -99,6 +100,14 @@ func lockPath(c *verb.Call, given string) (string, error) {
 		return "", fault.New(paths.Unsafe, "path %.200q is outside the project", given).WithHint("Give it from the project's root, such as src/main.go.")
 	}
 	return filepath.ToSlash(inside), nil
+}
+
+// mayBeFolder reports whether a name that does not exist yet may become a
+// folder's: it has no wildcard, and no extension such as .go.
+func mayBeFolder(name string) bool {
+	extension := filepath.Ext(strings.TrimLeft(name, "."))
+	isFile := len(extension) > 1 && unicode.IsLetter(rune(extension[1])) && !strings.HasSuffix(name, "]")
+	return !isFile && !strings.ContainsAny(name, "*?{")
 }
 
 // existingPart splits an absolute path into its longest start that exists, without links, and the rest.

@@ -53,12 +53,13 @@ func Family() verb.Family {
 		HubOps: append(exportOps(),
 			arriveOp, setAgent, forkBranch, sendMessage, ackMessages, readMessages, amendMessage, setConversation,
 			createTasks, claimTask, updateTask, completeTask, listTasks, findRequests, answerRequests,
-			acquireLocks, releaseLocks, writeNote, readNotes, callVote, castVote, readVote, readTeamBrief, readBoard,
+			acquireLocks, releaseLocks, checkEdit, forceLeases, writeNote, readNotes, callVote, castVote, readVote, readTeamBrief, readBoard,
 		),
 		SharedUnread: func(tx *state.Tx, w *session.Waiting) {
 			v := tx.Branch(team.Current(tx))
 			w.Messages, w.Tasks = talk.Unread(tx, v), task.Assigned(tx, v)
 		},
+		Locked:   refuseLocked,
 		Reviewed: completeReviewTasks,
 	}
 }
@@ -97,21 +98,26 @@ func teamTool[A, R any](name string, t verb.Traits, handler verb.Handler[A, R]) 
 var (
 	arriveOp = verb.Share("agent.arrive", verb.Writes(func(tx *state.Tx, _ verb.None) (verb.None, error) {
 		team.MarkOnline(tx)
+		lock.Resume(tx)
+		task.Resume(tx, tx.Branch(team.Current(tx)))
 		return verb.None{}, nil
 	}))
 	setAgent   = toolOp("agent_set", verb.Writes(team.Set))
 	forkBranch = toolOp("branch_fork", verb.Creates(team.Fork))
 )
 
-// arrive marks the agent as online for as long as its server lasts. A command,
-// which is about to end, marks nothing. After a failure the next call tries again.
-func arrive(ctx context.Context, c *verb.Call) {
+// arrive marks the agent as online for as long as its server lasts, and gives a
+// restarted server its leases back. A command, which is about to end, marks nothing.
+// After a failure the next call tries again. It reports whether this call did it.
+func arrive(ctx context.Context, c *verb.Call) (arrived bool) {
 	if c.Served {
 		c.Online.Do(c.SharedName(), func() error {
 			_, err := arriveOp.Run(ctx, c, verb.None{})
+			arrived = err == nil
 			return err
 		})
 	}
+	return arrived
 }
 
 func agentSet(ctx context.Context, c *verb.Call, args team.SetArgs) (*team.Agent, error) {

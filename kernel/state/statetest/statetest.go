@@ -36,14 +36,15 @@ type Journal struct {
 	reducers map[string]state.Reducer
 	events   []chain.Event
 	tables   tables
-	alive    map[string]bool // by session
+	alive    map[string]bool       // by session
+	ended    map[string]chain.Time // by watched session; empty while it runs
 	// processes and runs are counters, from which sessions and ids are made.
 	processes, runs int
 }
 
 // New returns an empty journal that knows the given event types and the roster's.
 func New(t testing.TB, types ...[]state.Reducer) *Journal {
-	j := &Journal{t: t, now: Epoch, reducers: map[string]state.Reducer{}, tables: newTables(), alive: map[string]bool{}}
+	j := &Journal{t: t, now: Epoch, reducers: map[string]state.Reducer{}, tables: newTables(), alive: map[string]bool{}, ended: map[string]chain.Time{}}
 	for _, reducer := range append(slices.Concat(types...), roster.Events()...) {
 		j.reducers[reducer.EventType()] = reducer
 	}
@@ -83,8 +84,21 @@ func (j *Journal) Start(actor state.Actor) *Process {
 // Agent starts a process of the named agent, outside any hub.
 func (j *Journal) Agent(name string) *Process { return j.Start(state.Actor{Agent: name}) }
 
+// Server starts a server of the named agent, outside any hub.
+func (j *Journal) Server(name string) *Process {
+	return j.Start(state.Actor{Agent: name, Served: true})
+}
+
 // Person starts a process in which a person acts at a terminal.
 func (j *Journal) Person() *Process { return j.Start(state.Actor{Agent: "cli", Person: true}) }
 
 // Exit ends the process, so that its session is no longer alive.
-func (p *Process) Exit() { delete(p.journal.alive, p.Actor.Session) }
+func (p *Process) Exit() {
+	p.Vanish()
+	if _, watched := p.journal.ended[p.Actor.Session]; watched {
+		p.journal.ended[p.Actor.Session] = p.journal.now
+	}
+}
+
+// Vanish makes the process unreachable: its session is not alive, and not known to have ended.
+func (p *Process) Vanish() { delete(p.journal.alive, p.Actor.Session) }

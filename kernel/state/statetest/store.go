@@ -210,3 +210,11 @@ func (s *store) Attend(session string) {
 }
 
 func (s *store) Alive(session string) bool { return s.journal.alive[session] }
+
+func (s *store) Watch(session string) {
+	if s.writable() {
+		s.journal.ended[session] = ""
+	}
+}
+
+func (s *store) Ended(session string) chain.Time { return s.journal.ended[session] }

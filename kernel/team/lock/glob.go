@@ -14,7 +14,7 @@ type pattern []string
 
 func parse(glob string) pattern { return strings.Split(paths.Fold(glob), "/") }
 
-// base returns the parts before the first that has a wildcard.
+// base returns the parts before the first that may have a wildcard. Stored lists are named after it.
 func (p pattern) base() pattern {
 	if i := slices.IndexFunc(p, func(part string) bool { return strings.ContainsAny(part, "*?[") }); i >= 0 {
 		return p[:i]
@@ -25,13 +25,18 @@ func (p pattern) base() pattern {
 // overlaps reports whether some file could match both patterns.
 func (p pattern) overlaps(q pattern) bool {
 	return p.contains(q) || q.contains(p) || intersect(p, q, "**", func(a, b string) bool {
-		return intersect(tokens(a), tokens(b), "*", sameCharacter)
+		for _, x := range readings(a) {
+			if slices.ContainsFunc(readings(b), func(y []string) bool { return intersect(x, y, "*", sameCharacter) }) {
+				return true
+			}
+		}
+		return false
 	})
 }
 
 // contains reports whether q lies inside p, taking p as a folder, which need not exist yet.
 func (p pattern) contains(q pattern) bool {
-	return len(p) <= len(q.base()) && slices.Equal(p, q[:len(p)])
+	return len(p) <= len(q) && slices.Equal(p, q[:len(p)]) && !slices.ContainsFunc(p, isGlob)
 }
 
 // intersect reports whether two patterns can match the same sequence. Star stands for
@@ -56,6 +61,34 @@ func intersect(a, b []string, star string, meet func(a, b string) bool) bool {
 	return row[0]
 }
 
+// isGlob reports whether one part of a path has a wildcard. Web frameworks name
+// files and folders [id] or [...slug], so brackets alone are a wildcard only
+// around ranges, such as [a-z0-9], or after ! or ^.
+func isGlob(part string) bool {
+	return strings.ContainsAny(part, "*?") || slices.ContainsFunc(tokens(part), func(token string) bool {
+		return isClass(token) && (negated(token) || onlyRanges([]rune(token[1:len(token)-1])))
+	})
+}
+
+func onlyRanges(class []rune) bool {
+	for span := range slices.Chunk(class, len("a-z")) {
+		if len(span) != len("a-z") || span[1] != '-' {
+			return false
+		}
+	}
+	return true
+}
+
+// readings returns the ways to split one part of a path into what matches a
+// character: with brackets as plain text, and in a glob also as classes.
+func readings(part string) [][]string {
+	plain := strings.Split(part, "")
+	if strings.Contains(part, "[") && isGlob(part) {
+		return [][]string{plain, tokens(part)}
+	}
+	return [][]string{plain}
+}
+
 // tokens splits one part of a pattern into characters and [classes].
 func tokens(part string) []string {
 	var all []string
@@ -71,6 +104,8 @@ func tokens(part string) []string {
 
 func isClass(token string) bool { return len(token) > 2 && token[0] == '[' }
 
+func negated(class string) bool { return class[1] == '!' || class[1] == '^' }
+
 // sameCharacter reports whether one character could match both tokens. In doubt it
 // says yes, since a false conflict is safer than a missed one.
 func sameCharacter(a, b string) bool {
@@ -83,7 +118,6 @@ func sameCharacter(a, b string) bool {
 	if !isClass(b) {
 		return isClass(a) && inClass(a, b)
 	}
-	negated := func(class string) bool { return class[1] == '!' || class[1] == '^' }
 	// Ranges that overlap share an end of one of them.
 	return negated(a) || negated(b) || strings.ContainsFunc(a+b, func(r rune) bool { return inClass(a, string(r)) && inClass(b, string(r)) })
 }

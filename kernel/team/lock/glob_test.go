@@ -30,6 +30,15 @@ func TestOverlaps(t *testing.T) {
 		{"[a-c].go", "[x-z].go", false},
 		{"app/[id]/page.tsx", "app/[id]/**", true},
 		{"app/[id]/page.tsx", "app/about/page.tsx", false},
+		{"app/[id]/page.tsx", "app/i/page.tsx", false},
+		{"app/[id]/page.tsx", "app/[uid]/page.tsx", false},
+		{"app/[id]/page.tsx", "app/[id]", true},
+		{"app/[id]/page.tsx", "app/*/page.tsx", true},
+		{"app/[id]/page.tsx", "app/????/page.tsx", true},
+		{"app/[[...slug]]/a.ts", "app/[[...slug]]", true},
+		{"app/[user-id].tsx", "app/u.tsx", false},
+		{"app/[id].tsx", "app/[id]*", true},
+		{"*.[ch]", "main.c", true},
 	} {
 		if a, b := parse(c.a), parse(c.b); a.overlaps(b) != c.want || b.overlaps(a) != c.want {
 			t.Errorf("%q and %q: want %v", c.a, c.b, c.want)
@@ -63,7 +72,8 @@ func FuzzOverlaps(f *testing.F) {
 		// The library reads these otherwise, and lets a class match a slash.
 		if strings.ContainsFunc(a+b+file, func(r rune) bool { return r == '\\' || r == '!' || r > 0x7f || r >= 'A' && r <= 'Z' }) ||
 			strings.Count(a, "/") != strings.Count(file, "/") || strings.Count(b, "/") != strings.Count(file, "/") ||
-			slashInClass.MatchString(a) || slashInClass.MatchString(b) {
+			slashInClass.MatchString(a) || slashInClass.MatchString(b) ||
+			slices.ContainsFunc(append(parse(a), parse(b)...), func(part string) bool { return strings.Contains(part, "[") && !isGlob(part) }) {
 			return
 		}
 		inA, _ := path.Match(a, file)

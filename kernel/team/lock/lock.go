@@ -46,11 +46,12 @@ type record struct {
 	Lease team.Lease `json:"lease"`
 }
 
-func (r record) lock() Lock { return Lock{r.Path, r.Lease.Holder, r.Lease.Until} }
+func (r record) lock(tx *state.Tx) Lock { return Lock{r.Path, r.Lease.Holder, r.Lease.End(tx)} }
 
 type change struct {
-	Paths []string   `json:"paths"`
-	Lease team.Lease `json:"lease,omitzero"`
+	Paths  []string   `json:"paths"`
+	Lease  team.Lease `json:"lease,omitzero"`
+	Reason string     `json:"reason,omitzero"` // why the locks were taken from their holder
 }
 
 // key returns a short digest of p, to use in keys and names of lists in place of a long path.
@@ -190,13 +191,15 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 		return Outcome{}, fault.Invalid("Name a path or a glob.", "paths is empty")
 	}
 	var refused Outcome
-	var inherited []string
+	var inherited, abandoned []record
 	for _, glob := range globs {
 		for r := range overlapping(tx, glob) {
 			switch {
 			case r.Lease.Own(tx):
 			case r.Lease.Inherited(tx):
-				inherited = append(inherited, r.Path)
+				inherited = append(inherited, r)
+			case r.Lease.Abandoned(tx):
+				abandoned = append(abandoned, r)
 			default:
 				refused.addConflict(tx, glob, r)
 			}
@@ -208,83 +211,26 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 	if refused.Refusal != nil {
 		return refused, nil
 	}
-	lease := team.NewLease(tx, ttl)
+	free(tx, abandoned, team.HolderEnded)
 	// Take over the overlapping locks of an ended process with this name, keeping their
 	// expiry. Otherwise a second process could inherit one of them, and share files with this one.
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(inherited))) {
-		if !slices.Contains(globs, path) {
-			r, _ := locks.Get(tx.Project(), parse(path).key())
-			acquiredEvent.Emit(tx.Project(), change{[]string{path}, team.Lease{Holder: lease.Holder, Session: lease.Session, Until: r.Lease.Until}}, state.About{})
-		}
-	}
-	acquiredEvent.Emit(tx.Project(), change{globs, lease}, state.About{})
+	adopt(tx, slices.DeleteFunc(inherited, func(r record) bool { return slices.Contains(globs, r.Path) }))
+	lease := team.NewLease(tx, ttl)
+	acquiredEvent.Emit(tx.Project(), change{Paths: globs, Lease: lease}, state.About{})
 	return Outcome{Paths: globs, Holder: lease.Holder, Until: lease.Until}, nil
 }
 
-// addConflict records that r conflicts with glob, and has a waiting caller try again when r expires.
+// addConflict records that r conflicts with glob, and has a waiting caller try again when r may be free.
 func (o *Outcome) addConflict(tx *state.Tx, glob string, r record) {
 	if o.Refusal == nil {
-		o.Holder, o.Until = r.Lease.Holder, r.Lease.Until
-		o.Refusal = fault.New(Conflict, "%s overlaps %s, which %s holds until %s; nothing was locked", glob, r.Path, r.Lease.Who(tx), r.Lease.Until).
-			WithHint("Work on other files, ask the holder, or call again with wait.")
+		o.Holder, o.Until = r.Lease.Holder, r.Lease.End(tx)
+		o.Refusal = fault.New(Conflict, "%s overlaps %s, which %s holds until %s; nothing was locked", glob, r.Path, r.Lease.Who(tx), o.Until).
+			WithHint("Work on other files, ask the holder, or call again with wait. %s", r.wayOut(tx))
 	}
-	if !slices.Contains(o.Conflicts, r.lock()) {
-		o.Conflicts = append(o.Conflicts, r.lock())
+	if !slices.Contains(o.Conflicts, r.lock(tx)) {
+		o.Conflicts = append(o.Conflicts, r.lock(tx))
 	}
-	tx.Unsettled(r.Lease.Until)
-}
-
-// Release gives up the actor's locks on the given paths, or with none all of
-// its locks, and returns their paths. A path that nobody holds is no error.
-func Release(tx *state.Tx, c Command) ([]string, error) {
-	globs, err := c.Args.globs()
-	if err != nil {
-		return nil, err
-	}
-	var released []string
-	if c.Args.Paths == nil {
-		for r := range live(tx, "of/"+tx.Actor.Name(), "by/"+tx.Actor.Session) {
-			if r.Lease.Mine(tx) {
-				released = append(released, r.Path)
-			}
-		}
-	}
-	for _, glob := range globs {
-		held, err := releasable(tx, glob)
-		if err != nil {
-			return nil, err
-		}
-		released = append(released, held...)
-	}
-	slices.Sort(released)
-	released = slices.Compact(released)
-	if len(released) > 0 {
-		releasedEvent.Emit(tx.Project(), change{Paths: released}, state.About{})
-	}
-	return released, nil
-}
-
-// releasable returns the actor's locks on glob itself or, if it is a folder, inside
-// it. If there are none and another lock overlaps it, it returns a refusal.
-func releasable(tx *state.Tx, glob string) (held []string, refusal error) {
-	p := parse(glob)
-	folder := p
-	if p[len(p)-1] == "**" {
-		folder = p[:len(p)-1]
-	}
-	for r := range overlapping(tx, glob) {
-		q := parse(r.Path)
-		if r.Lease.Mine(tx) && (slices.Equal(p, q) || folder.contains(q)) {
-			held = append(held, r.Path)
-		} else if refusal == nil {
-			refusal = fault.New(NotHeld, "you hold no lock on %s; %s holds %s", glob, r.Lease.Who(tx), r.Path).
-				WithHint("Name a lock of yours as it was taken, or leave paths out to release all of yours.")
-		}
-	}
-	if held != nil {
-		return held, nil
-	}
-	return nil, refusal
+	tx.Unsettled(r.Lease.Recheck(tx))
 }
 
 // All returns a page of the live locks, the next to expire first.
@@ -295,5 +241,5 @@ func Mine(tx *state.Tx, p team.Paging) team.Page[Lock] { return page(tx, "of/"+t
 
 func page(tx *state.Tx, list string, p team.Paging) team.Page[Lock] {
 	from := state.Range{After: max(p.Cursor, team.Unexpired(tx).After)}
-	return team.Collect(locks.List(tx.Project(), list, from), p.Limit, func(r record) (Lock, int, bool) { return r.lock(), 0, true })
+	return team.Collect(locks.List(tx.Project(), list, from), p.Limit, func(r record) (Lock, int, bool) { return r.lock(tx), 0, r.Lease.Held(tx) })
 }

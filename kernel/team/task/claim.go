@@ -52,16 +52,20 @@ func Claim(tx *state.Tx, c team.Command[ClaimArgs]) (Outcome, error) {
 	}
 	outcome.Refusal = r.claimRefusal(tx)
 	if outcome.Refusal != nil {
-		if r.Lease.Live(tx) {
-			outcome.Holder, outcome.Until = r.Lease.Holder, r.Lease.Until
+		if r.Lease.Held(tx) {
+			outcome.Holder, outcome.Until = r.Lease.Holder, r.Lease.End(tx)
+			tx.Stale(r.Lease.Recheck(tx))
 		}
 		if r.End != "" || outcome.Refusal.Code == NotAssignee {
 			return Outcome{}, outcome.Refusal
 		}
-		tx.Unsettled(outcome.Until)
+		tx.Unsettled("")
 		return outcome, nil
 	}
 	team.Begin(tx, v)
+	if r.Lease.Abandoned(tx) && !r.Lease.Mine(tx) {
+		r.free(tx, v, team.HolderEnded)
+	}
 	lease := team.NewLease(tx, ttl)
 	emit(v, claimedEvent, change{ID: outcome.ID, Lease: lease})
 	r.logStep(v, stepStartedEvent)
@@ -88,8 +92,8 @@ func (r record) claimRefusal(tx *state.Tx) *fault.Error {
 	case status == Claimed && r.Lease.Inherited(tx):
 		return nil
 	case status == Claimed:
-		return fault.New(AlreadyClaimed, "%s holds %s until %s", r.Lease.Who(tx), r.id(), r.Lease.Until).
-			WithHint("Call task_claim without id for the next ready task. A holder renews with task_update.")
+		return fault.New(AlreadyClaimed, "%s holds %s until %s", r.Lease.Who(tx), r.id(), r.Lease.End(tx)).
+			WithHint("Call task_claim with wait, or without id for the next ready task. A holder renews with task_update. %s", r.Lease.WayOut(tx, r.id()))
 	case r.Assignee != "" && !slices.Contains(tx.Actor.Addresses(), r.Assignee):
 		return fault.New(NotAssignee, "%s is assigned to %s", r.id(), r.Assignee).WithHint("Take another, or reassign it with task_update.")
 	case status == Paused:
@@ -106,13 +110,14 @@ func (r record) finishedRefusal() *fault.Error {
 
 // requireHolder refuses an actor that has no live lease on r.
 func (r record) requireHolder(tx *state.Tx) error {
-	switch live := r.Lease.Live(tx); {
+	switch {
 	case r.End != "":
 		return r.finishedRefusal()
-	case live && r.Lease.Mine(tx):
+	case r.Lease.Live(tx) && r.Lease.Mine(tx):
 		return nil
-	case live:
-		return fault.New(NotHolder, "%s holds %s until %s", r.Lease.Who(tx), r.id(), r.Lease.Until).WithHint("Leave it to its holder, and send them what you have.")
+	case r.Lease.Held(tx):
+		return fault.New(NotHolder, "%s holds %s until %s", r.Lease.Who(tx), r.id(), r.Lease.End(tx)).
+			WithHint("Leave it to its holder, and send them what you have. %s", r.Lease.WayOut(tx, r.id()))
 	case r.Lease.Own(tx) || r.Lease.Holder == tx.Actor.Name():
 		return fault.New(LeaseExpired, "your lease on %s ran out at %s", r.id(), r.Lease.Until).WithHint("Claim it again with task_claim.")
 	}

@@ -14,6 +14,7 @@ import (
 type change struct {
 	ID       string     `json:"id"`
 	Action   string     `json:"action,omitzero"`
+	Reason   string     `json:"reason,omitzero"` // why a lease was taken from its holder
 	Lease    team.Lease `json:"lease,omitzero"`
 	Assignee string     `json:"assignee,omitzero"`
 	Progress int        `json:"progress,omitzero"`

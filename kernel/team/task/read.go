@@ -63,7 +63,7 @@ func (r record) summary(tx *state.Tx, v state.View) Task {
 		Assignee: r.Assignee, Progress: r.Progress, Workflow: r.Workflow, BlockedBy: r.BlockedBy, Proposal: r.Proposal, Review: r.Review,
 	}
 	if t.Status == Claimed {
-		t.Holder, t.Until = r.Lease.Holder, r.Lease.Until
+		t.Holder, t.Until = r.Lease.Holder, r.Lease.End(tx)
 	}
 	return t
 }
@@ -217,7 +217,9 @@ func Mine(tx *state.Tx, v state.View, limit int) (mine []Task, more bool) {
 			if len(found) > limit {
 				break
 			}
-			found = append(found, r)
+			if r.Lease.Holder != tx.Actor.Name() || !r.Lease.Live(tx) { // or it is among those held
+				found = append(found, r)
+			}
 		}
 	}
 	for _, r := range found[:min(len(found), limit)] {
@@ -227,7 +229,7 @@ func Mine(tx *state.Tx, v state.View, limit int) (mine []Task, more bool) {
 }
 
 // Assigned counts the ready tasks that are assigned to the actor or its client,
-// including those whose lease has run out.
+// including those whose lease has lapsed.
 func Assigned(tx *state.Tx, v state.View) (n int) {
 	for _, assignee := range tx.Actor.Addresses() {
 		n += tasks.Count(v, queueOf+assignee)

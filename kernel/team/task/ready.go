@@ -26,8 +26,8 @@ func readyFor(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
 	}
 }
 
-// lapsed yields an assignee's tasks whose lease has run out. It has a waiting
-// caller look again when the next one does.
+// lapsed yields an assignee's tasks whose lease has run out, then those whose
+// server has gone. It has a waiting caller look again when there may be another.
 func lapsed(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		if tasks.Count(v, expiringOf+assignee) == 0 {
@@ -40,6 +40,28 @@ func lapsed(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
 			}
 			if !yield(r) {
 				return
+			}
+		}
+		abandoned(tx, v, assignee)(yield)
+	}
+}
+
+// abandoned yields an assignee's tasks whose server has gone. Of a server that
+// is running it reads one task, however many that holds.
+func abandoned(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		list := servedOf + assignee
+		for from, more := (state.Range{}), tasks.Count(v, list) > 0; more; {
+			more = false
+			for _, r := range tasks.List(v, list, from) {
+				if r.Lease.Held(tx) {
+					tx.Stale(r.Lease.Recheck(tx))
+					from.After, more = r.Lease.Session+"!", true // past the keys that are its session, a space and an id
+					break
+				}
+				if r.Lease.Abandoned(tx) && !yield(r) {
+					return
+				}
 			}
 		}
 	}

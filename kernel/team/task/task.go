@@ -3,7 +3,7 @@
 // A task is blocked until all that it depends on is done, then ready. A claim
 // leases it to one process, and only that process can complete it, before the
 // lease runs out. Expiry needs no event: a claimed task whose lease is past is
-// ready again. A workflow is a named batch of tasks, which can be paused,
+// ready again, and so is one whose server has gone. A workflow is a named batch of tasks, which can be paused,
 // resumed or stopped as one.
 package task
 
@@ -105,19 +105,20 @@ func (r record) storedStatus() string {
 	return Ready
 }
 
-// status returns r's status now: a task whose lease has run out is no longer claimed.
+// status returns r's status now: a task whose lease no longer holds it is not claimed.
 func (r record) status(tx *state.Tx) string {
-	if !r.Lease.Live(tx) {
+	if !r.Lease.Held(tx) {
 		r.Lease = team.Lease{}
 	}
 	return r.storedStatus()
 }
 
 // Beside a list for each status, these are the lists of unfinished tasks. The
-// first two have the assignee's name, which is empty for a task that is anyone's.
+// first three have the assignee's name, which is empty for a task that is anyone's.
 const (
 	queueOf     = "queue/"    // ready, by age
 	expiringOf  = "lapsing/"  // ready once the lease runs out, by expiry
+	servedOf    = "served/"   // ready once the holder's server has gone, by session
 	heldBy      = "held/"     // by expiry
 	awaiting    = "awaiting/" // blocked by that task
 	reviewingOf = "review/"   // asking for a review of that proposal
@@ -135,6 +136,9 @@ var tasks = state.Table[record]{Name: "tasks", Lists: func(r record) []state.Pla
 		places = append(places, state.Place{List: heldBy + r.Lease.Holder, Order: string(r.Lease.Until)})
 		if !r.Paused {
 			places = append(places, state.Place{List: expiringOf + r.Assignee, Order: string(r.Lease.Until)})
+		}
+		if !r.Paused && r.Lease.Served {
+			places = append(places, state.Place{List: servedOf + r.Assignee, Order: r.Lease.Session})
 		}
 	}
 	for _, id := range r.BlockedBy {

@@ -73,7 +73,7 @@ func (args UpdateArgs) action() (string, error) {
 // may its creator or a hub's admin.
 func (r record) checkAllowed(tx *state.Tx, action string) error {
 	managing := action == reassign || action == cancel
-	if r.End == "" && managing && (!r.Lease.Live(tx) || r.Created.By == tx.Actor.Name() || tx.Actor.Admin) {
+	if r.End == "" && managing && (!r.Lease.Held(tx) || r.Created.By == tx.Actor.Name() || tx.Actor.Admin) {
 		return nil
 	}
 	return r.requireHolder(tx)

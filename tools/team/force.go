@@ -1,0 +1,60 @@
+package team
+
+import (
+	"context"
+	"slices"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
+	"ledger-mcp/kernel/state"
+	"ledger-mcp/kernel/team"
+	"ledger-mcp/kernel/team/lock"
+	"ledger-mcp/kernel/team/talk"
+	"ledger-mcp/kernel/team/task"
+)
+
+// ForceArgs are the arguments of [ForceUnlock].
+type ForceArgs struct {
+	Paths  []string `json:"paths"`
+	Tasks  []string `json:"tasks"`
+	Branch string   `json:"branch"`
+}
+
+// ForceUnlock frees locks and tasks, whoever holds them.
+var ForceUnlock = verb.ForPerson("unlock --force", func(ctx context.Context, c *verb.Call, args ForceArgs) (*Released, error) {
+	if !c.Config.Terminal || len(c.Config.Shells) > 0 {
+		return nil, fault.New(gate.HumanRequired, "only a person frees what another agent holds").
+			WithHint("Run it yourself in a terminal of your own, not in an agent's shell.")
+	}
+	if len(args.Paths)+len(args.Tasks) == 0 {
+		return nil, fault.Invalid("Name paths or tasks, as `ledger-mcp team` lists them. The project's folder stands for every lock.", "--force needs something to free")
+	}
+	command, err := lockCommand(c, lock.Args{Paths: args.Paths})
+	if err != nil {
+		return nil, err
+	}
+	args.Paths = command.Args.Paths
+	return verb.Succeeded(forceLeases.Run(ctx, c, args))
+})
+
+var forceLeases = verb.Share("lease.force", verb.Writes(func(tx *state.Tx, args ForceArgs) (Released, error) {
+	v, err := team.Open(tx, args.Branch)
+	if err != nil {
+		return Released{}, err
+	}
+	freed, err := task.Force(tx, v, args.Tasks)
+	if err != nil {
+		return Released{}, err
+	}
+	locks, err := lock.Force(tx, args.Paths)
+	var told []string
+	for _, l := range locks {
+		freed = append(freed, l.Path)
+		if !slices.Contains(told, l.Holder) {
+			told = append(told, l.Holder)
+			talk.Notify(tx, tx.Branch(team.BranchOf(tx, l.Holder)), l.Holder, "locks", "A person freed locks of yours. Call status to see which you still hold.")
+		}
+	}
+	return Released{Released: freed}, err
+}))
