@@ -28,8 +28,9 @@ type Lease struct {
 	Holder  string     `json:"holder"`
 	Session string     `json:"session"`
 	Until   chain.Time `json:"until"`
-	// Served is set if a server took the lease. A command's is meant to outlast its process.
-	Served bool `json:"served,omitzero"`
+	// Server is the session whose end frees the lease: the server that took it, or its
+	// restart. A command's lease has none, since it is meant to outlast its process.
+	Server string `json:"server,omitzero"`
 }
 
 // NewLease returns a lease for the actor's process.
@@ -39,20 +40,26 @@ func NewLease(tx *state.Tx, ttl time.Duration) Lease {
 
 // Adopt returns a lease for the actor's process that expires when l does.
 func (l Lease) Adopt(tx *state.Tx) Lease {
-	session := tx.Attend()
-	if tx.Actor.Served {
-		tx.Watch()
-	}
-	return Lease{Holder: tx.Actor.Name(), Session: session, Until: l.Until, Served: tx.Actor.Served}
+	return Lease{Holder: tx.Actor.Name(), Session: tx.Attend(), Until: l.Until}.Resume(tx)
 }
 
-// Orphaned reports whether a server took l, and is known to have ended.
-func (l Lease) Orphaned(tx *state.Tx) bool { return l.Served && tx.Ended(l.Session) != "" }
+// Resume returns l as lasting no longer than the actor's process, if that is a
+// server. It does not change who may use l.
+func (l Lease) Resume(tx *state.Tx) Lease {
+	if tx.Actor.Served {
+		l.Server = tx.Attend()
+		tx.Watch()
+	}
+	return l
+}
+
+// Orphaned reports whether l has a server, which is known to have ended.
+func (l Lease) Orphaned(tx *state.Tx) bool { return l.Server != "" && tx.Ended(l.Server) != "" }
 
 // End returns when others may take what l holds: at its expiry, or once its server has been gone for [Grace].
 func (l Lease) End(tx *state.Tx) chain.Time {
 	if l.Orphaned(tx) {
-		return min(l.Until, tx.Ended(l.Session).Add(Grace))
+		return min(l.Until, tx.Ended(l.Server).Add(Grace))
 	}
 	return l.Until
 }
@@ -66,7 +73,7 @@ func (l Lease) Abandoned(tx *state.Tx) bool { return l.Live(tx) && !l.Held(tx) }
 // Recheck returns when a caller that waits for l should look again. No event tells of
 // a server's end, but a look each [Grace] finds it out before the lease is free.
 func (l Lease) Recheck(tx *state.Tx) chain.Time {
-	if l.Served && !l.Orphaned(tx) && !l.Own(tx) {
+	if l.Server != "" && l.Server != tx.Actor.Session && !l.Orphaned(tx) {
 		return min(l.Until, tx.Now.Add(Grace))
 	}
 	return l.End(tx)

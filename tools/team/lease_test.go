@@ -45,7 +45,7 @@ func TestAKilledServersWorkGoesToTheNextAgentUnlessItRestarts(t *testing.T) {
 	cursor.Call("task_claim", nil).Want("id", id, "holder", "cursor")
 	cursor.Call("lock_acquire", lockOn("go.mod")).Refused("lock-conflict")
 	p.Run("log").Want(0, "Freed, since the server of codex has ended: src/**", id+"  Freed")
-	p.Run("audit").Want(0)
+	p.Run("check").Want(0)
 }
 
 func TestAHubTellsAServerThatLeftFromOneThatFellSilent(t *testing.T) {
@@ -87,4 +87,18 @@ func TestALockCoversAFolderThatIsNotMadeYet(t *testing.T) {
 	}
 	cursor.Call("lock_acquire", lockOn("docs/**/*.png")).OK()
 	codex.Call("lock_release", lockOn("src/auth")).WantLen("released", 1)
+}
+
+func TestALandingLeavesAnotherAgentsLockedFileAlone(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	codex, cursor := p.ServeAll("codex"), p.ServeAll("cursor")
+	id := codex.Call("ledger_propose", rig.Args{"to": "cursor", "title": "Add", "rationale": "Needed", "diff": rig.AddFile("src/a.go", "package a")}).OK().Get("id")
+	cursor.Call("ledger_review", rig.Args{"target": id, "verdict": "approved"}).OK()
+	codex.Call("lock_acquire", lockOn("src")).OK()
+	for _, dryRun := range []bool{true, false} {
+		cursor.Call("ledger_land", rig.Args{"id": id, "dry_run": dryRun}).Refused("lock-conflict", "src/a.go", "codex holds src")
+	}
+	codex.Call("ledger_land", rig.Args{"id": id}).OK().WantNo("already_applied")
+	cursor.Call("ledger_land", rig.Args{"id": id}).Want("already_applied", "true")
 }

@@ -88,7 +88,7 @@ func lockPath(c *verb.Call, given string) (string, error) {
 	if !info.IsDir() {
 		folder = filepath.Dir(existing)
 	}
-	if rest == "" && info.IsDir() || strings.HasSuffix(slashed, "/") || rest != "" && mayBeFolder(filepath.Base(rest)) {
+	if rest == "" && info.IsDir() || strings.HasSuffix(slashed, "/") {
 		rest = filepath.Join(rest, "**")
 	}
 	tree, err := c.WorkTreeAt(folder)
@@ -98,6 +98,9 @@ func lockPath(c *verb.Call, given string) (string, error) {
 	inside, err := filepath.Rel(tree.Root, filepath.Join(existing, rest))
 	if err != nil || inside == ".." || strings.HasPrefix(filepath.ToSlash(inside), "../") {
 		return "", fault.New(paths.Unsafe, "path %.200q is outside the project", given).WithHint("Give it from the project's root, such as src/main.go.")
+	}
+	if rest != "" && mayBeFolder(filepath.Base(rest)) {
+		return filepath.ToSlash(inside) + "/", nil
 	}
 	return filepath.ToSlash(inside), nil
 }

@@ -24,7 +24,7 @@ func refuseLocked(ctx context.Context, c *verb.Call, files []string) error {
 		if !filepath.IsAbs(file) {
 			inside = append(inside, file)
 		} else if name, err := lockPath(c, file); err == nil { // nobody can lock a file outside the project
-			inside = append(inside, strings.TrimSuffix(name, "/**"))
+			inside = append(inside, strings.TrimSuffix(name, "/"))
 		}
 	}
 	check := checkEdit.Local.Run

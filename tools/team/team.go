@@ -106,8 +106,8 @@ var (
 	forkBranch = toolOp("branch_fork", verb.Creates(team.Fork))
 )
 
-// arrive marks the agent as online for as long as its server lasts, and gives a
-// restarted server its leases back. A command, which is about to end, marks nothing.
+// arrive marks the agent as online for as long as its server lasts, and keeps the
+// leases of one that has restarted. A command, which is about to end, marks nothing.
 // After a failure the next call tries again. It reports whether this call did it.
 func arrive(ctx context.Context, c *verb.Call) (arrived bool) {
 	if c.Served {

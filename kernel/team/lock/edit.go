@@ -23,7 +23,7 @@ func CheckEdit(tx *state.Tx, files []string) (*fault.Error, error) {
 		if len(file) > maxFileName || len(parse(file)) > maxFileDepth {
 			return nil, fault.New(fault.TooLarge, "a path is over %d bytes or %d folders deep", maxFileName, maxFileDepth).WithHint("Name a file of the project.")
 		}
-		for r := range overlapping(tx, file) {
+		for r := range overlapping(tx, target{Path: file}) {
 			if r.Lease.Holder != tx.Actor.Name() && !r.Lease.Own(tx) && !r.Lease.Orphaned(tx) {
 				return fault.New(Conflict, "%s is locked: %s holds %s until %s", file, r.Lease.Holder, r.Path, r.Lease.Until).
 					WithHint("Ask the holder to release it, or work on other files until then. %s", r.wayOut(tx)), nil

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/digest"
@@ -41,17 +42,39 @@ type Lock struct {
 	Until  chain.Time `json:"expires_at"`
 }
 
+// target is what a lock is on.
+type target struct {
+	Path string `json:"path"`
+	// Folder is set if the path was given with a final slash, so that it stands for all that is in it too.
+	Folder bool `json:"folder,omitzero"`
+}
+
+func (t target) pattern() pattern {
+	if t.Folder {
+		return append(parse(t.Path), "**")
+	}
+	return parse(t.Path)
+}
+
 type record struct {
-	Path  string     `json:"path"`
+	target
 	Lease team.Lease `json:"lease"`
 }
 
 func (r record) lock(tx *state.Tx) Lock { return Lock{r.Path, r.Lease.Holder, r.Lease.End(tx)} }
 
 type change struct {
-	Paths  []string   `json:"paths"`
-	Lease  team.Lease `json:"lease,omitzero"`
-	Reason string     `json:"reason,omitzero"` // why the locks were taken from their holder
+	Folders []string   `json:"folders,omitzero"` // those of Paths that are folders
+	Paths   []string   `json:"paths"`
+	Lease   team.Lease `json:"lease,omitzero"`
+	Reason  string     `json:"reason,omitzero"` // why the locks were taken from their holder
+}
+
+func (c *change) add(t target) {
+	c.Paths = append(c.Paths, t.Path)
+	if t.Folder {
+		c.Folders = append(c.Folders, t.Path)
+	}
 }
 
 // key returns a short digest of p, to use in keys and names of lists in place of a long path.
@@ -71,7 +94,7 @@ var (
 	}}
 	acquiredEvent = state.Type[change]{Name: "lock.acquired", Reduce: func(v state.View, _ *chain.Event, p change) {
 		for _, path := range p.Paths {
-			locks.Put(v, parse(path).key(), record{path, p.Lease})
+			locks.Put(v, parse(path).key(), record{target{path, slices.Contains(p.Folders, path)}, p.Lease})
 		}
 	}}
 	releasedEvent = state.Type[change]{Name: "lock.released", Reduce: func(v state.View, _ *chain.Event, p change) {
@@ -97,9 +120,9 @@ func live(tx *state.Tx, lists ...string) iter.Seq[record] {
 	}
 }
 
-// overlapping yields the live locks that overlap a path.
-func overlapping(tx *state.Tx, path string) iter.Seq[record] {
-	p := parse(path)
+// overlapping yields the live locks that overlap a target.
+func overlapping(tx *state.Tx, t target) iter.Seq[record] {
+	p := t.pattern()
 	lists := []string{"all"}
 	if base := p.base(); len(base) > 0 {
 		lists = []string{"below/" + base.key()}
@@ -109,7 +132,7 @@ func overlapping(tx *state.Tx, path string) iter.Seq[record] {
 	}
 	return func(yield func(record) bool) {
 		for r := range live(tx, lists...) {
-			if p.overlaps(parse(r.Path)) && !yield(r) {
+			if p.overlaps(r.pattern()) && !yield(r) {
 				return
 			}
 		}
@@ -143,15 +166,16 @@ func tooMany() error {
 }
 
 // globs returns the paths, checked, with their braces expanded and without repeats.
-func (args Args) globs() ([]string, error) {
+func (args Args) globs() ([]target, error) {
 	if err := CheckSize(args.Paths); err != nil {
 		return nil, err
 	}
-	var all []string
+	var all []target
 	size := 0
 	for _, given := range args.Paths {
 		expanded := expand(given, maxPaths)
 		for _, glob := range expanded {
+			folder := strings.HasSuffix(glob, "/")
 			glob, err := paths.Clean(glob)
 			if err != nil {
 				return nil, err
@@ -159,8 +183,10 @@ func (args Args) globs() ([]string, error) {
 			if len(parse(glob)) > maxDepth {
 				return nil, fault.New(fault.TooLarge, "paths: %q is over %d folders deep", glob, maxDepth).WithHint("Lock a folder above it.")
 			}
-			if !slices.Contains(all, glob) {
-				all, size = append(all, glob), size+len(glob)
+			if i := slices.IndexFunc(all, func(t target) bool { return t.Path == glob }); i >= 0 {
+				all[i].Folder = all[i].Folder || folder
+			} else {
+				all, size = append(all, target{glob, folder}), size+len(glob)
 			}
 		}
 		if expanded == nil || len(all) > maxPaths || size > maxBytes {
@@ -201,7 +227,7 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 			case r.Lease.Abandoned(tx):
 				abandoned = append(abandoned, r)
 			default:
-				refused.addConflict(tx, glob, r)
+				refused.addConflict(tx, glob.Path, r)
 			}
 			if len(refused.Conflicts) == shownConflicts {
 				return refused, nil
@@ -212,12 +238,15 @@ func Acquire(tx *state.Tx, c Command) (Outcome, error) {
 		return refused, nil
 	}
 	free(tx, abandoned, team.HolderEnded)
+	taken := change{Lease: team.NewLease(tx, ttl)}
+	for _, glob := range globs {
+		taken.add(glob)
+	}
 	// Take over the overlapping locks of an ended process with this name, keeping their
 	// expiry. Otherwise a second process could inherit one of them, and share files with this one.
-	adopt(tx, slices.DeleteFunc(inherited, func(r record) bool { return slices.Contains(globs, r.Path) }))
-	lease := team.NewLease(tx, ttl)
-	acquiredEvent.Emit(tx.Project(), change{Paths: globs, Lease: lease}, state.About{})
-	return Outcome{Paths: globs, Holder: lease.Holder, Until: lease.Until}, nil
+	renew(tx, slices.DeleteFunc(inherited, func(r record) bool { return slices.Contains(taken.Paths, r.Path) }), team.Lease.Adopt)
+	acquiredEvent.Emit(tx.Project(), taken, state.About{})
+	return Outcome{Paths: taken.Paths, Holder: taken.Lease.Holder, Until: taken.Lease.Until}, nil
 }
 
 // addConflict records that r conflicts with glob, and has a waiting caller try again when r may be free.

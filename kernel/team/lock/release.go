@@ -25,7 +25,7 @@ func Release(tx *state.Tx, c Command) ([]string, error) {
 		}
 	}
 	for _, glob := range globs {
-		held, err := releasable(tx, glob)
+		held, err := releasable(tx, glob.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func releasable(tx *state.Tx, glob string) (held []string, refusal error) {
 	if p[len(p)-1] == "**" {
 		folder = p[:len(p)-1]
 	}
-	for r := range overlapping(tx, glob) {
+	for r := range overlapping(tx, target{Path: glob}) {
 		q := parse(r.Path)
 		if r.Lease.Mine(tx) && (slices.Equal(p, q) || folder.contains(q)) {
 			held = append(held, r.Path)
@@ -75,10 +75,10 @@ func Force(tx *state.Tx, paths []string) (freed []Lock, err error) {
 	return freed, err
 }
 
-// Resume gives a restarted server the locks that it held.
+// Resume keeps for a restarted server the locks that it held.
 func Resume(tx *state.Tx) {
 	held := slices.Collect(live(tx, "of/"+tx.Actor.Name()))
-	adopt(tx, slices.DeleteFunc(held, func(r record) bool { return !r.Lease.Resumable(tx) }))
+	renew(tx, slices.DeleteFunc(held, func(r record) bool { return !r.Lease.Resumable(tx) }), team.Lease.Resume)
 }
 
 // free takes locks from their holders, and logs why.
@@ -90,10 +90,10 @@ func free(tx *state.Tx, held []record, reason string) {
 	}
 }
 
-// adopt moves locks to the actor's process, and keeps their expiry.
-func adopt(tx *state.Tx, held []record) {
+// renew gives each lock the lease that next makes of its own.
+func renew(tx *state.Tx, held []record, next func(team.Lease, *state.Tx) team.Lease) {
 	for _, c := range byLease(held) {
-		c.Lease = c.Lease.Adopt(tx)
+		c.Lease = next(c.Lease, tx)
 		acquiredEvent.Emit(tx.Project(), c, state.About{})
 	}
 }
@@ -109,8 +109,7 @@ func byLease(held []record) (groups []change) {
 		if _, found := place[r.Lease]; !found {
 			place[r.Lease], groups = len(groups), append(groups, change{Lease: r.Lease})
 		}
-		group := &groups[place[r.Lease]]
-		group.Paths = append(group.Paths, r.Path)
+		groups[place[r.Lease]].add(r.target)
 	}
 	return groups
 }

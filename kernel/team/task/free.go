@@ -29,11 +29,11 @@ func Force(tx *state.Tx, v state.View, ids []string) (freed []string, err error)
 	return freed, nil
 }
 
-// Resume gives a restarted server the tasks that it held on a branch.
+// Resume keeps for a restarted server the tasks that it held on a branch.
 func Resume(tx *state.Tx, v state.View) {
 	for _, r := range tasks.List(v, heldBy+tx.Actor.Name(), team.Unexpired(tx)) {
 		if r.Lease.Resumable(tx) {
-			emit(v, updatedEvent, change{ID: r.id(), Action: renew, Lease: r.Lease.Adopt(tx)})
+			emit(v, updatedEvent, change{ID: r.id(), Action: renew, Lease: r.Lease.Resume(tx)})
 		}
 	}
 }

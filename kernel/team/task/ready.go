@@ -56,7 +56,7 @@ func abandoned(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
 			for _, r := range tasks.List(v, list, from) {
 				if r.Lease.Held(tx) {
 					tx.Stale(r.Lease.Recheck(tx))
-					from.After, more = r.Lease.Session+"!", true // past the keys that are its session, a space and an id
+					from.After, more = r.Lease.Server+"!", true // past the keys that are its session, a space and an id
 					break
 				}
 				if r.Lease.Abandoned(tx) && !yield(r) {

@@ -137,8 +137,8 @@ var tasks = state.Table[record]{Name: "tasks", Lists: func(r record) []state.Pla
 		if !r.Paused {
 			places = append(places, state.Place{List: expiringOf + r.Assignee, Order: string(r.Lease.Until)})
 		}
-		if !r.Paused && r.Lease.Served {
-			places = append(places, state.Place{List: servedOf + r.Assignee, Order: r.Lease.Session})
+		if !r.Paused && r.Lease.Server != "" {
+			places = append(places, state.Place{List: servedOf + r.Assignee, Order: r.Lease.Server})
 		}
 	}
 	for _, id := range r.BlockedBy {
