@@ -21,6 +21,9 @@ func (l *landing) dryRun(ctx context.Context) (*Landed, error) {
 	if err != nil {
 		return l.conflicts(err), err
 	}
+	if err := l.refuseLocked(ctx, plan); err != nil {
+		return nil, err
+	}
 	r := l.result(plan)
 	r.DryRun, r.NeedsApproval = true, l.reasons(plan)
 	return r, nil
@@ -54,6 +57,9 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 // allow returns no error if plan may be carried out, with the approval that it spent if it
 // needed one. With [errNeedsPerson] it returns the question that stands in the way.
 func (l *landing) allow(ctx context.Context, plan worktree.Plan) (approval gate.Question, err error) {
+	if err := l.refuseLocked(ctx, plan); err != nil {
+		return approval, err
+	}
 	if len(l.reasons(plan)) == 0 {
 		return approval, nil
 	}
@@ -69,6 +75,15 @@ func (l *landing) allow(ctx context.Context, plan worktree.Plan) (approval gate.
 		err = errNeedsPerson
 	}
 	return approval, err
+}
+
+// refuseLocked refuses a plan that changes a file which another agent has locked.
+func (l *landing) refuseLocked(ctx context.Context, plan worktree.Plan) error {
+	names := make([]string, len(plan.Changes))
+	for i, change := range plan.Changes {
+		names[i] = change.Name
+	}
+	return l.RefuseLocked(ctx, names)
 }
 
 func (l *landing) blankResult() *Landed {
