@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -59,7 +60,7 @@ func (s *Session) withProjectSigners(trust kernel.Trust) (kernel.Trust, error) {
 	}
 	if s.trusted.Load() == nil {
 		// A policy that cannot be read grants nothing, and the verbs that need it say why.
-		_, _ = s.Target(context.Background(), "")
+		_, _ = s.Target(context.Background(), "", "")
 		s.trusted.CompareAndSwap(nil, &home.Allowance{})
 	}
 	return s.trusted.Load().AddSigners(trust)
@@ -68,8 +69,9 @@ func (s *Session) withProjectSigners(trust kernel.Trust) (kernel.Trust, error) {
 // Target returns where a landing goes, and the policy that governs it; onto may
 // be empty. It never asks. It ends the trust in signers whom the project's
 // policy has dropped, so call [Session.Ledger] after it.
-func (s *Session) Target(ctx context.Context, onto string) (*Target, error) {
-	t, given, err := s.readTarget(ctx, onto)
+// Root is the work tree whose branch is the current one, and "" the process's own.
+func (s *Session) Target(ctx context.Context, root, onto string) (*Target, error) {
+	t, given, err := s.readTarget(ctx, root, onto)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +79,7 @@ func (s *Session) Target(ctx context.Context, onto string) (*Target, error) {
 	if t.Diverged && t.ProjectSource == "" {
 		project = &Target{}
 	} else if t.Diverged {
-		if project, _, err = s.readTarget(ctx, t.ProjectSource); err != nil {
+		if project, _, err = s.readTarget(ctx, root, t.ProjectSource); err != nil {
 			return nil, err
 		}
 	}
@@ -88,13 +90,13 @@ func (s *Session) Target(ctx context.Context, onto string) (*Target, error) {
 }
 
 // PeekTarget is [Session.Target] for the default branch, and changes nothing.
-func (s *Session) PeekTarget(ctx context.Context) (*Target, error) {
-	t, _, err := s.readTarget(ctx, "")
+func (s *Session) PeekTarget(ctx context.Context, root string) (*Target, error) {
+	t, _, err := s.readTarget(ctx, root, "")
 	return t, err
 }
 
 // readTarget also returns the allowance that was given for the project's policy.
-func (s *Session) readTarget(ctx context.Context, onto string) (*Target, home.Allowance, error) {
+func (s *Session) readTarget(ctx context.Context, root, onto string) (*Target, home.Allowance, error) {
 	t := &Target{Target: &repopolicy.Target{}, Allowed: true}
 	project, err := s.Project()
 	if err != nil || !project.Git {
@@ -104,11 +106,11 @@ func (s *Session) readTarget(ctx context.Context, onto string) (*Target, home.Al
 	if err != nil {
 		return nil, home.Allowance{}, err
 	}
-	given := all.Policy()
-	if t.Target, err = repopolicy.Resolve(ctx, project.Root, onto, given.Subject); err != nil || t.Policy == nil {
+	given, root := all.Policy(), cmp.Or(root, project.Root)
+	if t.Target, err = repopolicy.Resolve(ctx, root, onto, given.Subject); err != nil || t.Policy == nil {
 		return t, given, err
 	}
-	terms, err := repopolicy.TermsOf(ctx, project.Root, t.Target)
+	terms, err := repopolicy.TermsOf(ctx, root, t.Target)
 	t.Allowance = AllowanceFor(terms)
 	t.Allowed = all.Cover(t.Allowance) || s.Config.TrustProject && !t.Diverged
 	return t, given, err

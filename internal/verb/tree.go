@@ -1,8 +1,10 @@
 package verb
 
 import (
+	"cmp"
 	"context"
 
+	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/internal/worktree"
 )
@@ -26,10 +28,26 @@ func (c *Call) Project() (*workspace.Project, error) {
 // WorkTree returns the call's work tree as a place to land patches.
 func (c *Call) WorkTree() (worktree.Project, error) {
 	files, err := c.Session.WorkTree()
-	if c.entered != nil {
-		files.Root = c.entered.Root
-	}
+	files.Root = cmp.Or(c.enteredRoot(), files.Root)
 	return files, err
+}
+
+// Target is [session.Session.Target] from the call's work tree.
+func (c *Call) Target(ctx context.Context, onto string) (*session.Target, error) {
+	return c.Session.Target(ctx, c.enteredRoot(), onto)
+}
+
+// PeekTarget is [session.Session.PeekTarget] from the call's work tree.
+func (c *Call) PeekTarget(ctx context.Context) (*session.Target, error) {
+	return c.Session.PeekTarget(ctx, c.enteredRoot())
+}
+
+// enteredRoot returns the root of the work tree to which the client has moved, or "".
+func (c *Call) enteredRoot() string {
+	if c.entered == nil {
+		return ""
+	}
+	return c.entered.Root
 }
 
 // RefuseLocked returns a refusal that names the holder if another live agent has

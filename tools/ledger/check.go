@@ -17,7 +17,7 @@ import (
 )
 
 // Check is the tool ledger_check.
-var Check = verb.NewTool("ledger_check", verb.Destructive|verb.Idempotent, checkProposal)
+var Check = verb.NewTool("ledger_check", verb.Destructive|verb.Idempotent|verb.UsesTree, checkProposal)
 
 const codeNoChecks = "no-checks"
 
