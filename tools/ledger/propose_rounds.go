@@ -42,6 +42,26 @@ func linkedDraft(c *verb.Call, args ProposeArgs) (draft kernel.ProposalDraft, pa
 	return draft, parent, nil
 }
 
+// withRevisions adds to ids the project's own revisions of those proposals, at any
+// depth, so that they follow when a person changes where their parent goes.
+func withRevisions(c *verb.Call, l ledger.Ledger, ids []string) []string {
+	all := slices.Clone(ids)
+	for _, id := range ids {
+		_, change, err := heldChange(c, id)
+		if err != nil {
+			continue // Rerouting says what is wrong with it, if anything is.
+		}
+		for queue := slices.Concat(change.Revisions, change.Suggestions); len(queue) > 0; queue = queue[1:] {
+			revision := queue[0]
+			if receipt, _ := l.Receipt(*revision.Report); receipt.Route != "" { // Only a mirror brought the others.
+				all = append(all, revision.ID)
+			}
+			queue = slices.Concat(queue, revision.Revisions, revision.Suggestions)
+		}
+	}
+	return all
+}
+
 // inArgument names the argument that a refusal is about.
 func inArgument(name string, err error) error {
 	refusal := *fault.From(err)

@@ -15,7 +15,7 @@ var (
 	// Send lets the entries with the given ids leave the project, and syncs.
 	Send = overruling("remote send", func(ctx context.Context, c *verb.Call, ids []string) (*Synced, error) {
 		return exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) {
-			if err := l.Reroute(ledger.Leaves, ids...); err != nil {
+			if err := l.Reroute(ledger.Leaves, withRevisions(c, l, ids)...); err != nil {
 				return nil, err
 			}
 			return mirror.Sync(ctx, l)
@@ -27,7 +27,7 @@ var (
 		if err != nil {
 			return nil, err
 		}
-		return verb.Succeeded(verb.None{}, l.Reroute(ledger.Stays, ids...))
+		return verb.Succeeded(verb.None{}, l.Reroute(ledger.Stays, withRevisions(c, l, ids)...))
 	})
 	// Refill syncs, and sends the mirror with the given name all that it has lost.
 	Refill = overruling("remote refill", func(ctx context.Context, c *verb.Call, name string) (*Synced, error) {

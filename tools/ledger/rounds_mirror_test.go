@@ -1,0 +1,52 @@
+package ledger_test
+
+import (
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/dev/rig"
+)
+
+func TestThreeRoundsBetweenHomes(t *testing.T) {
+	alice, bob, _ := twoHomes(t)
+	threeRounds(alice, bob, "bob", syncAll)
+	alice.wantRecords("landing", 0)
+}
+
+func TestOnlyTheAuthorSupersedesOrWithdraws(t *testing.T) {
+	alice, bob, _ := twoHomes(t)
+	id := alice.offerLimit(9, rig.Args{"to": "bob"}).Get("id")
+	syncAll(alice, bob)
+	bob.agent.Call("ledger_withdraw", rig.Args{"id": id}).Refused("ledger-not-author")
+	bob.wantRecords("withdrawal", 0)
+	bob.offerLimit(3, rig.Args{"revises": id}).Want("suggestion", "true")
+	bob.Git("restore", "limit")
+	question := bob.tryLand(id).Refused("human-required").Get("question")
+
+	alice.agent.Call("ledger_withdraw", rig.Args{"id": id}).OK()
+	syncAll(alice, bob)
+	bob.agent.Call("ask", rig.Args{"id": question, "wait": 0}).Want("status", "deny", "by", "system")
+	bob.tryLand(id).Refused("ledger-withdrawn")
+}
+
+func TestARevisionGoesWhereItsParentGoes(t *testing.T) {
+	alice, _, mirror := twoHomes(t)
+	private := alice.offerLimit(9, rig.Args{"title": "Private"}).Get("id")
+	stays := alice.offerLimit(8, rig.Args{"revises": private, "to": "bob"})
+	rig.Contains(t, stays.Get("notes"), "stays in this project")
+	alice.agent.Call("ledger_withdraw", rig.Args{"id": stays.Get("id")}).OK()
+	public := alice.offerLimit(7, rig.Args{"to": "bob", "depends_on": []string{private}})
+	rig.Contains(t, public.Get("notes"), "remote send "+private)
+	leaves := alice.offerLimit(6, rig.Args{"revises": public.Get("id"), "to": "codex"}).Get("id")
+	kept := alice.offerLimit(5, rig.Args{"to": "bob"}).Get("id")
+	alice.offerLimit(4, rig.Args{"revises": kept})
+	alice.Run("remote", "keep", kept).Want(0)
+	syncAll(alice)
+	files := mirror.Git("ls-tree", "-r", "--name-only", "main")
+	rig.Contains(t, files, public.Get("id"), leaves)
+	if len(strings.Fields(files)) != 2 {
+		t.Errorf("the mirror has\n%s", files)
+	}
+	alice.Run("remote", "send", private).Want(0)
+	rig.Contains(t, mirror.Git("ls-tree", "-r", "--name-only", "main"), private, stays.Get("id"), "records/")
+}
