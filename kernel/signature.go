@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
+	"time"
 
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
@@ -45,18 +47,50 @@ func sign(h *Header, key ssh.Signer) (string, error) {
 	return string(sshsig.Armor(sig)), nil
 }
 
-// signedBy checks an armored signature and returns its key's fingerprint.
+// signedBy checks an entry's armored signature and returns its key's fingerprint.
 func signedBy(h *Header, armored []byte) (string, error) {
+	return verifySignature(message(h), armored, h.namespace())
+}
+
+// verifySignature checks an armored signature and returns its key's fingerprint.
+// A security key's signature verifies only if it shows that someone was present.
+func verifySignature(signed io.Reader, armored []byte, namespace string) (string, error) {
 	sig, ok := unarmor(armored)
-	switch {
-	case !ok:
+	if !ok {
 		return "", errors.New("is not an armored SSH signature")
-	case sig.Namespace != h.namespace():
-		return "", fmt.Errorf("is for the namespace %.40q, not %s", sig.Namespace, h.namespace())
-	case sshsig.Verify(message(h), sig, sig.PublicKey, sig.HashAlgorithm, h.namespace()) != nil:
+	}
+	if sig.Namespace != namespace {
+		return "", fmt.Errorf("is for the namespace %.40q, not %s", sig.Namespace, namespace)
+	}
+	key := sig.PublicKey
+	if sig.Signature.Format == passkeyFormat {
+		key = passkey{key}
+	}
+	if sshsig.Verify(signed, sig, key, sig.HashAlgorithm, namespace) != nil {
+		if isSecurityKey(key) {
+			return "", errors.New("was not made for this entry, or does not show that a person was present")
+		}
 		return "", errors.New("was not made for this entry")
 	}
-	return ssh.FingerprintSHA256(sig.PublicKey), nil
+	return ssh.FingerprintSHA256(key), nil
+}
+
+func isSecurityKey(key ssh.PublicKey) bool { return strings.HasPrefix(key.Type(), "sk-") }
+
+// gitNamespace is the one in which git signs commits.
+const gitNamespace = "git"
+
+// CommitSigner checks the SSH signature of a git commit, given the commit's
+// object without that signature, and returns its key's fingerprint.
+func CommitSigner(unsigned, armored []byte) (string, error) {
+	return verifySignature(bytes.NewReader(unsigned), armored, gitNamespace)
+}
+
+// ParseCommitKeys is [ParseSigners] for the keys that may sign git commits.
+func ParseCommitKeys(file []byte, now time.Time) ([]Grant, error) {
+	return parseSigners(file, now, func(_ ssh.PublicKey, namespaces []string) bool {
+		return namespaces == nil || MatchList(namespaces, gitNamespace)
+	})
 }
 
 // unarmor is stricter than PEM, which lets headers, text around the block and
@@ -69,5 +103,6 @@ func unarmor(armored []byte) (*sshsig.Signature, bool) {
 		return nil, false
 	}
 	sig, err := sshsig.ParseSignature(blob)
-	return sig, err == nil && bytes.Equal(sig.Marshal(), blob)
+	// Only a security key's signature has fields after its numbers.
+	return sig, err == nil && bytes.Equal(sig.Marshal(), blob) && (len(sig.Signature.Rest) == 0 || isSecurityKey(sig.PublicKey))
 }
