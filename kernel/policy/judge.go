@@ -20,6 +20,9 @@ type Evidence struct {
 	// Files are those that really change, and Tree is git's id of the result.
 	Files []string
 	Tree  string
+	// Committed is set by an audit, which judges a landing that is past. A revision
+	// or a withdrawal made after the proposal's landing record does not undo it.
+	Committed bool
 }
 
 // A Kind is a kind of thing that a policy asks for.
@@ -71,11 +74,7 @@ func (p *Policy) Judge(e Evidence) *Verdict {
 		v.need(NeedProposal, "a signature by the key that %s lists for %s", SignersFile, e.Proposal.From)
 		return v
 	}
-	if v.Proposal.Withdrawal != nil {
-		v.need(NeedProposal, "a proposal that is not withdrawn")
-	} else if !v.Proposal.MayLand() {
-		v.need(NeedProposal, "the latest revision: this one is superseded by %s", v.Proposal.Revisions[0].ID)
-	}
+	v.weighState(e.Committed)
 	v.Rejections = v.Proposal.Rejections(graph.SameChange(e.ChangeID))
 	for _, rejection := range v.Rejections {
 		v.need(NeedAnswer, "a new review by %s, or a dismissal of the rejection %s", rejection.From, rejection.ID)
@@ -93,9 +92,21 @@ func (p *Policy) Judge(e Evidence) *Verdict {
 	return v
 }
 
-// weighApprovals counts the approvals and signoffs: one for each key.
+// weighState asks for a proposal that its author still stands by, or stood by when it landed.
+func (v *Verdict) weighState(committed bool) {
+	p := v.Proposal
+	inTime := func(r *kernel.Report) bool { return !committed || p.Landing == nil || r.CreatedAt <= p.Landing.CreatedAt }
+	if p.Withdrawal != nil && inTime(p.Withdrawal) {
+		v.need(NeedProposal, "a proposal that is not withdrawn")
+	} else if len(p.Revisions) > 0 && inTime(p.Revisions[0].Report) { // the oldest
+		v.need(NeedProposal, "the latest revision: this one is superseded by %s", p.Revisions[0].ID)
+	}
+}
+
+// weighApprovals counts the approvals and signoffs: one for each key. An approval
+// must name the whole digest, since an author can make two proposals with one id.
 func (v *Verdict) weighApprovals() {
-	v.Approvals = v.Proposal.Approvals()
+	v.Approvals = slices.DeleteFunc(v.Proposal.Approvals(), func(r *kernel.Report) bool { return r.TargetDigest == "" })
 	for _, record := range v.Proposal.Records {
 		if record.Type == kernel.Signoff {
 			v.Signoffs = append(v.Signoffs, record)

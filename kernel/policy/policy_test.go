@@ -147,7 +147,7 @@ func TestJudge(t *testing.T) {
 	}
 	command := p.Checks[0].Command()
 	acts := map[string]kernel.Header{
-		"approves":  {Kind: kernel.Review, Target: proposal.ID, Verdict: kernel.Approve},
+		"approves":  {Kind: kernel.Review, Target: proposal.ID, TargetDigest: proposal.Digest, Verdict: kernel.Approve},
 		"rejects":   {Kind: kernel.Review, Target: proposal.ID, Verdict: kernel.Reject},
 		"revises":   {Kind: kernel.Proposal, Trailers: kernel.Trailers{Revises: proposal.Digest}},
 		"withdraws": record(kernel.Withdrawal, nil), "signs off": record(kernel.Signoff, nil),
