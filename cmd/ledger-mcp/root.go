@@ -40,6 +40,7 @@ func (a *app) groups() []group {
 			a.demoCommand(), a.initCommand(), a.allowCommand(), a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.serveCommand(), a.callCommand(),
 		}},
 		{"Proposals and reviews", a.ledgerCommands()},
+		{"Audit", []*cobra.Command{a.auditCommand(), a.signoffCommand()}},
 		{"Questions and approvals", []*cobra.Command{
 			a.askCommand(), a.answerCommand(), a.uiCommand(), a.watchCommand(),
 		}},

@@ -1,0 +1,113 @@
+package history
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/kernel/audit"
+	"ledger-mcp/kernel/paste"
+	"ledger-mcp/kernel/patch"
+)
+
+// EvidenceRefs returns the remote-tracking branches that hold evidence: that of
+// the policy's mirror, or every remote's if this clone has another name for it.
+func (h *History) EvidenceRefs(mirror string) ([]string, error) {
+	refs, err := h.words("", "for-each-ref", "--format=%(refname)", "refs/remotes/*/"+repopolicy.EvidenceBranch)
+	if named := "refs/remotes/" + mirror + "/" + repopolicy.EvidenceBranch; slices.Contains(refs, named) {
+		return []string{named}, nil
+	}
+	return refs, err
+}
+
+// Published returns every entry and record that has ever been in the history of some refs.
+func (h *History) Published(refs []string) ([]audit.File, error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	commits, err := h.words(lines(refs), "rev-list", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	seen := map[string]bool{}
+	err = h.eachChange(commits, func(_ string, change audit.Change) {
+		file, dir := change.New, path.Dir(change.Name)
+		isRegular := file.Mode == patch.Regular || file.Mode == patch.Executable
+		if isRegular && (dir == "ledger" || dir == "records") && ledger.IsJSON(change.Name) && !seen[file.Blob] {
+			ids, seen[file.Blob] = append(ids, file.Blob), true
+		}
+	})
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	if ids, err = h.notOversize(ids); err != nil {
+		return nil, err
+	}
+	blobs, err := h.Blobs(ids)
+	files := make([]audit.File, len(blobs))
+	for i, blob := range blobs {
+		files[i] = audit.File{Data: blob, Published: true}
+	}
+	return files, err
+}
+
+// notOversize leaves out the blobs that are too large to be an entry, so that none can exhaust every audit's memory.
+func (h *History) notOversize(ids []string) ([]string, error) {
+	sizes, err := h.words(lines(ids), "cat-file", "--batch-check=%(objectsize)", "--buffer")
+	if err != nil {
+		return nil, err
+	}
+	if len(sizes) != len(ids) {
+		return nil, errLacks("some of the evidence")
+	}
+	var kept []string
+	for i, id := range ids {
+		if size, _ := strconv.Atoi(sizes[i]); size <= paste.MaxBytes {
+			kept = append(kept, id)
+		}
+	}
+	return kept, nil
+}
+
+// Stored returns the entries and records in a project's store, which need not exist.
+func Stored(store string) ([]audit.File, error) {
+	dirs, err := ledger.Ledger{Store: store}.Dirs()
+	if err != nil {
+		return nil, err
+	}
+	var files []audit.File
+	for _, entries := range dirs {
+		for _, dir := range []string{entries, ledger.RecordsBeside(entries)} {
+			if files, err = appendFolder(files, dir); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+func appendFolder(files []audit.File, dir string) ([]audit.File, error) {
+	listed, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return files, nil
+	}
+	for _, entry := range listed {
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() || info.Size() > paste.MaxBytes || !ledger.IsJSON(entry.Name()) {
+			continue
+		}
+		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return nil, err // it might be a rejection
+		}
+		files = append(files, audit.File{Data: data})
+	}
+	return files, err
+}

@@ -1,0 +1,154 @@
+// Package history reads from git what an audit judges: commits, what they
+// change, and the evidence. It reads many objects with each process, and writes
+// nothing to the repository.
+package history
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/audit"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/patch"
+)
+
+// Incomplete is the code for a clone that lacks some of its history or files.
+const Incomplete = "audit-incomplete-clone"
+
+// A History is a repository, opened for one audit. It implements [audit.Repo].
+type History struct {
+	ctx context.Context
+	git git.Command
+
+	mu    sync.Mutex
+	trees *worktree.Trees // opened on first need
+}
+
+// Open opens the repository at root, and refuses a shallow clone.
+func Open(ctx context.Context, root string) (*History, error) {
+	// Replace refs and grafts would show another history than the one that others
+	// get, and with no protocol a partial clone cannot fetch.
+	env := []string{"GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=" + os.DevNull + ".none", "GIT_ALLOW_PROTOCOL="}
+	h := &History{ctx: ctx, git: git.Command{Dir: root, Env: env}}
+	shallow, err := h.words("", "rev-parse", "--is-shallow-repository")
+	if slices.Contains(shallow, "true") {
+		return nil, fault.New(Incomplete, "this clone is shallow, and an audit needs the whole history").
+			WithHint("Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
+	}
+	return h, err
+}
+
+// Close discards the merges that were made.
+func (h *History) Close() {
+	if h.trees != nil {
+		h.trees.Close()
+	}
+}
+
+func (h *History) run(stdin string, args ...string) ([]byte, error) {
+	cmd := h.git
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := cmd.Run(h.ctx, args...)
+	if git.ExitCode(err) > 1 && h.isPartial() {
+		return nil, errLacks("some of its files")
+	}
+	return out, err
+}
+
+func (h *History) isPartial() bool {
+	_, err := h.git.Run(h.ctx, "config", "--get-regexp", `^remote\..*\.promisor$`)
+	return err == nil
+}
+
+func errLacks(what string) error {
+	return fault.New(Incomplete, "this clone lacks %s", what).WithHint("Audit a full clone, made without --filter or --depth.")
+}
+
+func (h *History) words(stdin string, args ...string) ([]string, error) {
+	out, err := h.run(stdin, args...)
+	return strings.Fields(string(out)), err
+}
+
+// Resolve returns the id of the commit that a name stands for.
+func (h *History) Resolve(name string) (string, error) {
+	out, err := h.git.Run(h.ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
+	if git.ExitCode(err) > 0 || strings.HasPrefix(string(out), "^") {
+		return "", fault.New(fault.NotFound, "this clone has no commit %.80q", name).WithHint("Fetch it, or name another.")
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+// Policy implements [audit.Repo].
+func (h *History) Policy(commit string) (audit.PolicyFiles, error) {
+	p, err := repopolicy.At(h.ctx, h.git.Dir, commit)
+	if p == nil {
+		return audit.PolicyFiles{}, err
+	}
+	return audit.PolicyFiles{Policy: p.Text, Signers: p.Signers}, nil
+}
+
+// IsAncestor implements [audit.Repo].
+func (h *History) IsAncestor(commit, of string) (bool, error) {
+	_, err := h.git.Run(h.ctx, "merge-base", "--is-ancestor", commit, of)
+	if git.ExitCode(err) > 0 { // It is not, or the other is not at hand.
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Earlier implements [audit.Repo].
+func (h *History) Earlier(start string, bases map[string]bool) ([]*audit.Commit, error) {
+	const mostBases = 400 // what fits on any system's command line
+	if bases[""] || len(bases) > mostBases {
+		return h.Commits(start)
+	}
+	common, err := h.git.Run(h.ctx, append([]string{"merge-base", "--octopus", start}, slices.Sorted(maps.Keys(bases))...)...)
+	if git.ExitCode(err) > 0 { // They have no commit in common, or one is not at hand.
+		return h.Commits(start)
+	} else if err != nil {
+		return nil, err
+	}
+	return h.Commits(start, "^"+strings.TrimSpace(string(common)))
+}
+
+// withTrees gives one goroutine at a time the throwaway repository in which merges are made.
+func (h *History) withTrees(work func(*worktree.Trees) error) (err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.trees == nil {
+		if h.trees, err = (worktree.Project{Root: h.git.Dir}).OpenTrees(h.ctx); err != nil {
+			return err
+		}
+	}
+	return work(h.trees)
+}
+
+// Merge implements [audit.Repo].
+func (h *History) Merge(onto string, p *patch.Patch) (merged audit.Merged, err error) {
+	err = h.withTrees(func(trees *worktree.Trees) error {
+		m, err := trees.Merge(h.ctx, onto, p)
+		if err == nil {
+			merged = audit.Merged{Commit: m.Commit, Tree: m.Tree, Changes: m.Changes}
+		} else if slices.Contains([]string{fault.IO, git.Failed, git.Missing}, fault.From(err).Code) {
+			return err
+		}
+		return nil // Any other refusal says that the patch does not fit.
+	})
+	return merged, err
+}
+
+// Remerge implements [audit.Repo].
+func (h *History) Remerge(parents []string) (tree string, err error) {
+	err = h.withTrees(func(trees *worktree.Trees) (err error) {
+		tree, err = trees.Remerge(h.ctx, parents)
+		return err
+	})
+	return tree, err
+}

@@ -1,0 +1,89 @@
+package history
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"ledger-mcp/kernel/audit"
+	"ledger-mcp/kernel/patch"
+)
+
+// Commits returns the commits that rev-list gives for some revisions, parents first, with what each changes.
+func (h *History) Commits(revisions ...string) ([]*audit.Commit, error) {
+	ids, err := h.words(lines(revisions), "rev-list", "--topo-order", "--reverse", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	objects, err := h.Blobs(ids)
+	if err != nil {
+		return nil, err
+	}
+	commits, byID, pairs := make([]*audit.Commit, len(ids)), make(map[string]*audit.Commit, len(ids)), make([]string, len(ids))
+	for i, id := range ids {
+		c := audit.ParseCommit(id, objects[i])
+		commits[i], byID[id], pairs[i] = c, c, id
+		if len(c.Parents) > 0 {
+			pairs[i] += " " + c.Parents[0]
+		}
+	}
+	return commits, h.eachChange(pairs, func(commit string, change audit.Change) {
+		byID[commit].Changes = append(byID[commit].Changes, change)
+	})
+}
+
+// eachChange visits the files that commits change. A commit is given by its id,
+// and is compared with the one whose id follows that, or else with each of its parents.
+func (h *History) eachChange(commits []string, visit func(commit string, change audit.Change)) error {
+	if len(commits) == 0 {
+		return nil
+	}
+	out, err := h.run(lines(commits), "diff-tree", "--stdin", "-r", "-z", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+	if err != nil {
+		return err
+	}
+	// The fields are a commit's id, and then for each file ":MODE MODE ID ID STATUS" and its name.
+	var commit string
+	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[1:] {
+		record, isFile := strings.CutPrefix(fields[0], ":")
+		if !isFile {
+			commit = fields[0]
+			continue
+		}
+		about := strings.Fields(record)
+		fields = fields[1:]
+		visit(commit, audit.Change{Name: fields[0], Old: version(about[0], about[2]), New: version(about[1], about[3])})
+	}
+	return nil
+}
+
+func version(octal, id string) audit.Version {
+	mode, _ := strconv.ParseUint(octal, 8, 32) // git wrote it
+	if mode == 0 {
+		return audit.Version{}
+	}
+	return audit.Version{Mode: patch.Mode(mode), Blob: id}
+}
+
+// Blobs implements [audit.Repo]. It reads objects of any type, and fails if one is missing.
+func (h *History) Blobs(ids []string) ([][]byte, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	out, err := h.run(lines(ids), "cat-file", "--batch=%(objectsize)", "--buffer")
+	if err != nil {
+		return nil, err
+	}
+	objects := make([][]byte, len(ids))
+	for i, id := range ids {
+		header, rest, _ := bytes.Cut(out, []byte("\n"))
+		size, err := strconv.Atoi(string(header))
+		if err != nil || size >= len(rest) {
+			return nil, errLacks("the object " + id)
+		}
+		objects[i], out = rest[:size:size], rest[size+1:]
+	}
+	return objects, nil
+}
+
+func lines(list []string) string { return strings.Join(list, "\n") + "\n" }

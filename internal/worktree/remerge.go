@@ -1,0 +1,40 @@
+package worktree
+
+import (
+	"context"
+	"strings"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/kernel/fault"
+)
+
+// Remerge returns the tree that merging some commits gives, or "" if they
+// conflict. No setting or attribute shapes the merge. It needs git 2.38.
+func (t *Trees) Remerge(ctx context.Context, commits []string) (tree string, err error) {
+	const conflict, badUsage = 1, 129
+	if err := t.repo.writeScratch(map[string]string{"info/attributes": "* !merge !diff " + noConversions + "\n"}); err != nil {
+		return "", err
+	}
+	cmd := t.repo.bare()
+	line := func(args ...string) (string, error) {
+		out, err := cmd.Run(ctx, append([]string{"-c", "user.name=ledger-mcp", "-c", "user.email=ledger-mcp", "-c", "core.fsync=none"}, args...)...)
+		return strings.TrimSpace(string(out)), err
+	}
+	ours := commits[0]
+	for i, theirs := range commits[1:] {
+		if i > 0 {
+			if ours, err = line("commit-tree", "-m", subject, "-p", ours, "-p", commits[i], tree); err != nil {
+				return "", err
+			}
+		}
+		switch tree, err = line("merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories", ours, theirs); {
+		case git.ExitCode(err) == conflict:
+			return "", nil
+		case git.ExitCode(err) == badUsage:
+			return "", fault.New(git.Failed, "this git cannot redo a merge").WithHint("Install git 2.38 or later.")
+		case err != nil:
+			return "", err
+		}
+	}
+	return tree, nil
+}

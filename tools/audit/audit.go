@@ -1,0 +1,157 @@
+// Package audit has a person's verbs for what a policy proves: the audit of a
+// history, one commit's story, and the signoff. MCP never lists them.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"ledger-mcp/internal/history"
+	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/audit"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/policy"
+)
+
+// Codes of this package's refusals.
+const (
+	// DoesNotPass means that the audit ran, and that some commit does not pass.
+	DoesNotPass = "audit-failed"
+	// NoPolicy means that there is no policy to judge by.
+	NoPolicy = "no-policy"
+)
+
+// Args say what to audit.
+type Args struct {
+	// Range is A..B: the commits in B's history that are not in A's. B is HEAD if it is left out.
+	Range string
+	// Evidence, if set, is the only ref from which evidence is read.
+	Evidence string
+}
+
+// Audited is the result of an audit.
+type Audited struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Evidence names the refs that were read.
+	Evidence []string        `json:"evidence"`
+	Commits  []audit.Finding `json:"commits"`
+	// Failed and Unpublished count commits.
+	Failed      int      `json:"failed"`
+	Unpublished int      `json:"unpublished"`
+	Notes       []string `json:"notes,omitempty"`
+}
+
+// Audit judges a range of commits by the policy of its start. It uses no home, key or allowance, and writes nothing.
+var Audit = verb.ForPerson("audit", func(ctx context.Context, c *verb.Call, args Args) (*Audited, error) {
+	from, to, isRange := strings.Cut(args.Range, "..")
+	if !isRange || from == "" || strings.HasPrefix(to, ".") {
+		return nil, fault.Invalid("Write it as A..B, such as origin/main..HEAD.", "%.80q is not a range of commits", args.Range)
+	}
+	r, err := run(ctx, c, from, cmp.Or(to, "HEAD"), args.Evidence)
+	if err == nil && r.Failed > 0 {
+		err = fault.New(DoesNotPass, "the audit fails %d of %d commits", r.Failed, len(r.Commits)).
+			WithHint("Get each what it is missing, or land its change again with `ledger-mcp land ID --commit`.")
+	}
+	return r, err
+})
+
+// Story audits one commit by its parent's policy, with any that it merges. It is no error if they fail.
+var Story = verb.ForPerson("show", func(ctx context.Context, c *verb.Call, commit string) (*Audited, error) {
+	return run(ctx, c, "", commit, "")
+})
+
+// run audits from..to. An empty from is to's first parent.
+func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited, error) {
+	project, err := c.Project()
+	if err != nil {
+		return nil, err
+	}
+	h, err := history.Open(ctx, project.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer h.Close()
+	r := audit.Range{Repo: h, Now: time.Now()}
+	if r.To, err = h.Resolve(to); err != nil {
+		return nil, err
+	}
+	if r.From, err = h.Resolve(cmp.Or(from, r.To+"^")); from == "" && fault.Is(err, fault.NotFound) {
+		return nil, errNoPolicy("before the first commit")
+	} else if err != nil {
+		return nil, err
+	}
+	start, err := repopolicy.At(ctx, project.Root, r.From)
+	if err != nil {
+		return nil, err
+	}
+	if start == nil {
+		return nil, errNoPolicy("in " + cmp.Or(from, "the commit before it"))
+	}
+	r.Policy = audit.PolicyFiles{Policy: start.Text, Signers: start.Signers}
+
+	result := &Audited{From: r.From, To: r.To}
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		r.Commits, err = h.Commits(r.To, "^"+r.From)
+		return err
+	})
+	reading.Go(func() (err error) {
+		r.Evidence, result.Evidence, err = readEvidence(h, project.Store, start.Mirror, evidence)
+		return err
+	})
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	if result.Commits, err = audit.Run(r); err != nil {
+		return nil, err
+	}
+	result.sumUp()
+	return result, nil
+}
+
+func errNoPolicy(where string) error {
+	return fault.New(NoPolicy, "there is no %s %.80s", policy.File, where).
+		WithHint("`ledger-mcp init` writes one. An audit starts at the commit that added it, or later.")
+}
+
+// readEvidence reads the ref that was named, or else the mirror's branch and the project's store.
+func readEvidence(h *history.History, store, mirror, named string) (_ *audit.Evidence, refs []string, err error) {
+	var stored []audit.File
+	var tips []string
+	if named != "" {
+		refs, tips = []string{named}, []string{""}
+		tips[0], err = h.Resolve(named)
+	} else if stored, err = history.Stored(store); err == nil {
+		refs, err = h.EvidenceRefs(mirror)
+		tips = refs
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	published, err := h.Published(tips)
+	return audit.NewEvidence(append(published, stored...)), refs, err
+}
+
+func (r *Audited) sumUp() {
+	for _, f := range r.Commits {
+		if f.Status == audit.Failed {
+			r.Failed++
+		}
+		if f.Unpublished {
+			r.Unpublished++
+		}
+	}
+	if len(r.Evidence) == 0 && r.Failed > 0 {
+		r.Notes = append(r.Notes, "This clone has no remote's branch "+repopolicy.EvidenceBranch+". If there is one, fetch it: git fetch origin "+
+			repopolicy.EvidenceBranch+":refs/remotes/origin/"+repopolicy.EvidenceBranch)
+	}
+	if r.Unpublished > 0 {
+		r.Notes = append(r.Notes, "Some evidence is not published yet, so other clones lack it. `ledger-mcp sync` sends it to the policy's mirror.")
+	}
+}

@@ -1,0 +1,97 @@
+package audit_test
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/dev/rig"
+)
+
+// listing names every file under dir, with its size. Git may renew the time of a pack that it borrows from.
+func listing(t *testing.T, dir string) string {
+	var list strings.Builder
+	rig.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			fmt.Fprintln(&list, path, info.Size())
+		}
+		return err
+	}))
+	return list.String()
+}
+
+func TestAFreshCloneIsEnough(t *testing.T) {
+	r := newRepo(t)
+	r.Git("switch", "-q", "-c", "topic")
+	r.landEdit("a", 10)
+	r.Git("switch", "-q", "main")
+	r.landEdit("a", 8)
+	r.Git("cherry-pick", "topic") // which takes a three-way merge to replay
+	clone := r.clone("--origin", "upstream")
+	before := listing(t, clone.Dir)
+	clone.Run("audit", r.start+"..HEAD").Want(0, "proposed by alice/app/agent", "approved by bob/app/agent", "check test passed", "2 passed")
+	if listing(t, clone.Dir) != before {
+		t.Error("the audit wrote to the clone or the home")
+	}
+}
+
+func TestIncompleteClones(t *testing.T) {
+	r := newRepo(t)
+	r.landEdit("a", 1)
+	r.Git("config", "uploadpack.allowFilter", "true")
+	for _, option := range []string{"--depth=2", "--filter=blob:none"} {
+		r.clone(option).Run("audit", "HEAD^..HEAD", "--json").JSON().Refused("audit-incomplete-clone")
+	}
+	r.clone("--single-branch").Run("audit", "HEAD^..HEAD").Want(1, "has no whole copy", "git fetch origin ledger-mcp")
+}
+
+func TestBadRanges(t *testing.T) {
+	r := newRepo(t)
+	for _, word := range []string{"HEAD", "..HEAD", "HEAD^...HEAD"} {
+		r.Run("audit", word).Want(2, "is not a range")
+	}
+	r.Run("audit", "nowhere..HEAD", "--json").JSON().Refused("not-found")
+	r.Run("audit", "HEAD..", "--evidence=--all", "--json").JSON().Refused("not-found")
+	r.Run("audit", "HEAD^..HEAD", "--json").JSON().Refused("no-policy")
+	r.Run("audit", "HEAD..HEAD").Want(0, "no commits")
+}
+
+func TestReplaceRefsAreIgnored(t *testing.T) {
+	r := newRepo(t)
+	r.landEdit("a", 1)
+	good := r.head()
+	r.edit("a", 30)
+	r.Git("commit", "-q", "-a", "--amend", "--no-edit")
+	r.Git("replace", "HEAD", good)
+	r.audit("no content")
+}
+
+func TestDeletedAndDamagedEvidence(t *testing.T) {
+	r := newRepo(t)
+	p := r.landEdit("a", 1)
+	name := "ledger/" + p.ID + ".json"
+	whole := r.pending[name]
+	r.pending[name] = strings.Replace(whole, "edited", "forged", 1)
+	r.pending["ledger/junk.json"], r.pending["records/cut.json"] = "\xff[", whole[:100]
+	r.audit("no proposal")
+	r.pending[name] = whole
+	r.audit("passed")
+	r.pending["ledger"], r.pending["records"] = "", ""
+	r.audit("passed")
+}
+
+func TestUnpublishedEvidence(t *testing.T) {
+	r := newRepo(t)
+	r.landEdit("a", 1)
+	r.publish()
+	r.landEdit("b", 1)
+	for name, text := range r.pending {
+		r.Write(".git/ledger-mcp/"+name, text)
+	}
+	r.Run("audit", r.start+"..", "--json").Want(0).JSON().Want("unpublished", "1", "commits.1.unpublished", "true")
+	r.Run("audit", r.start+"..").Want(0, "not published yet")
+	r.Run("audit", r.start+"..", "--evidence", "origin/ledger-mcp").Want(1, "1 passed, 1 failed")
+	r.audit("passed", "passed").Want("unpublished", "0")
+}
