@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/paste"
@@ -22,7 +20,7 @@ func (a *app) ledgerCommands() []*cobra.Command {
 		a.proposeCommand(), a.reviewCommand(), a.checksCommand(), a.landCommand(), a.withdrawCommand(), a.dismissCommand(), a.listCommand(), a.syncCommand(),
 		entryCommand(a, ledger.Verify.Run, "verify", "Check an entry's digest and signature; prints JSON", nil),
 		entryCommand(a, ledger.Apply.Run, "apply", "Print a verified proposal's diff as JSON, and change nothing", nil),
-		entryCommand(a, showEntry, "show", "Read a verified entry, with its reviews and its diff", printShown),
+		a.showCommand(), a.checkoutCommand(),
 		entryCommand(a, ledger.Import.Run, "import", "Verify an entry and save it in the project's ledger", func(p *printer, r *ledger.Imported) {
 			if r.File != "" {
 				p.line(plain, "%s %s (signer %s) is saved as %s", r.Kind, r.ID, r.Signer.Status, r.File)
@@ -66,14 +64,6 @@ func (a *app) readDiff(cmd *cobra.Command, args arguments) error {
 		return err
 	}
 	return set(args, "diff", string(data))
-}
-
-func (a *app) reviewCommand() *cobra.Command {
-	return toolCommand[ledger.ReviewArgs, ledger.Minted]{
-		use: "review", short: "Sign a verdict on a proposal; prints the entry", tool: ledger.Review, commas: []string{"findings"},
-		example: `  ledger-mcp review --target ldg-702dc7200b39b9f3 --verdict approved --findings "tests pass,small"`,
-		output:  a.printEntry,
-	}.build(a)
 }
 
 // printEntry writes the bare entry, so that redirecting the output makes a file that verifies.
@@ -132,48 +122,6 @@ func entryCommand[R any](a *app, run verb.Handler[ledger.EntrySource, R], name, 
 		return report(a, *asJSON || show == nil, result, err, show)
 	}
 	return cmd
-}
-
-func showEntry(ctx context.Context, c *verb.Call, entry ledger.EntrySource) (*ledger.Shown, error) {
-	return ledger.Show.Run(ctx, c, ledger.ShowArgs{EntrySource: entry})
-}
-
-func printShown(p *printer, e *ledger.Shown) {
-	p.write(bold, "%s", e.Title+string(e.Verdict))
-	p.line(cyan, "  %s", string(e.Resolution)+e.Target)
-	p.line(dim, "%s %s · %s", e.Kind, e.ID, e.CreatedAt)
-	p.write(plain, "From %s to %s · ", e.From, e.To)
-	p.signer(e.Signer)
-	for _, trailer := range [][2]string{{"Base", e.Base}, {"Revises", e.Revises}, {"Depends on", strings.Join(e.DependsOn, ", ")}} {
-		if trailer[1] != "" {
-			p.line(dim, "%s %s", trailer[0], trailer[1])
-		}
-	}
-	p.block(e.Rationale + strings.Join(e.Findings, "\n"))
-	p.heading(len(e.Files), "Files")
-	for _, file := range e.Files {
-		p.line(plain, "  %s", file)
-	}
-	p.heading(len(e.Reviews), "Reviews")
-	for _, r := range e.Reviews {
-		p.write(map[kernel.Verdict]style{kernel.Approve: green, kernel.Reject: red}[r.Verdict], "  %s", r.Verdict)
-		p.write(plain, " by %s · ", r.From)
-		if r.Ignored != "" {
-			p.write(yellow, "does not count: %s · ", r.Ignored)
-		}
-		p.signer(r.Signer)
-		p.block(strings.Join(r.Findings, "\n"))
-	}
-	p.heading(len(e.Diff), "Diff")
-	p.block(e.Diff)
-}
-
-func (p *printer) signer(s kernel.Signer) {
-	colour := yellow
-	if s.Status == kernel.Trusted {
-		colour = green
-	}
-	p.line(colour, "%s", strings.TrimSpace("signer "+s.Status+" "+s.Key))
 }
 
 func (a *app) listCommand() *cobra.Command {

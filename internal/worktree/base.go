@@ -64,9 +64,9 @@ type versions struct {
 
 func (v *versions) read(name string) (*patch.File, error) { return v.base[name], nil }
 
-// versions reads from commit the files that p names, and applies p to them.
-func (r *repo) versions(ctx context.Context, commit string, p *patch.Patch) (*versions, error) {
-	v, err := r.filesAt(ctx, commit, p.Names())
+// versions reads from commit the files that p names, with any others, and applies p to them.
+func (r *repo) versions(ctx context.Context, commit string, p *patch.Patch, others ...string) (*versions, error) {
+	v, err := r.filesAt(ctx, commit, append(p.Names(), others...))
 	if err != nil {
 		return nil, err
 	}

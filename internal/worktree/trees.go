@@ -205,20 +205,27 @@ func (t *Trees) Keep(ctx context.Context, m Merged) error {
 	return err
 }
 
-// Diff returns the diff from one merge's tree to another's, for reading: it has no binary data.
-func (t *Trees) Diff(ctx context.Context, from, to Merged) (string, error) {
+// Diff returns the diff from one commit to another, for reading: it has no binary data.
+func (t *Trees) Diff(ctx context.Context, from, to string) (string, error) {
+	if !t.repo.isObjectID(from) || !t.repo.isObjectID(to) {
+		return "", fault.New(fault.NotFound, "a diff needs two whole commit ids").WithHint("Make a first commit.")
+	}
 	cmd := t.repo.bare()
 	cmd.Limit = maxRead
-	out, err := cmd.Run(ctx, "diff-tree", "-r", "-p", "--histogram", "-M", from.Tree, to.Tree)
+	out, err := cmd.Run(ctx, "diff-tree", "-r", "-p", "--histogram", "-M", from, to)
 	return string(out), err
 }
 
-// Proposed returns p's files as its author had them: those of its base, with
-// its hunks. It returns nil if that base is not at hand.
-func (t *Trees) Proposed(ctx context.Context, p *patch.Patch) ([]patch.Change, error) {
-	v, err := t.repo.versions(ctx, p.Base, p)
+// Proposed returns files as p's author had them: those of its base, with its hunks.
+// The result has the files that p names and the others, with nil where there is
+// none. It is nil itself if that base is not at hand.
+func (t *Trees) Proposed(ctx context.Context, p *patch.Patch, others []string) (map[string]*patch.File, error) {
+	v, err := t.repo.versions(ctx, p.Base, p, others...)
 	if err != nil {
 		return nil, ignoreNoBase(err)
 	}
-	return v.proposed, nil
+	for _, c := range v.proposed {
+		v.base[c.Name] = c.New
+	}
+	return v.base, nil
 }

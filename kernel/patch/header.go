@@ -157,7 +157,7 @@ func (p *parser) gitSides(h *gitFields) error {
 	}
 	h.created, h.deleted = h.created || !hasOld, h.deleted || !hasNew
 	p.cursor = p.next().next()
-	if !p.skipBlanks().has("@@") && p.line() != "GIT binary patch" && h.oldName != h.newName {
+	if !p.skipBlanks().has("@@") && p.line() != binaryHeading && h.oldName != h.newName {
 		return p.malformed("a hunk should start here; the diff may be cut off")
 	}
 	return nil

@@ -85,7 +85,7 @@ func newParser(diff string) *parser {
 	if diff != "" && !strings.HasSuffix(diff, "\n") {
 		diff, p.notes = diff+"\n", append(p.notes, "Added the diff's missing last newline.")
 	}
-	p.text = diff
+	p.text, p.patch.text = diff, diff
 	return p
 }
 
@@ -104,7 +104,7 @@ func (p *parser) parse() error {
 			if err != nil {
 				return err
 			}
-			s.commit, prose = commit, false
+			s.commit, s.from, s.to, prose = commit, here.pos, p.pos, false
 			p.patch.sections = append(p.patch.sections, s)
 			continue
 		case p.atMessage():
@@ -149,7 +149,7 @@ func (p *parser) section() (*section, error) {
 		p.obstruct("changes the submodule %q", s.name())
 	}
 	switch {
-	case fromGit && p.line() == "GIT binary patch":
+	case fromGit && p.line() == binaryHeading:
 		return s, p.binary(s)
 	case fromGit && p.atBinaryNotice():
 		p.obstruct("holds no data for the binary file %q (git diff needs --binary)", s.name())

@@ -48,6 +48,7 @@ type Patch struct {
 	// A diff does not hold it, so the caller of [Parse] fills it in.
 	Base string
 
+	text     string
 	sections []*section
 	obstacle string // the first thing in the diff that cannot land
 }
@@ -63,6 +64,7 @@ type section struct {
 	commit           int  // counts the messages of a patch series
 	hunks            []hunk
 	forward, reverse *block
+	from, to         int // where it lies in the diff's text
 }
 
 // Parse reads a sealed diff. Hunk counts must agree with their bodies.

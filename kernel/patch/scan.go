@@ -17,7 +17,7 @@ type Text struct {
 //
 // It refuses binary data that cannot be decoded or is past [MaxContent].
 func Texts(diff string) ([]Text, error) {
-	if !strings.Contains(diff, "GIT binary patch") {
+	if !HasBinaryData(diff) {
 		return []Text{{Text: diff}}, nil
 	}
 	p := newParser(diff)

@@ -20,6 +20,7 @@ var (
 	Verify   = verb.NewTool("ledger_verify", verb.ReadOnly|verb.UsesTree, verify)
 	Import   = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself|verb.UsesTree, importEntry)
 	Show     = verb.NewTool("ledger_show", verb.ReadOnly|verb.UsesTree, show)
+	Checkout = verb.NewTool("ledger_checkout", verb.UsesTree, checkout)
 	Apply    = verb.NewTool("ledger_apply", verb.ReadOnly|verb.UsesTree, apply)
 	Land     = verb.NewTool("ledger_land", verb.Destructive|verb.Idempotent|verb.ScreensItself|verb.UsesTree, landAndRecord)
 	Withdraw = verb.NewTool("ledger_withdraw", verb.Idempotent|verb.ScreensItself, withdraw)
@@ -29,7 +30,7 @@ var (
 
 // Family returns the toolset ledger.
 func Family() verb.Family {
-	return verb.Family{Toolset: "ledger", UnreadInStore: countUnread, Landed: recordLanding, Tools: []verb.AnyTool{Propose, Review, Verify, Import, Show, Apply, Check, Land, Withdraw, List, Sync}}
+	return verb.Family{Toolset: "ledger", UnreadInStore: countUnread, Landed: recordLanding, Tools: []verb.AnyTool{Propose, Review, Verify, Import, Show, Checkout, Apply, Check, Land, Withdraw, List, Sync}}
 }
 
 // EntrySource names an entry, in exactly one way.

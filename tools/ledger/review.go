@@ -10,6 +10,7 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
 )
 
 // ReviewArgs are the arguments of ledger_review.
@@ -25,9 +26,17 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 	if err != nil {
 		return nil, err
 	}
-	proposal, err := reviewed(c, strings.TrimSpace(args.Target), verdict)
+	if args.Target, err = wholeTarget(c, args); err != nil {
+		return nil, err
+	}
+	proposal, report, err := reviewed(c, args.Target, verdict)
 	if err != nil {
 		return nil, err
+	}
+	if proposal != nil {
+		if err := checkFindings(ctx, c, proposal, args.Findings); err != nil {
+			return nil, err
+		}
 	}
 	signer, err := signAs(ctx, c)
 	if err != nil {
@@ -51,6 +60,7 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 		notes = []string{"This approval does not count: it comes from the proposal's author, or from a shell that cannot be told from the author's, " +
 			"so it is signed in the author's name. Another agent must review the proposal, or a person must allow the landing."}
 	}
+	notes = append(closedNotes(c, proposal, report), notes...)
 	minted, err := mint(ctx, c, entry, ledger.Stays, notes) // unless its proposal leaves
 	if minted != nil && isOwn {
 		minted.Ignored = kernel.SelfApproval
@@ -67,6 +77,45 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 		}
 	}
 	return minted, nil
+}
+
+// wholeTarget returns the target of a review, with the start of an id made whole. Without
+// its "ldg-" that start could also be a pull request's number or a commit, which need a recipient.
+func wholeTarget(c *verb.Call, args ReviewArgs) (string, error) {
+	target := strings.TrimSpace(args.Target)
+	prefix, isPrefix := kernel.IDPrefix(target)
+	mayBeOther := prefix != target && strings.TrimSpace(args.To) != ""
+	if !isPrefix || !c.InProject() || mayBeOther && strings.Trim(target, "0123456789") == "" {
+		return target, nil
+	}
+	l, err := c.Ledger()
+	if err != nil {
+		return "", err
+	}
+	id, err := l.WholeID(target)
+	switch {
+	case !fault.Is(err, fault.NotFound):
+		return id, err
+	case mayBeOther:
+		return target, nil
+	}
+	return "", fault.Invalid("Copy the id from ledger_list. A proposal that this project does not hold needs its whole id.", "target: %v", err)
+}
+
+// closedNotes tells a reviewer that the proposal can no longer land, and which revisions can.
+func closedNotes(c *verb.Call, proposal *kernel.Entry, report kernel.Report) []string {
+	r := newReading(c, proposal)
+	if r.gather(report) != nil || r.change.MayLand() { // A failure here is no reason to lose the review.
+		return nil
+	}
+	note := "This proposal is already superseded"
+	if r.change.Withdrawal != nil {
+		note = "This proposal is already withdrawn"
+	}
+	if latest := idsOf(r.change.Latest()); len(latest) > 0 {
+		return []string{note + ". Review the latest revision: " + frame.Summary(latest) + "."}
+	}
+	return []string{note + ", and no revision of it can land."}
 }
 
 // reviewerLabel returns the label under which the caller reviews a proposal. Readers
@@ -96,16 +145,16 @@ func reviewerLabel(ctx context.Context, c *verb.Call, proposal *kernel.Entry, ve
 
 // reviewed returns the entry that a review is of, or nil if the project does not hold it.
 // One that fails to verify can be rejected, but not approved.
-func reviewed(c *verb.Call, target string, verdict kernel.Verdict) (*kernel.Entry, error) {
+func reviewed(c *verb.Call, target string, verdict kernel.Verdict) (*kernel.Entry, kernel.Report, error) {
 	if !kernel.IsID(target) || !c.InProject() {
-		return nil, nil
+		return nil, kernel.Report{}, nil
 	}
 	entry, report, err := c.Entry(target)
 	switch {
 	case fault.Is(err, fault.NotFound), err == nil && verdict == kernel.Reject:
-		return entry, nil
+		return entry, report, nil
 	case err != nil:
-		return nil, err
+		return nil, report, err
 	}
-	return entry, report.Err()
+	return entry, report, report.Err()
 }

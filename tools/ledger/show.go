@@ -2,16 +2,19 @@ package ledger
 
 import (
 	"context"
-	"slices"
-	"strconv"
+	"strings"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
-	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/rounds"
 )
 
 // Shown is a verified entry to read, or one page of it.
 type Shown struct {
+	// Needs says what a proposal still needs to land. It is empty if it may land, and nil for anything else.
+	Needs      []string       `json:"needs,omitzero"`
+	State      rounds.State   `json:"state,omitzero"`
 	ID         string         `json:"id"`
 	Kind       string         `json:"kind"`
 	From       string         `json:"from"`
@@ -23,175 +26,140 @@ type Shown struct {
 	Target     string         `json:"target,omitzero"`
 	Verdict    kernel.Verdict `json:"verdict,omitzero"`
 
-	// These are a proposal's trailers, which Rationale is shown without.
+	// These are a proposal's trailers, which Rationale is shown without. Proposals go by their ids.
 	Base      string   `json:"base,omitzero"`
 	Revises   string   `json:"revises,omitzero"`
 	DependsOn []string `json:"depends_on,omitempty"`
 
+	// IsSuggestion is set if it does not supersede what it revises.
+	IsSuggestion bool      `json:"is_suggestion,omitzero"`
+	Revisions    []Related `json:"revisions,omitempty"`
+	Suggestions  []Related `json:"suggestions,omitempty"`
+	// Since is the proposal with which Diff compares this one, if any.
+	Since string `json:"since,omitzero"`
+
 	// These are paged, in this order.
+	Notes     []string      `json:"notes,omitempty"`
 	Title     string        `json:"title,omitzero"`
+	Withdrawn string        `json:"withdrawn_because,omitzero"`
 	Rationale string        `json:"rationale,omitzero"`
 	Files     []string      `json:"files,omitempty"`
 	Findings  []string      `json:"findings,omitempty"`
+	Lines     []ShownLines  `json:"lines,omitempty"`
 	Reviews   []ShownReview `json:"reviews,omitempty"`
+	Earlier   []ShownReview `json:"earlier_reviews,omitempty"`
 	Diff      string        `json:"diff,omitzero"`
 	Next      string        `json:"next_cursor,omitzero"`
 }
 
-// ShownReview is a review of the proposal that is shown.
-type ShownReview struct {
-	ID      string         `json:"id"`
-	From    string         `json:"from"`
-	Verdict kernel.Verdict `json:"verdict"`
-	Signer  kernel.Signer  `json:"signer"`
-	// Ignored says why it does not count.
-	Ignored  string   `json:"ignored,omitzero"`
-	Findings []string `json:"findings"`
+// Related is a later revision of the proposal that is shown, or a suggestion for it.
+type Related struct {
+	ID    string       `json:"id"`
+	From  string       `json:"from"`
+	State rounds.State `json:"state"`
 }
 
 // ShowArgs are the arguments of ledger_show.
 type ShowArgs struct {
 	EntrySource
-	Cursor string `json:"cursor"`
+	Since  string  `json:"since"`
+	Path   string  `json:"path"`
+	Wait   float64 `json:"wait"`
+	Cursor string  `json:"cursor"`
 }
 
-func show(_ context.Context, c *verb.Call, args ShowArgs) (*Shown, error) {
+func show(ctx context.Context, c *verb.Call, args ShowArgs) (*Shown, error) {
 	entry, report, err := openEntry(c, args.EntrySource)
 	if err != nil {
 		return nil, err
 	}
-	whole, err := readWhole(c, entry, report)
-	if err != nil || c.Audience == verb.Person {
-		return whole, err
-	}
-	return showPage(c, whole, args.Cursor)
-}
-
-// readWhole returns all of an entry, with the project's reviews of it.
-func readWhole(c *verb.Call, e *kernel.Entry, report kernel.Report) (*Shown, error) {
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
-	shown := &Shown{
-		ID: e.ID, Kind: e.Kind, From: e.From, To: e.To, CreatedAt: e.CreatedAt, Digest: e.Digest, Signer: report.Signer, Target: e.Target,
-		Verdict: e.Verdict, Title: e.Title, Rationale: e.Prose(), Files: e.TargetFiles, Findings: e.Findings, Diff: e.SuggestedDiff,
-		Base: e.Base, Revises: e.Revises, DependsOn: e.DependsOn.List(),
-	}
-	if e.Kind != kernel.Proposal || !c.InProject() {
-		return shown, nil
-	}
-	l, err := c.Ledger()
-	if err != nil {
-		return nil, err
-	}
-	about, err := l.About(e.ID)
-	if err != nil {
-		return nil, err
-	}
-	standing, err := about.Standing(report)
-	if err != nil {
-		return nil, err
-	}
-	shown.Resolution = standing.Resolution
-	for _, row := range about.Rows {
-		if row.Kind != kernel.Review || row.Target != e.ID {
-			continue
-		}
-		if review, report := l.Open(row); report.OK() {
-			r := ShownReview{ID: review.ID, From: review.From, Verdict: review.Verdict, Signer: report.Signer, Findings: review.Findings}
-			if i := slices.IndexFunc(standing.Ignored, func(ignored kernel.Ignored) bool { return ignored.ID == row.ID }); i >= 0 {
-				r.Ignored = standing.Ignored[i].Reason
-			}
-			shown.Reviews = append(shown.Reviews, r)
+	args.Since = strings.TrimSpace(args.Since)
+	if args.Since+args.Path != "" || args.Wait > 0 {
+		if err := entry.RequireProposal(); err != nil {
+			return nil, err
 		}
 	}
+	r := newReading(c, entry)
+	defer r.close()
+	shown := headingOf(entry, report)
+	if entry.Kind == kernel.Review {
+		r.addTarget(ctx, shown)
+	} else if err := r.addProposal(ctx, shown, report, args); err != nil {
+		return nil, err
+	}
+	if c.Audience != verb.Person {
+		if shown, err = showPage(c, shown, args); err != nil {
+			return nil, err
+		}
+	}
+	r.markShown(ctx, shown)
 	return shown, nil
 }
 
-// passage is one of an entry's texts, and where it goes on a page.
-type passage struct {
-	from, text string
-	// bare is set for a file's name that needs no frame.
-	bare bool
-	// extra is the JSON that comes with it.
-	extra verb.Budget
-	place func(text string)
+// headingOf returns what an entry says by itself, less its diff.
+func headingOf(e *kernel.Entry, report kernel.Report) *Shown {
+	shown := &Shown{
+		ID: e.ID, Kind: e.Kind, From: e.From, To: e.To, CreatedAt: e.CreatedAt, Digest: e.Digest, Signer: report.Signer, Target: e.Target,
+		Verdict: e.Verdict, Title: e.Title, Rationale: e.Prose(), Files: e.TargetFiles, Findings: e.Findings, Base: e.Base,
+	}
+	if e.Revises != "" {
+		shown.Revises = kernel.IDOf(e.Revises)
+	}
+	for _, digest := range e.DependsOn.List() {
+		shown.DependsOn = append(shown.DependsOn, kernel.IDOf(digest))
+	}
+	return shown
 }
 
-// passagesOf lists whole's texts in reading order, each to be placed on page.
-func passagesOf(c *verb.Call, whole, page *Shown) []passage {
-	from := short(whole.From)
-	all := []passage{
-		{from: from, text: whole.Title, place: func(text string) { page.Title = text }},
-		{from: from, text: whole.Rationale, place: func(text string) { page.Rationale = text }},
+// addProposal adds a proposal's diff and, in a project, all that bears on it.
+func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.Report, args ShowArgs) error {
+	if !r.c.InProject() && args.Since == "" && args.Wait == 0 {
+		return r.addDiff(ctx, shown, args)
 	}
-	for _, file := range whole.Files {
-		all = append(all, passage{from: from, bare: isName(file), text: frame.Line(file), place: func(text string) { page.Files = append(page.Files, text) }})
+	if err := r.gather(report); err != nil {
+		return err
 	}
-	for _, finding := range whole.Findings {
-		all = append(all, passage{from: from, text: finding, place: func(text string) { page.Findings = append(page.Findings, text) }})
+	waits := args.Wait > 0 && args.Cursor == ""
+	if waits && args.Since+args.Path == "" {
+		shown.Notes = append(shown.Notes, "Call without wait for the diff.")
+	} else if err := r.addDiff(ctx, shown, args); err != nil { // first, so that bad arguments are refused without a wait
+		return err
 	}
-	for _, r := range whole.Reviews {
-		heading := r
-		heading.From, heading.Findings = label(c, r.From), nil
-		place := func(text string) {
-			if n := len(page.Reviews); n == 0 || page.Reviews[n-1].ID != r.ID {
-				page.Reviews = append(page.Reviews, heading)
-			}
-			if last := &page.Reviews[len(page.Reviews)-1]; text != "" {
-				last.Findings = append(last.Findings, text)
-			}
-		}
-		all = append(all, passage{extra: verb.Budget(len(verb.Marshal(heading))), place: place})
-		for _, finding := range r.Findings {
-			all = append(all, passage{from: short(r.From), text: finding, place: place})
+	if waits {
+		note, err := r.awaitVerdict(ctx, report, verb.Seconds(&args.Wait, 0))
+		if err != nil {
+			return err
+		} else if note != "" {
+			shown.Notes = append([]string{note}, shown.Notes...)
 		}
 	}
-	return append(all, passage{from: from, text: whole.Diff, place: func(text string) { page.Diff = text }})
+	if args.Cursor == "" {
+		needs, err := needsToLand(ctx, r.c, r.entry, r.change)
+		if err != nil {
+			return err
+		}
+		shown.Needs = append([]string{}, needs...)
+	}
+	addStanding(shown, r.change)
+	return r.addReviews(ctx, shown, args.Path)
 }
 
-// showPage fills a page from a cursor on. A cursor counts passages from the end,
-// so a review that arrives while the diff is being read does not move it.
-func showPage(c *verb.Call, whole *Shown, cursor string) (*Shown, error) {
-	page := &Shown{
-		ID: whole.ID, Kind: whole.Kind, From: label(c, whole.From), To: label(c, whole.To), CreatedAt: label(c, whole.CreatedAt),
-		Digest: whole.Digest, Signer: whole.Signer, Resolution: whole.Resolution, Target: label(c, whole.Target), Verdict: whole.Verdict,
-		Base: whole.Base, Revises: whole.Revises, DependsOn: frame.First(whole.DependsOn, 20),
+// addStanding adds what has become of a proposal.
+func addStanding(shown *Shown, change *ledger.Change) {
+	shown.State, shown.Resolution, shown.IsSuggestion = change.State(), change.Standing.Resolution, change.IsSuggestion()
+	shown.Revisions, shown.Suggestions = relatedOf(change.Later()[1:]), relatedOf(change.Suggestions)
+	if change.Withdrawal != nil {
+		shown.Withdrawn = change.Withdrawal.Details.Map()[kernel.DetailReason]
 	}
-	passages := passagesOf(c, whole, page)
-	leftPlace, startPlace := strconv.Itoa(len(passages)), ""
-	if err := verb.ReadCursor(cursor, &leftPlace, &startPlace); err != nil {
-		return nil, err
+}
+
+func relatedOf(proposals []*rounds.Proposal) []Related {
+	var related []Related
+	for _, p := range proposals {
+		related = append(related, Related{p.ID, p.From, p.State()})
 	}
-	left, err := verb.Offset(leftPlace, len(passages))
-	if err != nil || left == 0 {
-		return nil, verb.BadCursor()
-	}
-	const leastWorthCutting = 500
-	for budget := verb.After(c.Budget, page); left > 0; left, startPlace = left-1, "" {
-		p := passages[len(passages)-left]
-		budget -= p.extra + verb.Budget(len(","))
-		if !p.bare {
-			budget = verb.After(budget, frame.Wrap(p.from, " "))
-		}
-		if budget < leastWorthCutting {
-			break
-		}
-		var part string
-		if part, startPlace, err = verb.TextPage(budget, frame.Defuse(p.text), startPlace); err != nil {
-			return nil, err
-		}
-		budget = verb.After(budget, part)
-		if !p.bare {
-			part = frame.Wrap(p.from, part)
-		}
-		p.place(part)
-		if startPlace != "" {
-			break
-		}
-	}
-	if left > 0 {
-		page.Next = verb.Cursor(strconv.Itoa(left), startPlace)
-	}
-	return page, nil
+	return related
 }

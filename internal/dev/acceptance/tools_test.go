@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -66,6 +67,9 @@ func (t *tour) defaults(p *rig.Project, self string) {
 	t.ok("ledger_verify", rig.Args{"entry": jsontext.Value(entry)})
 	t.ok("ledger_import", rig.Args{"text": string(entry)})
 	rig.Contains(p.T, t.ok("ledger_show", id).String(), "maxRetries")
+	checkout := t.ok("ledger_checkout", id).Get("path")
+	rig.Contains(p.T, p.In(checkout).Read("retry.go"), "maxRetries")
+	rig.Must(p.T, os.RemoveAll(filepath.Dir(checkout)))
 	t.ok("ledger_apply", id).Want("diff", diff)
 	t.ok("ledger_review", rig.Args{"target": id["id"], "verdict": "approved", "findings": []string{"Fine"}})
 	t.ok("ledger_list", rig.Args{"limit": 5}).Want("resolution.approved", "1")
