@@ -32,6 +32,7 @@ const (
 
 // The names of details that records share.
 const (
+	DetailCommit = "commit" // the commit that a landing made
 	DetailReason = "reason" // why, in its author's words
 	DetailReview = "review" // the whole digest of a review
 )

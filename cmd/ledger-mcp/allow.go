@@ -11,6 +11,7 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/admin"
+	"ledger-mcp/tools/ledger"
 )
 
 func (a *app) allowCommand() *cobra.Command {
@@ -58,6 +59,15 @@ func (a *app) allow(ctx context.Context, onto string) (err error) {
 	}
 	person.line(green, "Allowed, until its signers, checks or mirror change.")
 	return nil
+}
+
+// askingToAllow runs a verb, and if that waits for the allowance of a policy, asks the person at the terminal and runs it again.
+func askingToAllow[R any](ctx context.Context, a *app, asJSON bool, run func() (*R, error)) (*R, error) {
+	result, err := run()
+	if question := ledger.PendingAllowance(err); question != "" && !asJSON && len(a.config.Shells) == 0 {
+		return askAndRetry(ctx, a, question, result, err, run)
+	}
+	return result, err
 }
 
 func printAllowances(p *printer, list *admin.Allowances) {

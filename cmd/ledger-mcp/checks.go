@@ -23,7 +23,7 @@ func (a *app) checksCommand() *cobra.Command {
 			defer a.progress("Checking")()
 			return ledger.Check.Run(cmd.Context(), a.runner.PersonCall(), ledger.CheckArgs{ID: words[0], Onto: *onto})
 		}
-		checked, err := run()
+		checked, err := askingToAllow(cmd.Context(), a, *asJSON, run)
 		if fault.Is(err, gate.HumanRequired) && checked != nil && !*asJSON {
 			checked, err = askAndRetry(cmd.Context(), a, checked.Question, checked, err, run)
 		}

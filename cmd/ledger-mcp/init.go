@@ -10,13 +10,15 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/policy"
 	"ledger-mcp/tools/admin"
+	"ledger-mcp/tools/ledger"
 )
 
 // initialized is what init wrote, how its check ended on HEAD, and the commands that come next.
 type initialized struct {
 	*admin.Initialized
-	Commit string `json:"commit"`
-	CI     string `json:"ci"`
+	Proof  *ledger.Checked `json:"proof,omitzero"`
+	Commit string          `json:"commit"`
+	CI     string          `json:"ci"`
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -31,6 +33,11 @@ func (a *app) initCommand() *cobra.Command {
 			Initialized: written,
 			Commit:      fmt.Sprintf(`git add %s && git commit -m "Add a landing policy" %[1]s`, policy.Dir),
 			CI:          fmt.Sprintf("ledger-mcp audit %s/%s..HEAD", cmp.Or(written.Mirror, "origin"), cmp.Or(written.Target, "main")),
+		}
+		if written.Check != nil {
+			done := a.progress("Running " + strings.Join(written.Check.Run, " ") + " on HEAD")
+			r.Proof, err = ledger.ProveCheck(cmd.Context(), a.runner.PersonCall(), *written.Check)
+			done()
 		}
 		return report(a, *asJSON, r, err, printInitialized)
 	}
@@ -47,6 +54,8 @@ func printInitialized(p *printer, r *initialized) {
 	}
 	if r.Check == nil {
 		p.line(yellow, "No test command was found in HEAD. Add yours to %s.", policy.File)
+	} else if r.Proof != nil {
+		printChecks(p, r.Proof)
 	}
 	p.heading(1, "Commit it, from the project's root. It takes effect once it is on "+cmp.Or(r.Target, "the target")+":")
 	p.line(cyan, "  %s", r.Commit)

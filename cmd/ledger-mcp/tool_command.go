@@ -82,9 +82,10 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		done := a.progress(v.progress)
-		result, err := runTool(cmd.Context(), a.runner.PersonCall(), v.tool, args)
-		done()
+		result, err := askingToAllow(cmd.Context(), a, *asJSON, func() (*R, error) {
+			defer a.progress(v.progress)()
+			return runTool(cmd.Context(), a.runner.PersonCall(), v.tool, args)
+		})
 		if err == nil && v.follow != nil {
 			result, err = v.follow(cmd, result)
 		}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"ledger-mcp/internal/home"
+	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
@@ -60,6 +61,8 @@ type Setup struct {
 	Chain func(context.Context) (int64, error)
 	// Policy returns the project's policy, which is nil if there is none, and whether the person has allowed it.
 	Policy func(context.Context) (t *repopolicy.Target, allowed bool, err error)
+	// Repo returns the repository as a sync would use it.
+	Repo func(context.Context) mirror.Repo
 	// Hub asks the project's hub who we are. It returns "" if none was joined.
 	Hub func(context.Context) (string, error)
 }

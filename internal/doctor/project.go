@@ -136,7 +136,8 @@ func (s Setup) entries(context.Context) []Check {
 
 func (s Setup) mirrors(ctx context.Context) []Check {
 	store := ledger.Ledger{Store: s.Project.Store}
-	remotes, err := mirror.Remotes(store)
+	repo := s.Repo(ctx)
+	remotes, err := repo.Remotes(store)
 	if err != nil {
 		return refused("mirrors", Fail, err, "Fix the store.")
 	} else if len(remotes) == 0 {
@@ -144,9 +145,12 @@ func (s Setup) mirrors(ctx context.Context) []Check {
 	}
 	return together(remotes, func(remote mirror.Remote) []Check {
 		name := "mirror " + remote.Name
-		if err := mirror.Reach(ctx, store, remote); err != nil {
-			fix := fmt.Sprintf("Make `git ls-remote %s` work without a prompt, or run `ledger-mcp remote remove %s`.", shellWord(git.Redact(remote.URL)), remote.Name)
-			return finding(name, Fail, fix, "%v", err)
+		if err := mirror.Reach(ctx, store, repo, remote); err != nil {
+			fix := fmt.Sprintf("Make `git ls-remote %s` work without a prompt", shellWord(git.Redact(remote.URL)))
+			if !remote.OfPolicy() {
+				fix += fmt.Sprintf(", or run `ledger-mcp remote remove %s`", remote.Name)
+			}
+			return finding(name, Fail, fix+".", "%v", err)
 		}
 		return passed(name, "%s answers", git.Redact(remote.URL))
 	})

@@ -28,6 +28,8 @@ type Receipt struct {
 	At time.Time `json:"at,omitzero"`
 	// Route is empty for an entry that only a mirror brought, or that is not decided yet.
 	Route Route `json:"route,omitzero"`
+	// Overruled is set if a person chose the route.
+	Overruled bool `json:"-"`
 	// By is nil unless the entry was minted in this store.
 	By *agent.Identity `json:"by,omitzero"`
 }
@@ -77,7 +79,7 @@ func (r *Receipts) Of(entry kernel.Report) (Receipt, error) {
 			receipt.At = next.At
 		}
 		if receipt.Route == "" || next.Overrules {
-			receipt.Route = next.Route
+			receipt.Route, receipt.Overruled = next.Route, next.Overrules
 		}
 		if receipt.By == nil {
 			receipt.By = next.By

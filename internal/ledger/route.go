@@ -14,10 +14,12 @@ import (
 // kept in the receipt, because all that the decision rests on can change.
 type Route string
 
-// The routes. Only Leaves lets an entry go to a mirror.
+// The routes. Only Leaves lets an entry go to every mirror.
 const (
 	Stays  Route = "stays"
 	Leaves Route = "leaves"
+	// OnCommit stays until it has landed as a commit, and then goes to the policy's mirror alone.
+	OnCommit Route = "on-commit"
 	// InDoubt stays too, and a sync tells of it.
 	InDoubt Route = "in-doubt"
 )
@@ -38,10 +40,10 @@ func (l Ledger) Route(entry kernel.Report) (Route, error) {
 	if proposal, held := l.followed(entry); held {
 		entry = proposal.Report
 	}
-	if l.Mirrored(entry.ID) {
+	receipt, err := l.Receipt(entry)
+	if receipt.Route != OnCommit && l.Mirrored(entry.ID) {
 		return Leaves, nil
 	}
-	receipt, err := l.Receipt(entry)
 	if err != nil {
 		return InDoubt, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/kernel/fault"
 )
 
@@ -26,17 +27,30 @@ const (
 
 // A clone is a bare repository that follows one mirror. Only plumbing touches
 // it, so no hook, filter or line-ending setting can change an entry's bytes.
-type clone struct{ dir, url string }
+type clone struct {
+	dir, url string
+	// ref is the mirror's branch if it shares its repository with the project, and is otherwise found by asking.
+	ref string
+	// root and config are the project's work tree and its settings for reaching a remote, if it has any.
+	root   string
+	config []string
+}
 
 // A head is a mirror's branch and its latest commit, if it has one.
 type head struct{ ref, commit string }
 
-func cloneOf(l ledger.Ledger, remote Remote) clone {
-	return clone{filepath.Join(l.Mirrors(), remote.Name, "git"), remote.URL}
+func cloneOf(ctx context.Context, l ledger.Ledger, repo Repo, remote Remote) (c clone, err error) {
+	c = clone{dir: filepath.Join(l.Mirrors(), remote.Name, "git"), url: remote.URL, root: repo.Root}
+	if remote.OfPolicy() {
+		c.ref = "refs/heads/" + repopolicy.EvidenceBranch
+	}
+	c.config, err = repo.transportConfig(ctx, remote)
+	return c, err
 }
 
+// command runs in the project, since that is where relative paths in its settings start.
 func (c clone) command() git.Command {
-	return git.Command{Dir: filepath.Dir(c.dir), Env: []string{"GIT_DIR=" + c.dir}}
+	return git.Command{Dir: cmp.Or(c.root, filepath.Dir(c.dir)), Env: append([]string{"GIT_DIR=" + c.dir}, c.config...)}
 }
 
 func (c clone) run(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
@@ -45,12 +59,12 @@ func (c clone) run(ctx context.Context, stdin io.Reader, args ...string) ([]byte
 	return command.Run(ctx, append([]string{"-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"}, args...)...)
 }
 
-// ask finds the mirror's branch: the default one, else main, else the first.
+// ask finds the mirror's branch: c.ref, else the default one, else main, else the first.
 // For an empty mirror the ref is empty too.
 func (c clone) ask(ctx context.Context) (head, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerLimit, fmt.Errorf("no answer in %v", answerLimit))
 	defer cancel()
-	out, err := c.run(ctx, nil, "ls-remote", "--symref", "--", c.url, "HEAD", "refs/heads/*")
+	out, err := c.run(ctx, nil, "ls-remote", "--symref", "--", c.url, "HEAD", cmp.Or(c.ref, "refs/heads/*"))
 	commits := map[string]string{}
 	var defaultRef, first string
 	for line := range strings.Lines(string(out)) {
@@ -60,6 +74,9 @@ func (c clone) ask(ctx context.Context) (head, error) {
 		} else if !symbolic && strings.HasPrefix(name, "refs/heads/") {
 			commits[name], first = value, cmp.Or(first, name)
 		}
+	}
+	if c.ref != "" {
+		return head{c.ref, commits[c.ref]}, err
 	}
 	for _, ref := range []string{defaultRef, "refs/heads/main", first} {
 		if commits[ref] != "" {
@@ -74,7 +91,9 @@ func (c clone) fetch(ctx context.Context, h head) (head, error) {
 	if err := c.create(ctx); err != nil {
 		return h, err
 	}
-	if h.commit == "" {
+	if h.commit == "" && h.ref != "" {
+		return h, nil
+	} else if h.commit == "" {
 		// The clone of an empty repository knows which branch that expects.
 		out, err := c.run(ctx, nil, "symbolic-ref", "HEAD")
 		return head{ref: string(bytes.TrimSpace(out))}, err
@@ -96,8 +115,16 @@ func (c clone) create(ctx context.Context) error {
 	if err := os.RemoveAll(partial); err != nil {
 		return err
 	}
-	if _, err := git.Run(ctx, filepath.Dir(c.dir), "-c", "init.defaultBranch=main", "clone", "--quiet", "--bare",
-		"--no-local", "--single-branch", "--no-tags", "--template=", "--", c.url, partial); err != nil {
+	command := git.Command{Dir: c.command().Dir, Env: c.config}
+	args := []string{"-c", "init.defaultBranch=main", "clone", "--quiet", "--bare", "--no-local", "--single-branch", "--no-tags", "--template=", "--", c.url, partial}
+	if c.ref != "" { // A clone would copy the project's own history.
+		format, err := git.Line(ctx, c.root, "rev-parse", "--show-object-format")
+		if err != nil {
+			return err
+		}
+		args = []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + format, "--", partial}
+	}
+	if _, err := command.Run(ctx, args...); err != nil {
 		return err
 	}
 	return os.Rename(partial, c.dir)

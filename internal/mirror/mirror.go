@@ -10,6 +10,9 @@
 //	seen.json  which of the mirror's blobs those copies came from
 //	records/, seen-records.json  the same for records
 //
+// The mirror that a policy names is a branch of one of the project's own remotes.
+// Its folder is mirrors/@REMOTE, and has no url.
+//
 // Sending adds files in one commit on top of the mirror's latest, so there is
 // nothing to merge and nothing to force. Receiving only ever adds whole
 // entries to our copies: a mirror cannot take back a rejection that we saw.
@@ -136,7 +139,7 @@ func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err
 
 // folderOf returns the folder of an existing mirror.
 func folderOf(l ledger.Ledger, name string) (string, error) {
-	if err := checkName(name); err != nil {
+	if err := checkName(strings.TrimPrefix(name, policyPrefix)); err != nil {
 		return "", err
 	}
 	dir := filepath.Join(l.Mirrors(), name)
@@ -152,7 +155,10 @@ func takeTurn(ctx context.Context, l ledger.Ledger, name string) (*filelock.Lock
 }
 
 // Reach asks a mirror for its branches, as a sync would, and changes nothing.
-func Reach(ctx context.Context, l ledger.Ledger, remote Remote) error {
-	_, err := cloneOf(l, remote).ask(ctx)
+func Reach(ctx context.Context, l ledger.Ledger, repo Repo, remote Remote) error {
+	c, err := cloneOf(ctx, l, repo, remote)
+	if err == nil {
+		_, err = c.ask(ctx)
+	}
 	return err
 }

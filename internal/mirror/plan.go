@@ -9,14 +9,17 @@ import (
 
 // A plan says which of the project's entries go where.
 type plan struct {
-	own     []ledger.Row            // the verified entries of the project's own ledger
-	records []ledger.Row            // and its own verified records
-	routes  map[string]ledger.Route // of those, by id
-	holds   map[string]bool         // the ids of all whole entries and verified records in the inbox
+	ledger    ledger.Ledger
+	inbox     *ledger.Listing
+	own       []ledger.Row            // the verified entries of the project's own ledger
+	records   []ledger.Row            // and its own verified records
+	routes    map[string]ledger.Route // of those, by id
+	overruled map[string]bool         // whether a person chose that route
+	holds     map[string]bool         // the ids of all whole entries and verified records in the inbox
 }
 
 func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
-	p := plan{routes: map[string]ledger.Route{}, holds: map[string]bool{}}
+	p := plan{ledger: l, inbox: inbox, overruled: map[string]bool{}, routes: map[string]ledger.Route{}, holds: map[string]bool{}}
 	receipts, err := l.Receipts(inbox)
 	if err != nil {
 		return plan{}, err
@@ -33,6 +36,7 @@ func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
 			return plan{}, err
 		}
 		p.own, p.routes[row.ID] = append(p.own, row), receipt.Route
+		p.overruled[row.ID] = receipt.Overruled
 	}
 	for _, row := range inbox.Records {
 		p.holds[row.ID] = true
@@ -46,13 +50,14 @@ func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
 // due returns the entries that belong on a mirror and were never seen there, and
 // those that are kept from it in doubt. A review goes where its proposal goes, if
 // we know of that; any other entry goes as its receipt says. A record goes only with its proposal.
-func (p plan) due(there []sighting) (due, kept []ledger.Row) {
+// The proposals whose ids are in released go too.
+func (p plan) due(there []sighting, released map[string]bool) (due, kept []ledger.Row) {
 	digests, bound := map[string]bool{}, map[string]bool{}
 	for _, f := range there {
 		digests[f.Digest], bound[f.ID] = true, true
 	}
 	for _, row := range p.own {
-		if row.Kind == kernel.Proposal && p.routes[row.ID] == ledger.Leaves {
+		if row.Kind == kernel.Proposal && p.routes[row.ID] == ledger.Leaves || released[row.ID] {
 			bound[row.ID] = true
 		}
 	}
@@ -63,9 +68,9 @@ func (p plan) due(there []sighting) (due, kept []ledger.Row) {
 		case row.Kind == kernel.Review && kernel.IsID(row.Target) && bound[row.Target]:
 			due = append(due, row)
 		case row.Kind == kernel.Review && p.holds[row.Target]:
-		case route == ledger.Leaves:
+		case route == ledger.Leaves || released[row.ID]:
 			due = append(due, row)
-		case route != ledger.Stays:
+		case route != ledger.Stays && route != ledger.OnCommit:
 			kept = append(kept, row)
 		}
 	}

@@ -52,7 +52,7 @@ func TestRecordsGoWithTheirProposalsAndCannotBeTakenBack(t *testing.T) {
 	if r := w.sync(reader)[0]; !r.NewlyLost || !same(r.Dropped, id) || len(rig.Value(reader.Inbox()).Records) != 1 {
 		t.Fatalf("after a loss: %+v", r)
 	}
-	if r := rig.Value(mirror.Refill(t.Context(), reader, "a")).Mirrors[0]; len(r.Dropped) > 0 || !same(w.held(url), sent, "records/"+id) {
+	if r := rig.Value(mirror.Refill(t.Context(), reader, mirror.Repo{}, "a")).Mirrors[0]; len(r.Dropped) > 0 || !same(w.held(url), sent, "records/"+id) {
 		t.Fatalf("after a refill: %+v", r)
 	}
 	kept := rig.Value(mirror.Remove(t.Context(), reader, "a"))

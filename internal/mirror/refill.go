@@ -9,11 +9,11 @@ import (
 
 // Refill is [Sync], but also sends the named mirror every entry that it has lost,
 // whoever first put it there. That adds nothing which the mirror never held.
-func Refill(ctx context.Context, l ledger.Ledger, name string) (*Report, error) {
+func Refill(ctx context.Context, l ledger.Ledger, repo Repo, name string) (*Report, error) {
 	if _, err := folderOf(l, name); err != nil {
 		return nil, err
 	}
-	return syncAll(ctx, l, name)
+	return syncAll(ctx, l, repo, name)
 }
 
 // refills returns our copies of the lost entries that are to be sent again. A

@@ -56,10 +56,15 @@ type Report struct {
 }
 
 // Sync exchanges entries with every mirror at once; one that fails stops no other.
-func Sync(ctx context.Context, l ledger.Ledger) (*Report, error) { return syncAll(ctx, l, "") }
+func Sync(ctx context.Context, l ledger.Ledger, repo Repo) (*Report, error) {
+	return syncAll(ctx, l, repo, "")
+}
 
-func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, error) {
-	remotes, err := Remotes(l)
+func syncAll(ctx context.Context, l ledger.Ledger, repo Repo, refill string) (*Report, error) {
+	if err := repo.makeFolder(l); err != nil {
+		return nil, err
+	}
+	remotes, err := repo.Remotes(l)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +84,12 @@ func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, erro
 	report := &Report{Mirrors: make([]Result, len(remotes))}
 	report.Untrusted = slices.DeleteFunc(inbox.Failures(), func(row ledger.Row) bool { return !row.Untrusted() })
 	if len(remotes) == 0 {
-		due, kept := plan.due(nil)
+		due, kept := plan.due(nil, nil)
 		report.Unsent, report.Kept = ids(due), ids(kept)
 	}
 	var group sync.WaitGroup
 	for i, remote := range remotes {
-		s := &session{name: remote.Name, refill: remote.Name == refill, ledger: l, plan: plan, clone: cloneOf(l, remote)}
+		s := &session{name: remote.Name, remote: remote, repo: repo, refill: remote.Name == refill, ledger: l, plan: plan}
 		s.entries = part{folder: entriesFolder, seenName: entriesSeen, dir: l.MirrorDir(s.name)}
 		s.records = part{folder: recordsFolder, seenName: recordsSeen, dir: ledger.RecordsBeside(s.entries.dir)}
 		group.Go(func() { report.Mirrors[i] = s.sync(ctx) })
@@ -102,6 +107,8 @@ func syncAll(ctx context.Context, l ledger.Ledger, refill string) (*Report, erro
 // A session is one sync with one mirror.
 type session struct {
 	name             string
+	remote           Remote
+	repo             Repo
 	refill           bool // send what the mirror has lost, too
 	ledger           ledger.Ledger
 	plan             plan
@@ -145,6 +152,9 @@ func (s *session) run(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
+	if s.clone, err = cloneOf(ctx, s.ledger, s.repo, s.remote); err != nil {
+		return err
+	}
 	if s.folder, err = tree.Open(filepath.Dir(s.clone.dir)); err != nil {
 		return err
 	}
@@ -163,7 +173,11 @@ func (s *session) run(ctx context.Context) error {
 
 // due returns what is to be sent to this mirror, and what is kept from it in doubt.
 func (s *session) due() (due, kept []ledger.Row) {
-	due, kept = s.plan.due(s.sightings())
+	if s.remote.OfPolicy() {
+		due, kept = s.plan.dueAsEvidence(s.sightings(), s.repo)
+	} else {
+		due, kept = s.plan.due(s.sightings(), nil)
+	}
 	return slices.Concat(due, s.refills(&s.entries), s.refills(&s.records)), kept
 }
 

@@ -60,7 +60,7 @@ func (w world) project(urls ...string) ledger.Ledger {
 }
 
 func (w world) sync(l ledger.Ledger) []mirror.Result {
-	return rig.Value(mirror.Sync(w.Context(), l)).Mirrors
+	return rig.Value(mirror.Sync(w.Context(), l, mirror.Repo{})).Mirrors
 }
 
 func (w world) held(url string) []string {
@@ -144,20 +144,20 @@ func TestWhatIsInDoubtStaysUntilAPersonSendsIt(t *testing.T) {
 	l := w.project(url)
 	doubtful, orphan := propose(l, "maybe", "one"), propose(l, "maybe", "two")
 	review := reject(l, "them", doubtful)
-	if r := rig.Value(mirror.Sync(t.Context(), l)); !same(r.Kept, doubtful, orphan) || len(r.Mirrors[0].Sent)+len(r.Unsent) > 0 {
+	if r := rig.Value(mirror.Sync(t.Context(), l, mirror.Repo{})); !same(r.Kept, doubtful, orphan) || len(r.Mirrors[0].Sent)+len(r.Unsent) > 0 {
 		t.Errorf("%+v", r)
 	}
 	if err := l.Reroute(ledger.Leaves, orphan, review); !fault.Is(err, fault.InvalidArgument) {
 		t.Errorf("sending a review without its proposal: %v", err)
 	}
 	rig.Must(t, l.Reroute(ledger.Leaves, doubtful))
-	if r := rig.Value(mirror.Sync(t.Context(), l)); !same(r.Kept, orphan) || !same(w.held(url), doubtful, review) {
+	if r := rig.Value(mirror.Sync(t.Context(), l, mirror.Repo{})); !same(r.Kept, orphan) || !same(w.held(url), doubtful, review) {
 		t.Errorf("%+v", r)
 	}
 
 	lost := propose(l, "them", "three")
 	rig.Must(t, os.RemoveAll(filepath.Join(l.Store, "receipts")))
-	if r := rig.Value(mirror.Sync(t.Context(), l)); !same(r.Kept, orphan, lost) || !same(w.held(url), doubtful, review) {
+	if r := rig.Value(mirror.Sync(t.Context(), l, mirror.Repo{})); !same(r.Kept, orphan, lost) || !same(w.held(url), doubtful, review) {
 		t.Errorf("with no receipts: %+v", r)
 	}
 }
@@ -178,10 +178,10 @@ func TestARecreatedMirrorIsRefilledWithWhatItHeld(t *testing.T) {
 	if r := w.sync(l)[0]; !r.NewlyLost || !same(r.Dropped, theirs, ours) || len(r.Sent) > 0 {
 		t.Errorf("%+v", r)
 	}
-	if _, err := mirror.Refill(t.Context(), l, "absent"); !fault.Is(err, fault.NotFound) {
+	if _, err := mirror.Refill(t.Context(), l, mirror.Repo{}, "absent"); !fault.Is(err, fault.NotFound) {
 		t.Errorf("an unknown mirror: %v", err)
 	}
-	if r := rig.Value(mirror.Refill(t.Context(), l, "a")).Mirrors[0]; r.Err != nil || r.NewlyLost || len(r.Dropped) > 0 || !same(w.held(url), theirs, ours) {
+	if r := rig.Value(mirror.Refill(t.Context(), l, mirror.Repo{}, "a")).Mirrors[0]; r.Err != nil || r.NewlyLost || len(r.Dropped) > 0 || !same(w.held(url), theirs, ours) {
 		t.Errorf("%+v", r)
 	}
 	if r := w.sync(teammate)[0]; r.NewlyLost || !same(r.Received, ours) {

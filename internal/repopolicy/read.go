@@ -14,11 +14,8 @@ import (
 
 // EvidenceBranch is the branch of the policy's mirror whose folders ledger/ and
 // records/ hold the evidence. A fresh clone has it as refs/remotes/REMOTE/ledger-mcp.
+// Until a sync, the evidence of a clone's own landings is only in its store.
 const EvidenceBranch = "ledger-mcp"
-
-// EvidenceRef is where a clone keeps the evidence of its own landings, pushed
-// or not. Its commits have the same folders as [EvidenceBranch].
-const EvidenceRef = "refs/ledger-mcp/evidence"
 
 // maxFile is the size of the largest policy or list of signers.
 const maxFile = 1 << 20

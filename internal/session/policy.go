@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ledger-mcp/internal/home"
+	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/kernel"
 )
@@ -89,6 +90,28 @@ func (s *Session) Target(ctx context.Context, root, onto string) (*Target, error
 	return t, s.followPolicy(ctx, given, project.Allowance)
 }
 
+// ProjectTarget is [Session.Target] for the branch that has the project's own policy.
+func (s *Session) ProjectTarget(ctx context.Context) (*Target, error) {
+	t, err := s.Target(ctx, "", "")
+	if err == nil && t.Diverged && t.ProjectSource != "" {
+		return s.Target(ctx, "", t.ProjectSource)
+	}
+	return t, err
+}
+
+// Repo returns the project's repository as a sync needs it. If t, which may be nil, has
+// a policy that the person has allowed, that includes the policy's mirror.
+func (s *Session) Repo(t *Target) mirror.Repo {
+	var repo mirror.Repo
+	if project, err := s.Project(); err == nil && project.Git {
+		repo.Root = project.Root
+	}
+	if t != nil && t.Allowed {
+		repo.Mirror, repo.AllowedAt = t.Allowance.Mirror, t.Allowance.GivenAt
+	}
+	return repo
+}
+
 // PeekTarget is [Session.Target] for the default branch, and changes nothing.
 func (s *Session) PeekTarget(ctx context.Context, root string) (*Target, error) {
 	t, _, err := s.readTarget(ctx, root, "")
@@ -112,6 +135,7 @@ func (s *Session) readTarget(ctx context.Context, root, onto string) (*Target, h
 	}
 	terms, err := repopolicy.TermsOf(ctx, root, t.Target)
 	t.Allowance = AllowanceFor(terms)
+	t.Allowance.GivenAt = given.GivenAt
 	t.Allowed = all.Cover(t.Allowance) || s.Config.TrustProject && !t.Diverged
 	return t, given, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/doctor"
+	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
@@ -118,6 +119,10 @@ func examine(ctx context.Context, c *verb.Call, _ verb.None) (*doctor.Report, er
 				return nil, false, err
 			}
 			return t.Target, t.Allowed, nil
+		},
+		Repo: func(ctx context.Context) mirror.Repo {
+			t, _ := c.PeekTarget(ctx) // The check of the policy reports a failure.
+			return c.Repo(t)
 		},
 		Hub: func(ctx context.Context) (string, error) {
 			hub, _, err := ReadHub(ctx, c)

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"ledger-mcp/internal/ledger"
-	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
@@ -76,6 +75,10 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		minted.Notes = append(minted.Notes, "Not saved or sent, since there is no project: pass the entry on as it is.")
 		return minted, nil
 	}
+	if entry.Kind == kernel.Proposal && entry.Revises == "" { // A revision has its parent's route.
+		route, notes = routeUnderPolicy(ctx, c, route)
+		minted.Notes = append(minted.Notes, notes...)
+	}
 	if minted.File, _, err = save(ctx, c, entry, route, activity.Minted); minted.File == "" {
 		return nil, err
 	}
@@ -83,7 +86,7 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		route = savedRoute(c, entry)
 	}
 	switch {
-	case c.Audience == verb.Agent && !travelsByHand(c, entry, route):
+	case c.Audience == verb.Agent && !travelsByHand(ctx, c, entry, route):
 		minted.Entry = nil
 	case oversize:
 		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
@@ -94,14 +97,13 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 
 // travelsByHand reports whether an entry reaches its reader only if the caller passes it on: it
 // is for outside and there is no mirror, or it answers a proposal that came by hand.
-func travelsByHand(c *verb.Call, entry *kernel.Entry, route ledger.Route) bool {
+func travelsByHand(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route) bool {
 	l, err := c.Ledger()
 	if err != nil {
 		return true
 	}
 	if route == ledger.Leaves {
-		remotes, _ := mirror.Remotes(l)
-		return len(remotes) == 0
+		return !hasMirror(ctx, c, l)
 	}
 	answered, err := l.Find(cmp.Or(entry.Target, kernel.IDOf(entry.Revises)))
 	if err != nil {
@@ -130,6 +132,8 @@ func howToSend(entry *kernel.Entry, route ledger.Route) string {
 		return notSentYet
 	case route == ledger.InDoubt:
 		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
+	case route == ledger.OnCommit:
+		return "It stays in this project until its change is committed; ledger_sync then sends it to the policy's mirror."
 	case entry.Revises != "":
 		return "It stays in this project, like the proposal that it revises."
 	}

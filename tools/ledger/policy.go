@@ -65,7 +65,7 @@ func requireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.
 	if err != nil || q.Status != gate.Go {
 		return target, q, err
 	}
-	target.Allowed = true
+	target.Allowed, target.Allowance.GivenAt = true, time.Now()
 	return target, q, c.Allow(ctx, wanted)
 }
 

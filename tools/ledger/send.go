@@ -14,11 +14,11 @@ import (
 var (
 	// Send lets the entries with the given ids leave the project, and syncs.
 	Send = overruling("remote send", func(ctx context.Context, c *verb.Call, ids []string) (*Synced, error) {
-		return exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) {
+		return syncUnderPolicy(ctx, c, func(ctx context.Context, l ledger.Ledger, repo mirror.Repo) (*mirror.Report, error) {
 			if err := l.Reroute(ledger.Leaves, withRevisions(c, l, ids)...); err != nil {
 				return nil, err
 			}
-			return mirror.Sync(ctx, l)
+			return mirror.Sync(ctx, l, repo)
 		})
 	})
 	// Keep has the entries with the given ids stay in the project.
@@ -31,7 +31,9 @@ var (
 	})
 	// Refill syncs, and sends the mirror with the given name all that it has lost.
 	Refill = overruling("remote refill", func(ctx context.Context, c *verb.Call, name string) (*Synced, error) {
-		return exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) { return mirror.Refill(ctx, l, name) })
+		return syncUnderPolicy(ctx, c, func(ctx context.Context, l ledger.Ledger, repo mirror.Repo) (*mirror.Report, error) {
+			return mirror.Refill(ctx, l, repo, name)
+		})
 	})
 )
 

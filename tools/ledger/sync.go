@@ -48,7 +48,7 @@ type MirrorSync struct {
 }
 
 func syncMirrors(ctx context.Context, c *verb.Call, _ verb.None) (*Synced, error) {
-	return exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) { return mirror.Sync(ctx, l) })
+	return syncUnderPolicy(ctx, c, mirror.Sync)
 }
 
 // exchange runs a sync of the project's ledger, records what arrived, and presents the outcome.
@@ -99,7 +99,8 @@ func syncNotes(report *mirror.Report) []string {
 		}
 	}
 	if len(report.Kept) > 0 {
-		notes = append(notes, "Entries were kept back, since it is not known that their recipients are outside this project. "+
+		notes = append(notes, "Entries were kept back, since it is not known that their recipients are outside this project, "+
+			"or they are older than the policy's allowance. "+
 			"A person settles each with `ledger-mcp remote send ID` or `ledger-mcp remote keep ID`.")
 	}
 	if len(report.Untrusted) > 0 {

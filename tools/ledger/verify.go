@@ -67,7 +67,11 @@ func importEntry(ctx context.Context, c *verb.Call, source EntrySource) (*Import
 	if err := entry.Screen(c.AllowSecrets(ctx, false)); err != nil {
 		return nil, err
 	}
-	if imported.File, imported.Added, err = save(ctx, c, entry, routeTo(ctx, c, entry.To), activity.Imported); imported.File == "" {
+	route := routeTo(ctx, c, entry.To)
+	if entry.Kind == kernel.Proposal {
+		route, _ = routeUnderPolicy(ctx, c, route)
+	}
+	if imported.File, imported.Added, err = save(ctx, c, entry, route, activity.Imported); imported.File == "" {
 		return nil, err
 	}
 	imported.Published = isMirrored(c, entry.ID)

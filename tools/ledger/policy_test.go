@@ -1,0 +1,246 @@
+package ledger_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/home"
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/policy"
+)
+
+// governed returns a project that has run init and pushed its policy, and its origin.
+func governed(t *testing.T) (p *rig.Project, origin *rig.Project) {
+	p = rig.New(t)
+	origin = p.In(t.TempDir())
+	origin.Git("init", "-q", "--bare", "-b", "main")
+	p.Git("remote", "add", "origin", origin.Dir)
+	p.Run("init").Want(0, "Wrote .ledger/policy.toml", origin.Dir, "ledger-mcp audit origin/main..HEAD")
+	p.Commit()
+	p.Git("push", "-q", "origin", "main")
+	return p, origin
+}
+
+// teammate returns a clone of origin in another person's home.
+func teammate(origin *rig.Project, user string) *rig.Project {
+	p := rig.New(origin.T).In(filepath.Join(origin.T.TempDir(), "project"))
+	origin.Git("clone", "-q", origin.Dir, p.Dir)
+	p.Git("config", "user.email", user+"@example.com")
+	p.Git("config", "user.name", user)
+	return p
+}
+
+func allowAtTerminal(p *rig.Project) string {
+	p.T.Helper()
+	term := p.Terminal("allow")
+	shown := term.Type("[y/N]: ", "y")
+	term.Expect("Allowed")
+	term.Wait()
+	return shown
+}
+
+func proposeNewFile(p *rig.Project, file string, flags ...string) rig.JSON {
+	p.T.Helper()
+	p.Write(file, file+"\n")
+	defer os.Remove(p.Path(file))
+	if !slices.Contains(flags, "--to") && !slices.Contains(flags, "--revises") {
+		flags = append(flags, "--to", "any")
+	}
+	return p.Run(append([]string{"propose", "--title", file, "--rationale", "R", "--files", file}, flags...)...).Want(0).JSON()
+}
+
+func wantSigner(p *rig.Project, entry rig.JSON, status string, flags ...string) {
+	p.T.Helper()
+	p.Pipe(entry.String(), append([]string{"verify", "--json"}, flags...)...).JSON().Want("signer.status", status)
+}
+
+func TestAClonedPolicyGrantsNothingUntilItIsAllowed(t *testing.T) {
+	t.Parallel()
+	alice, origin := governed(t)
+	bob := teammate(origin, "bob")
+	entry := proposeNewFile(alice, "a", "--to", "bob")
+	alice.Run("sync").Want(0, "@origin: sent 1")
+	wantSigner(bob, entry, "unknown")
+	bob.Run("doctor").Want(0, "not allowed")
+	bob.Run("allow").Want(1, "needs a person")
+	shell := bob.In(bob.Dir)
+	shell.Env = []string{"CLAUDECODE=1"}
+	shell.Terminal("allow").Expect("needs a person")
+
+	agent := bob.Serve("claude-code")
+	agent.Call("ledger_sync", nil).Refused("human-required")
+	shown := bob.AnswerAtTerminal(agent.Call("status", nil).Get("questions.0.id"), "go", "")
+	rig.Contains(t, shown, "as alice/*", origin.Dir)
+	agent.Call("ledger_sync", nil).Want("mirrors.0.received.0", entry.Get("id"))
+	wantSigner(bob, entry, "trusted")
+	wantSigner(bob.Sibling("other"), entry, "unknown")
+
+	moved := bob.In(bob.Dir + "-moved")
+	rig.Must(t, os.Rename(bob.Dir, moved.Dir))
+	wantSigner(moved, entry, "trusted")
+	moved.Pipe(moved.Run("key").Stdout, "trust", "add", "alice/*").Want(0)
+	moved.Pipe(entry.String(), "verify", "--json").Want(1, kernel.UntrustedSigner) // the home wins
+	moved.Run("trust", "remove", "alice/*").Want(0)
+	moved.Run("allow", "list").Want(0, "policy main")
+	moved.Run("allow", "revoke").Want(0)
+	wantSigner(moved, entry, "unknown")
+}
+
+func TestOnlyAChangeToWhatAPolicyGrantsAsksAgain(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	bob := teammate(origin, "bob")
+	appendTo := func(file, text string) {
+		p.Write(file, p.Read(file)+text)
+		p.Commit()
+	}
+	appendTo(policy.File, "[[rule]]\npaths = ['a']\napprovals = 2\n")
+	appendTo(policy.SignersFile, "# a comment\n")
+	p.Run("sync").Want(0)
+
+	appendTo(policy.File, "[[check]]\nname = 'test'\nrun = ['true']\nenv = ['CI']\n")
+	p.Run("sync").Want(1, "yet to allow")
+	rig.Contains(t, allowAtTerminal(p), `test: ["true"]`, "variables CI")
+
+	p.Git("config", "url."+bob.Dir+".pushInsteadOf", origin.Dir)
+	p.Run("sync").Want(1, "yet to allow")
+	p.Git("config", "--remove-section", "url."+bob.Dir)
+
+	entry := proposeNewFile(bob, "b", "--to", "alice")
+	appendTo(policy.SignersFile, "bob/* "+bob.Run("key").Stdout)
+	p.Run("sync").Want(1, "yet to allow")
+	wantSigner(p, entry, "unknown")
+	allowAtTerminal(p)
+	wantSigner(p, entry, "trusted")
+
+	p.Git("revert", "--no-edit", "HEAD")
+	p.Git("switch", "-qc", "topic", "HEAD~") // which still lists bob
+	p.Run("sync").Want(1, "yet to allow")
+	wantSigner(p, entry, "unknown")
+
+	p.Git("switch", "-q", "main")
+	appendTo(policy.File, "tiemout = '1m'\n")
+	p.Run("doctor").Want(1, "line 20", "tiemout")
+}
+
+func TestACloudAgentNeedsOnlyAVariableAndAFlag(t *testing.T) {
+	t.Parallel()
+	alice, origin := governed(t)
+	key := alice.In(alice.Home).Read(".ledger-mcp/id_ed25519")
+	cloud := teammate(origin, "alice")
+	// The program that git runs for the remote shows what our children inherit.
+	cloud.Git("config", "remote.origin.uploadpack", "env > .git/inherited; git-upload-pack")
+	cloud.Env = []string{"LEDGER_MCP_KEY_TEXT=" + strings.ReplaceAll(key, "\n", `\n`)}
+	entry := proposeNewFile(cloud, "a", "--to", "bob", "--trust-project")
+	wantSigner(alice, entry, "trusted")
+	cloud.Run("sync", "--trust-project").Want(0, "sent 1")
+	rig.Contains(t, cloud.Read(".git/inherited"), "HOME=")
+	for _, dir := range []string{cloud.Home, cloud.Dir} {
+		rig.Absent(t, dir, strings.Split(key, "\n")[3])
+	}
+	cloud.Env = nil
+	wantSigner(cloud, entry, "trusted", "--trust-project")
+	wantSigner(cloud, entry, "unknown")
+}
+
+// recordCommit saves the record that landing a proposal as a commit leaves.
+func recordCommit(p *rig.Project, proposal rig.JSON) {
+	keys := home.Home{Dir: filepath.Join(p.Home, ".ledger-mcp")}
+	draft := kernel.RecordDraft{Type: kernel.Landing, Proposal: proposal.Get("digest"), Details: map[string]string{kernel.DetailCommit: p.Git("rev-parse", "HEAD")}}
+	record := rig.Value(kernel.NewRecord(draft, kernel.Author{From: proposal.Get("from"), Key: rig.Value(keys.Signer())}, time.Now()))
+	_, _, err := ledger.Ledger{Store: p.Store()}.Save(record, ledger.Stays, nil)
+	rig.Must(p.T, err)
+}
+
+func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	other := p.In(t.TempDir())
+	other.Git("init", "-q", "--bare")
+	p.Run("remote", "add", "team", other.Dir).Want(0)
+	review := func(proposal rig.JSON, reviewer, verdict string) string {
+		return p.Run("review", "--agent", reviewer, "--target", proposal.Get("id"), "--verdict", verdict, "--findings", "F").Want(0).JSON().Get("id")
+	}
+	p.Run("allow", "revoke").Want(0)
+	early := proposeNewFile(p, "early")
+	allowAtTerminal(p)
+
+	first := proposeNewFile(p, "first")
+	rejection := review(first, "codex", "rejected")
+	review(first, "cursor", "approved")
+	second := proposeNewFile(p, "second", "--revises", first.Get("id"))
+	answer := review(second, "codex", "approved")
+	last := proposeNewFile(p, "last", "--revises", second.Get("id"))
+	approval := review(last, "cursor", "approved")
+	review(proposeNewFile(p, "uncommitted"), "codex", "rejected")
+	p.Run("sync").Want(0, "@origin: sent 0")
+
+	recordCommit(p, last)
+	recordCommit(p, early)
+	p.Run("sync", "--json").Want(0).JSON().WantLen("kept", 1).Want("kept.0", early.Get("id"))
+	want := []string{last.Get("id") + ".json", approval + ".json", rejection + ".json", answer + ".json"}
+	slices.Sort(want)
+	if got := strings.Fields(origin.Git("ls-tree", "--name-only", "ledger-mcp:ledger")); !slices.Equal(got, want) {
+		t.Errorf("the mirror has %v, want %v", got, want)
+	}
+	if records := strings.Fields(origin.Git("ls-tree", "--name-only", "ledger-mcp:records")); len(records) != 1 {
+		t.Errorf("the mirror has the records %v", records)
+	}
+	if refs := other.Git("for-each-ref"); refs != "" || origin.Git("rev-parse", "main") != p.Git("rev-parse", "main") {
+		t.Errorf("something else was pushed: %s", refs)
+	}
+	p.Run("remote", "keep", early.Get("id")).Want(0)
+	p.Run("sync", "--json").Want(0).JSON().WantNo("kept")
+}
+
+func TestEveryMirrorIsReachedByTheRepositorysSettings(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	headers := make(chan []string, 16)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		headers <- r.Header.Values("X-Team")
+		http.NotFound(w, r)
+	}))
+	defer server.Close()
+	p.Git("config", "--global", "http.extraHeader", "X-Team: person")
+	p.Git("config", "http.extraHeader", "X-Team: project")
+	p.Run("remote", "add", "web", server.URL).Want(0)
+
+	p.Git("init", "-q", "--bare", "../aliased.git")
+	p.Git("config", "url."+filepath.Dir(p.Dir)+"/.insteadOf", "file:///alias/")
+	p.Run("remote", "add", "aliased", "file:///alias/aliased.git").Want(0)
+
+	// This stand-in for ssh runs the remote command here.
+	p.Git("init", "-q", "--bare", "../ssh.git")
+	p.Git("config", "core.sshCommand", `sh -c 'eval "$2"' -`)
+	p.Git("config", "ssh.variant", "simple")
+	p.Run("remote", "add", "ssh", "localhost:"+p.Path("../ssh.git")).Want(0)
+
+	proposeNewFile(p, "a", "--to", "bob")
+	p.Run("sync").Want(1, "aliased: sent 1", "ssh: sent 1")
+	if got := <-headers; !slices.Equal(got, []string{"person", "project"}) {
+		t.Errorf("the server got the headers %q", got)
+	}
+}
+
+func TestInitOverwritesNothing(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	p.Write(policy.SignersFile, "# mine\n")
+	p.Run("init", "--json").Want(1, "policy-exists")
+	if p.Read(policy.SignersFile) != "# mine\n" {
+		t.Error("the signers were overwritten")
+	}
+	rig.Must(t, os.Remove(p.Path(policy.SignersFile)))
+	p.Env = []string{"CLAUDECODE=1"}
+	p.Run("init").Want(0, "a person has yet to run", "No test command")
+	p.Run("allow", "list").Want(0, "nothing")
+}

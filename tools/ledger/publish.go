@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/mirror"
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/policy"
+)
+
+// targetIfGoverned is [session.Session.Target], but runs no git for a project with
+// no sign of a policy. It returns nil for that, or if the policy cannot be read.
+func targetIfGoverned(ctx context.Context, c *verb.Call) *session.Target {
+	project, err := c.Project()
+	if err != nil {
+		return nil
+	}
+	given, _ := c.Allowances() // Saving the entry fails on the same, and says why.
+	if _, err := os.Lstat(filepath.Join(project.Root, policy.File)); err != nil && given.Policy().Digest == "" && !c.Config.TrustProject {
+		return nil
+	}
+	target, err := c.ProjectTarget(ctx)
+	if err != nil {
+		return nil
+	}
+	return target
+}
+
+// routeUnderPolicy returns the route of a new proposal whose address gives it route,
+// and a note if only the person's allowance keeps it from the policy's mirror.
+func routeUnderPolicy(ctx context.Context, c *verb.Call, route ledger.Route) (_ ledger.Route, notes []string) {
+	if route != ledger.Stays {
+		return route, nil
+	}
+	switch target := targetIfGoverned(ctx, c); {
+	case target == nil || target.Allowance.Mirror == "":
+		return route, nil
+	case !target.Allowed:
+		return route, []string{"No person has allowed this repository's policy yet (`ledger-mcp allow`), " +
+			"so once this is committed they must publish it with `ledger-mcp remote send ID`, or the audit fails in other clones."}
+	}
+	return ledger.OnCommit, nil
+}
+
+// hasMirror reports whether a sync has anywhere to send entries.
+func hasMirror(ctx context.Context, c *verb.Call, l ledger.Ledger) bool {
+	if remotes, _ := mirror.Remotes(l); len(remotes) > 0 {
+		return true
+	}
+	target := targetIfGoverned(ctx, c)
+	return target != nil && target.Allowance.Mirror != ""
+}
+
+// A syncFunc is [mirror.Sync] or the like.
+type syncFunc func(context.Context, ledger.Ledger, mirror.Repo) (*mirror.Report, error)
+
+// syncUnderPolicy runs a sync, after asking for the allowance if the policy has a mirror.
+func syncUnderPolicy(ctx context.Context, c *verb.Call, run syncFunc) (*Synced, error) {
+	target, refusal := targetForSync(ctx, c)
+	question := PendingAllowance(refusal)
+	if question == "" {
+		return syncDespite(ctx, c, target, refusal, run)
+	}
+	return verb.WithForm(ctx, c, question, func(ctx context.Context) (*Synced, error) {
+		target, refusal := targetForSync(ctx, c)
+		return syncDespite(ctx, c, target, refusal, run)
+	})
+}
+
+// targetForSync returns the project's target, or why its policy's mirror cannot be used.
+func targetForSync(ctx context.Context, c *verb.Call) (*session.Target, error) {
+	target, err := c.ProjectTarget(ctx)
+	if err != nil || target.Allowed || target.Allowance.Mirror == "" {
+		return target, err
+	}
+	target, q, err := requireAllowance(ctx, c, target.Source)
+	if err == nil && !target.Allowed {
+		c.MarkRead(ctx, q)
+		return nil, errNotAllowed(q)
+	}
+	return target, err
+}
+
+// syncDespite syncs the other mirrors before it reports a refusal of the policy's, if there is one.
+func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refusal error, run syncFunc) (*Synced, error) {
+	synced, err := exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) { return run(ctx, l, c.Repo(target)) })
+	switch {
+	case synced == nil || refusal == nil:
+		return synced, err
+	case len(synced.Mirrors) == 0:
+		return nil, refusal
+	case err != nil:
+		synced.Notes = append(synced.Notes, verb.Refusal(refusal).Message)
+		return synced, err
+	}
+	return synced, refusal
+}
