@@ -43,6 +43,7 @@ var families = []family{
 	{"start", startRows},
 	{"ledger", ledgerRows},
 	{"index", indexRows},
+	{"check", checkRows},
 	{"ask", askRows},
 	{"handoff", handoffRows},
 	{"team", teamRows},

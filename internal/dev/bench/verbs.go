@@ -21,15 +21,16 @@ type verb struct {
 // A workplace is where ana calls verbs, with ben as her teammate.
 type workplace struct {
 	*rig.Project
-	s        *scene
-	w        words
-	scale    int // of each input: 1 is the usual size
-	ana, ben server
-	call     caller // as ana
-	claims   func() *claimsLedger
-	skills   func() []string
-	ledger   func() string
-	mirror   func() string
+	s         *scene
+	w         words
+	scale     int // of each input: 1 is the usual size
+	ana, ben  server
+	call      caller // as ana
+	claims    func() *claimsLedger
+	skills    func() []string
+	ledger    func() string
+	mirror    func() string
+	hasPolicy sync.Once
 }
 
 func (s *scene) workplace(p *rig.Project, scale int) *workplace {
@@ -80,6 +81,7 @@ var verbs = []verb{
 	{"ledger_show", false, func(d *workplace) reply { return d.pasted("ledger_show", usualDiff).says("diff --git") }},
 	// Ten usual diffs would not fit in a result.
 	{"ledger_apply", false, func(d *workplace) reply { return d.pasted("ledger_apply", usualDiff/2).has("diff") }},
+	{"ledger_check", false, (*workplace).check},
 	{"ledger_land", false, func(d *workplace) reply {
 		edit := d.w.change(usualDiff * d.scale)
 		id := d.s.approve(d.ben, d.Project, d.w, edit)
