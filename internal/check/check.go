@@ -52,6 +52,8 @@ type Job struct {
 	Tree  string
 	Onto  string
 	Patch *patch.Patch
+	// Merge, if set, is that merge.
+	Merge *Merge
 	// Proposal is the digest of Patch's proposal.
 	Proposal string
 	Checks   []policy.Check

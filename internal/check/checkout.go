@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -98,20 +97,11 @@ func (c *checkout) prepare(ctx context.Context) (snapshot, error) {
 
 // write puts the job's tree in the work folder.
 func (c *checkout) write(ctx context.Context) error {
-	trees, err := c.project.OpenTrees(ctx)
+	trees, merged, err := c.job.merge(ctx, c.project)
 	if err != nil {
 		return err
 	}
 	defer trees.Close()
-	merged := worktree.Merged{Tree: c.job.Tree, Commit: c.job.Onto}
-	if c.job.Patch != nil {
-		if merged, err = trees.Merge(ctx, c.job.Onto, c.job.Patch); err != nil {
-			return err
-		}
-	}
-	if merged.Tree != c.job.Tree {
-		return fmt.Errorf("merging onto %s gives the tree %s, not %s", c.job.Onto, merged.Tree, c.job.Tree)
-	}
 	if err := trees.Write(ctx, merged, worktree.Folder{Dir: string(c.folders), Name: filepath.Base(c.folders.Work())}); err != nil {
 		return err
 	}

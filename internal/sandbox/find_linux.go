@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -21,12 +22,19 @@ func Find(ctx context.Context, distrusted ...string) Sandbox {
 	if err != nil {
 		return Sandbox{Kind: None, Why: "bubblewrap (bwrap) is not installed"}
 	}
+	if _, tried := working.Load(program); tried {
+		return Sandbox{Kind: Bubblewrap, program: program}
+	}
 	trial := slices.Concat(isolation, []string{"--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--", program, "--version"})
 	if out, err := exec.CommandContext(ctx, program, trial...).CombinedOutput(); err != nil {
 		return Sandbox{Kind: None, Why: "bubblewrap cannot start: " + cmp.Or(strings.TrimSpace(string(out)), err.Error())}
 	}
+	working.Store(program, true)
 	return Sandbox{Kind: Bubblewrap, program: program}
 }
+
+// working has the programs that this process has seen start. A failure is not kept, since the person may fix its cause.
+var working sync.Map
 
 // supervise runs cmd from a thread of its own, whose limits cmd inherits. The
 // thread lives as long as cmd, since bubblewrap takes its end for our death.

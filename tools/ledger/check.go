@@ -49,6 +49,7 @@ func checkProposal(ctx context.Context, c *verb.Call, args CheckArgs) (*Checked,
 	}
 	attempt := func(ctx context.Context, target *session.Target) (*Checked, error) {
 		subject, err := mergeForChecks(ctx, c, args.ID, target)
+		defer subject.merge.Close()
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +73,7 @@ func checkProposal(ctx context.Context, c *verb.Call, args CheckArgs) (*Checked,
 	})
 }
 
-// mergeForChecks verifies a proposal, and merges it onto the target.
+// mergeForChecks verifies a proposal, and merges it onto the target. The caller closes the merge, even after an error.
 func mergeForChecks(ctx context.Context, c *verb.Call, id string, target *session.Target) (s checkSubject, err error) {
 	if target.Policy == nil || len(target.Policy.Checks) == 0 {
 		return s, fault.New(codeNoChecks, "%s on %s names no check", policy.File, cmp.Or(target.Branch, "HEAD")).
@@ -105,9 +106,8 @@ func mergeForChecks(ctx context.Context, c *verb.Call, id string, target *sessio
 	if err != nil {
 		return s, err
 	}
-	defer trees.Close()
 	merged, err := trees.Merge(ctx, target.Commit, s.Patch)
-	s.Tree = merged.Tree
+	s.Tree, s.merge = merged.Tree, check.NewMerge(trees, merged)
 	return s, err
 }
 

@@ -33,6 +33,8 @@ type checkSubject struct {
 	Patch *patch.Patch
 	Tree  string
 
+	// merge, if set, spares the run from merging again.
+	merge *check.Merge
 	// anyTree lets the caller resume a run that began before the target last moved.
 	anyTree bool
 }
@@ -59,7 +61,7 @@ func requireChecks(ctx context.Context, c *verb.Call, s checkSubject, wait time.
 	if err != nil {
 		return nil, err
 	}
-	job := check.Job{Tree: s.Tree, Onto: s.Target.Commit, Patch: s.Patch, Proposal: s.Change.Digest, Lane: s.lane(), Asked: time.Now()}
+	job := check.Job{Tree: s.Tree, Onto: s.Target.Commit, Patch: s.Patch, Merge: s.merge, Proposal: s.Change.Digest, Lane: s.lane(), Asked: time.Now()}
 	r := newChecked(s.Change.ID, job)
 	key := []string{c.HomeID(), s.Change.Digest}
 	for _, wanted := range s.Target.Policy.Checks {

@@ -269,3 +269,22 @@ func TestNoCheckRunsWithoutAnAllowedPolicy(t *testing.T) {
 	s.allow()
 	s.check(id).Refused("no-checks")
 }
+
+func TestTheCommandAsksForTheAllowance(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	s.Write(".ledger/policy.toml", scriptCheck+`env = ["TOKEN"]`)
+	s.Commit()
+	term := s.Terminal("checks", s.approve(s.propose("true")))
+	rig.Contains(t, term.Type("[s]kip: ", "go"), "TOKEN")
+	term.Type("Note", "")
+	term.Expect("test passed")
+}
+
+func TestARunIsResumedAfterTheTargetMoves(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	now := rig.Args{"id": s.approve(s.propose(`until test -e $STATE/go; do sleep 0.05; done`)), "wait": 0}
+	tree := s.author.Call("ledger_check", now).Want("status", "pending").Get("tree_id")
+	s.Write("limit", "2\n")
+	s.Commit()
+	rig.Contains(t, s.author.Call("ledger_check", now).Want("status", "pending", "tree_id", tree).Get("notes"), "has moved")
+}
