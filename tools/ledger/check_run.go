@@ -78,7 +78,8 @@ func requireChecks(ctx context.Context, c *verb.Call, s checkSubject, wait time.
 	if len(job.Checks) == 0 {
 		return r, r.conclude(c, job, nil)
 	}
-	run, stop := checkRuns.Find(digest.Parts(key...), s.Tree, s.anyTree), func() {}
+	var stop func() // set if this call starts the run
+	run := checkRuns.Find(digest.Parts(key...), s.Tree, s.anyTree)
 	if run == nil {
 		runner, err := checkRunner(ctx, c)
 		if err != nil {
@@ -99,7 +100,7 @@ func requireChecks(ctx context.Context, c *verb.Call, s checkSubject, wait time.
 	return r, r.await(ctx, c, run, stop, wait)
 }
 
-// await waits for a run, and fills in r. Only a server outlives its call, so any other process stops a run that it leaves.
+// await waits for a run, and fills in r. Only a server outlives its call, so any other caller stops the run that it started.
 func (r *Checked) await(ctx context.Context, c *verb.Call, run *check.Run, stop func(), wait time.Duration) error {
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
@@ -109,7 +110,7 @@ func (r *Checked) await(ctx context.Context, c *verb.Call, run *check.Run, stop 
 	case <-ctx.Done():
 	}
 	ended := run.Ended()
-	if !ended && !c.Served {
+	if !ended && !c.Served && stop != nil {
 		stop()
 		<-run.Done
 		checkRuns.Collect(run)
