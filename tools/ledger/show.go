@@ -138,8 +138,8 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 	}
 	if args.Cursor == "" {
 		needs, err := needsToLand(ctx, r.c, r.entry, r.change)
-		if err != nil {
-			return err
+		if err != nil { // Whatever keeps it from landing, it can still be read.
+			needs = []string{"What it needs could not be worked out (" + verb.Refusal(err).Code + "). A landing will say why."}
 		}
 		shown.Needs = append([]string{}, needs...)
 	}

@@ -18,7 +18,9 @@ import (
 type reading struct {
 	c *verb.Call
 	*revision
-	change *ledger.Change // nil until gathered
+	// These are set once gathered.
+	store  ledger.Ledger
+	change *ledger.Change
 
 	opened     *worktree.Trees
 	triedTrees bool
@@ -35,10 +37,9 @@ func (r *reading) close() {
 }
 
 // gather reads what the project has that bears on the proposal.
-func (r *reading) gather(report kernel.Report) error {
-	l, err := r.c.Ledger()
-	if err == nil {
-		r.change, err = l.Change(r.entry, report)
+func (r *reading) gather(report kernel.Report) (err error) {
+	if r.store, err = r.c.Ledger(); err == nil {
+		r.change, err = r.store.Change(r.entry, report)
 	}
 	return err
 }

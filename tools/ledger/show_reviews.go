@@ -154,18 +154,21 @@ func (r *reading) markShown(ctx context.Context, shown *Shown) {
 	if r.change == nil || shown.Kind == kernel.Proposal && len(shown.Reviews)+len(shown.Earlier) == 0 {
 		return
 	}
-	l, err := r.c.Ledger()
-	if err != nil {
-		return
-	}
 	given := map[string]bool{shown.ID: true}
 	for _, review := range slices.Concat(shown.Reviews, shown.Earlier) {
 		given[review.ID] = true
 	}
 	reader := author(ctx, r.c)
+	var own []*rounds.Proposal
 	for _, p := range append(r.forerunners(), r.change.Proposal) {
 		read := *p
 		read.Reviews = slices.DeleteFunc(slices.Clone(p.Reviews), func(review *kernel.Report) bool { return !given[review.ID] })
-		_, _ = l.MarkGiven(reader, &read), l.MarkRead(reader, &read)
+		_ = r.store.MarkGiven(reader, &read)
+		if p.From == reader {
+			own = append(own, &read)
+		}
+	}
+	if len(own) > 0 {
+		_ = r.store.MarkRead(reader, own...)
 	}
 }

@@ -11,10 +11,7 @@ import (
 // awaitVerdict returns once the proposal has a review that the caller has not been given.
 // If it gives up instead, it returns a note that says why. It sleeps until a file of the inbox changes.
 func (r *reading) awaitVerdict(ctx context.Context, report kernel.Report, wait time.Duration) (note string, err error) {
-	l, err := r.c.Ledger()
-	if err != nil {
-		return "", err
-	}
+	l := r.store
 	following, stop := context.WithTimeout(ctx, wait)
 	defer stop()
 	var changed chan struct{}
