@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/policy"
 	"ledger-mcp/tools/admin"
 	"ledger-mcp/tools/ledger"
@@ -38,6 +39,9 @@ func (a *app) initCommand() *cobra.Command {
 			done := a.progress("Running " + strings.Join(written.Check.Run, " ") + " on HEAD")
 			r.Proof, err = ledger.ProveCheck(cmd.Context(), a.runner.PersonCall(), *written.Check)
 			done()
+		}
+		if r.Proof != nil && err != nil {
+			err = fault.From(err).WithHint("Nothing can land while this fails. Fix the tests, or the check in %s, before you commit it.", policy.File)
 		}
 		return report(a, *asJSON, r, err, printInitialized)
 	}

@@ -28,7 +28,7 @@ func (l Ledger) TrustCommand(row Row, user string) string {
 		names += "/*"
 	}
 	command := fmt.Sprintf(`ledger-mcp trust add "%s" "%s"`, names, entry.PublicKey())
-	if isMine && hasAgents && len(grants) == 0 {
+	if isMine && hasAgents && (len(grants) == 0 || grants[0].Fallback) {
 		// Once a name has a key, the reader's own no longer speaks for it unless it is listed too.
 		command = fmt.Sprintf(`ledger-mcp key | ledger-mcp trust add "%s" && %s`, names, command)
 	}

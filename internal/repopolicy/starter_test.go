@@ -1,6 +1,7 @@
 package repopolicy
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,11 +33,11 @@ func TestTheStarterHasTheProjectsTestCommand(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := ""
+		var words []string
 		for _, check := range p.Checks {
-			got += strings.Join(append(check.Setup, check.Run...), " ")
+			words = slices.Concat(words, check.Setup, check.Run)
 		}
-		if got != c.want || p.Target != "main" || p.Mirror != "origin" || !kernel.MatchList(p.Trust.Grants[0].Names, "Ann Lee/app/cli") {
+		if got := strings.Join(words, " "); got != c.want || p.Target != "main" || p.Mirror != "origin" || !kernel.MatchList(p.Trust.Grants[0].Names, "Ann Lee/app/cli") {
 			t.Errorf("%v: got %q in\n%s%s", c.top, got, s.Text(), s.Signers())
 		}
 	}

@@ -17,13 +17,16 @@ func (s *Session) Keys() (home.Home, error) {
 	return home.Home{Dir: dir, KeyFile: s.Config.Key, KeyText: s.Config.KeyText}, err
 }
 
-// Verifier judges entries by whom the person trusts now. It has no store, so it needs no project.
+// Verifier judges entries by whom the person trusts now, with the signers of an allowed policy. It has no store, so it needs no project.
 func (s *Session) Verifier() (ledger.Ledger, error) {
 	keys, err := s.Keys()
 	if err != nil {
 		return ledger.Ledger{}, err
 	}
 	trust, err := keys.Trust()
+	if err == nil && s.InProject() {
+		trust, err = s.withProjectSigners(trust)
+	}
 	trust.Require = s.Config.RequireTrusted
 	return ledger.Ledger{Trust: trust, Cache: &s.entries}, err
 }
@@ -35,9 +38,6 @@ func (s *Session) Ledger() (ledger.Ledger, error) {
 		return ledger.Ledger{}, err
 	}
 	l, err := s.Verifier()
-	if err == nil {
-		l.Trust, err = s.withProjectSigners(l.Trust)
-	}
 	l.Store, l.Index, l.History = project.Store, &s.index, s.history
 	return l, err
 }

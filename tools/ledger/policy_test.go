@@ -231,6 +231,19 @@ func TestEveryMirrorIsReachedByTheRepositorysSettings(t *testing.T) {
 	}
 }
 
+func TestInitProvesTheCheckThatItFinds(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "make")
+	for recipe, exit := range map[string]int{"test -f README.md": 0, "test -f uncommitted": 1} {
+		p := rig.New(t)
+		p.Write("Makefile", "test:\n\t"+recipe+"\n")
+		p.Commit()
+		p.Write("uncommitted", "")
+		p.Run("init").Want(exit, []string{"test passed", "before you commit it"}[exit])
+		rig.Contains(t, p.Read(policy.File), `run = ["make", "test"]`)
+	}
+}
+
 func TestInitOverwritesNothing(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
