@@ -66,6 +66,10 @@ func TestWorkForAMembersClientReachesItInAnyWorktree(t *testing.T) {
 	claude.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": "Build", "assignee": "bob/codex"}}}).OK()
 	codex.Call("message_inbox", nil).WantLen("messages", 1).Want("waiting.messages", "1", "waiting.tasks", "1")
 	codex.Call("task_claim", nil).OK()
+	for _, to := range []string{"bob/codex", "eve/codex"} {
+		bob.Serve("cursor").Call("ledger_propose", rig.Args{"to": to, "title": "Add", "rationale": "Needed", "diff": addFile}).OK()
+	}
+	codex.Call("status", nil).WantLen("proposals", 1).Want("proposals.0.to", "bob/codex")
 }
 
 func TestToolsActOnTheWorktreeThatTheClientHasEntered(t *testing.T) {
