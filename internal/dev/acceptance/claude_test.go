@@ -3,6 +3,7 @@ package acceptance
 import (
 	"io"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -14,6 +15,12 @@ func claudeProgram(t *testing.T) string {
 	return npmFile(t, "@anthropic-ai/claude-code", "@anthropic-ai/claude-code-linux-*/claude")
 }
 
+func (s *session) claudeCommand(p *rig.Project, args ...string) *exec.Cmd {
+	cmd := p.Program(claudeProgram(s.t), args...)
+	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+s.url, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	return cmd
+}
+
 // claude starts Claude Code on a prompt. With no person it runs headless, as `claude -p` does in a script.
 func claude(t *testing.T, p *rig.Project, prompt string, who person) *session {
 	t.Helper()
@@ -22,9 +29,7 @@ func claude(t *testing.T, p *rig.Project, prompt string, who person) *session {
 	if who == nil {
 		args[len(args)-1] = prompt
 	}
-	cmd := p.Program(claudeProgram(t), args...)
-	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+s.url, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-	s.process = spawn(t, cmd, func(client *process, line rig.JSON) {
+	s.process = spawn(t, s.claudeCommand(p, args...), func(client *process, line rig.JSON) {
 		switch {
 		case line.Get("request.subtype") == "elicitation":
 			client.send(rig.Args{"type": "control_response", "response": rig.Args{

@@ -41,31 +41,33 @@ func TestClaudeShowsTheHookAndAPrompt(t *testing.T) {
 	})
 }
 
-// trustHook records the person's consent to the one hook that Codex finds, as its /hooks screen does.
-func trustHook(t *testing.T, p *rig.Project) {
+// trustHooks records the person's consent to the hooks that Codex finds, as its /hooks screen does.
+func trustHooks(t *testing.T, p *rig.Project) {
 	t.Helper()
-	var hook rig.JSON
+	var hooks []rig.JSON
 	server := spawn(t, p.Program(codexProgram(t), "app-server"), func(client *process, line rig.JSON) {
 		switch line.Get("id") {
 		case "initialize":
 			client.send(rig.Args{"id": "hooks", "method": "hooks/list", "params": rig.Args{}})
 		case "hooks":
-			hook = line.At("result.data.0.hooks.0")
+			hooks = line.At("result.data.0.hooks").Items()
 			_ = client.in.Close()
 		}
 	})
 	server.send(greeting())
 	<-server.ended
 	home := p.In(p.Home)
-	home.Write(".codex/config.toml", home.Read(".codex/config.toml")+
-		fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Want("trustStatus", "untrusted").Get("key"), hook.Get("currentHash")))
+	for _, hook := range hooks {
+		home.Write(".codex/config.toml", home.Read(".codex/config.toml")+
+			fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Want("trustStatus", "untrusted").Get("key"), hook.Get("currentHash")))
+	}
 }
 
 func TestCodexShowsTheHook(t *testing.T) {
 	offline(t, func() {
 		p := installed(t, "codex")
 		p.In(p.Home).Write(".codex/hooks.json", manualBlock(t, "json", "hook codex"))
-		trustHook(t, p)
+		trustHooks(t, p)
 		leaveAnswer(p, "codex")
 		s := codexExec(t, p, openAI{codeMode: true})
 		rig.Contains(t, s.shown.Get("input"), answerWaits)

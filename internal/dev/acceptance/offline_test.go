@@ -38,6 +38,7 @@ func npmFile(t *testing.T, name, pattern string) string {
 }
 
 // offline runs body in a copy of this process whose only network is its own loopback.
+// It has its own process ids too, so whatever a client leaves running, such as Codex's daemon, ends with it.
 func offline(t *testing.T, body func()) {
 	t.Helper()
 	if os.Getenv(insideVariable) != "" {
@@ -58,7 +59,7 @@ func offline(t *testing.T, body func()) {
 	codexProgram(t)
 	rig.Binary(t) // built while modules can still be fetched
 	isolated := func(command ...string) *exec.Cmd {
-		args := []string{"--net", "--map-root-user", "sh", "-c", `"$0" link set lo up && exec "$@"`, rig.Need(t, "ip")}
+		args := []string{"--net", "--pid", "--kill-child", "--mount-proc", "--map-root-user", "sh", "-c", `"$0" link set lo up && exec "$@"`, rig.Need(t, "ip")}
 		return exec.CommandContext(t.Context(), rig.Need(t, "unshare"), append(args, command...)...)
 	}
 	if out, err := isolated("true").CombinedOutput(); err != nil {
