@@ -54,6 +54,7 @@ var families = []family{
 	{"mcp", mcpRows},
 	{"cli", cliRows},
 	{"web", webRows},
+	{"audit", auditRows},
 }
 
 type options struct {
@@ -62,6 +63,7 @@ type options struct {
 	quick, list, postgres  bool
 	binary, keep           string
 	cw, cwMCP, talk, relay []string
+	gittuf                 []string
 }
 
 func main() {
@@ -80,6 +82,7 @@ func main() {
 	peer(&o.cwMCP, "cw-mcp", "Cool Workflow's MCP server")
 	peer(&o.talk, "talk", "let-them-talk's MCP server")
 	peer(&o.relay, "relay", "handoff-relay's command line")
+	peer(&o.gittuf, "gittuf", "gittuf's command line")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
