@@ -69,13 +69,18 @@ func (p *Policy) Judge(e Evidence) *Verdict {
 			reports = append(reports, &judged)
 		}
 	}
-	graph := rounds.New(reports, p.Trust)
+	graph := rounds.New(withAbsentParent(reports), p.Trust)
 	if v.Proposal = graph.WithDigest(e.Proposal.Digest); v.Proposal == nil {
 		v.need(NeedProposal, "a signature by the key that %s lists for %s", SignersFile, e.Proposal.From)
 		return v
 	}
 	v.weighState(e.Committed)
-	v.Rejections = v.Proposal.Rejections(graph.SameChange(e.ChangeID))
+	v.Rejections = v.Proposal.Rejections(graph.SameChange(func(r *kernel.Report) string {
+		if r.CreatedAt == "" && r.Digest == e.Proposal.Revises { // the stand-in has no diff
+			return ""
+		}
+		return e.ChangeID(r)
+	}))
 	for _, rejection := range v.Rejections {
 		v.need(NeedAnswer, "a new review by %s, or a dismissal of the rejection %s", rejection.From, rejection.ID)
 	}
@@ -90,6 +95,16 @@ func (p *Policy) Judge(e Evidence) *Verdict {
 		}
 	}
 	return v
+}
+
+// withAbsentParent adds a stand-in for the proposal that the first of reports revises, if that
+// is not among them. An earlier revision may stay private, and a rejection of it must still stand.
+func withAbsentParent(reports []*kernel.Report) []*kernel.Report {
+	digest := reports[0].Revises
+	if digest == "" || slices.ContainsFunc(reports, func(r *kernel.Report) bool { return r.OK() && r.ID == kernel.IDOf(digest) }) {
+		return reports
+	}
+	return append(reports, &kernel.Report{Header: kernel.Header{Kind: kernel.Proposal, ID: kernel.IDOf(digest), Digest: digest}})
 }
 
 // weighState asks for a proposal that its author still stands by, or stood by when it landed.

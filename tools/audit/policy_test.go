@@ -74,6 +74,19 @@ func TestProposingAfreshShedsNoRejection(t *testing.T) {
 	r.audit("passed")
 }
 
+func TestARejectionOfAPrivateRevisionStands(t *testing.T) {
+	r := newRepo(t)
+	r.edit("a", 3)
+	first := r.propose()
+	delete(r.pending, "ledger/"+first.ID+".json")
+	r.review(first, "carol", kernel.Reject)
+	r.edit("a", 20)
+	p := r.land(r.propose(func(d *kernel.ProposalDraft) { d.Revises = first.Digest }))
+	r.audit("no rejection")
+	r.review(p, "carol", kernel.Approve)
+	r.audit("passed")
+}
+
 func TestAPolicyCannotPassItself(t *testing.T) {
 	r := newRepo(t)
 	r.Write(policy.File, "approvals = 0\n")
