@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/kernel"
 	rules "ledger-mcp/kernel/audit"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools/audit"
 )
 
@@ -21,6 +23,27 @@ func (a *app) auditCommand() *cobra.Command {
 	return personCommand(a, cmd, audit.Audit, func(_ context.Context, words []string) (audit.Args, error) {
 		return audit.Args{Range: words[0], Evidence: *evidence}, nil
 	}, printAudited)
+}
+
+// orCommit has the command show tell a commit's story, if its word names one and no file or entry.
+func (a *app) orCommit(show *cobra.Command) *cobra.Command {
+	showEntry := show.RunE
+	show.Use, show.Short = "show [ID|FILE|COMMIT]", show.Short+"; or a commit's story"
+	show.RunE = func(cmd *cobra.Command, words []string) error {
+		word, call := strings.Join(words, ""), a.runner.PersonCall()
+		if _, err := os.Lstat(word); err == nil || word == "" || word == "-" || !audit.NamesCommit(cmd.Context(), call, word) {
+			return showEntry(cmd, words)
+		}
+		for _, name := range []string{"id", "file", "since", "path", "wait"} {
+			if cmd.Flags().Changed(name) {
+				return fault.Invalid("Leave it out, or name an entry.", "--%s is not for a commit", name)
+			}
+		}
+		asJSON, _ := cmd.Flags().GetBool("json")
+		story, err := audit.Story.Run(cmd.Context(), call, word)
+		return report(a, asJSON, story, err, printStory)
+	}
+	return show
 }
 
 func printAudited(p *printer, r *audit.Audited) {

@@ -29,7 +29,7 @@ func (a *app) showCommand() *cobra.Command {
 	cmd.Flags().StringVar(&args.Since, "since", "", "show only what changed since a `REVISION`: previous, or an id")
 	cmd.Flags().StringVar(&args.Path, "path", "", "show only this file or folder, by its `PATH` from the project's root")
 	cmd.Flags().StringVar(&wait, "wait", "", "wait this `TIME`, such as 10m, for a verdict that you have not been shown")
-	return cmd
+	return a.orCommit(cmd)
 }
 
 func printShown(p *printer, e *ledger.Shown) {

@@ -6,10 +6,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/kernel/audit"
 	"ledger-mcp/kernel/paste"
@@ -18,9 +22,9 @@ import (
 
 // EvidenceRefs returns the remote-tracking branches that hold evidence: that of
 // the policy's mirror, or every remote's if this clone has another name for it.
-func (h *History) EvidenceRefs(mirror string) ([]string, error) {
+func (h *History) EvidenceRefs(remote string) ([]string, error) {
 	refs, err := h.words("", "for-each-ref", "--format=%(refname)", "refs/remotes/*/"+repopolicy.EvidenceBranch)
-	if named := "refs/remotes/" + mirror + "/" + repopolicy.EvidenceBranch; slices.Contains(refs, named) {
+	if named := "refs/remotes/" + remote + "/" + repopolicy.EvidenceBranch; slices.Contains(refs, named) {
 		return []string{named}, nil
 	}
 	return refs, err
@@ -35,9 +39,26 @@ func (h *History) Published(refs []string) ([]audit.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Comparing the branch's large trees is slow, so each processor takes a stretch of it.
+	const leastStretch = 100
+	stretches := slices.Collect(slices.Chunk(commits, max(leastStretch, len(commits)/runtime.GOMAXPROCS(0)+1)))
+	added := make([][]audit.File, len(stretches))
+	var readers errgroup.Group
+	for i, stretch := range stretches {
+		readers.Go(func() (err error) {
+			added[i], err = h.addedBy(stretch)
+			return err
+		})
+	}
+	err = readers.Wait()
+	return slices.Concat(added...), err
+}
+
+// addedBy returns the entries and records that some commits add or change.
+func (h *History) addedBy(commits []string) ([]audit.File, error) {
 	var ids []string
 	seen := map[string]bool{}
-	err = h.eachChange(commits, func(_ string, change audit.Change) {
+	err := h.eachChange(commits, func(_ string, change audit.Change) {
 		file, dir := change.New, path.Dir(change.Name)
 		isRegular := file.Mode == patch.Regular || file.Mode == patch.Executable
 		if isRegular && (dir == "ledger" || dir == "records") && ledger.IsJSON(change.Name) && !seen[file.Blob] {
@@ -77,15 +98,17 @@ func (h *History) notOversize(ids []string) ([]string, error) {
 }
 
 // Stored returns the entries and records in a project's store, which need not exist.
+// Those that a sync has seen on the policy's mirror are published.
 func Stored(store string) ([]audit.File, error) {
 	dirs, err := ledger.Ledger{Store: store}.Dirs()
 	if err != nil {
 		return nil, err
 	}
 	var files []audit.File
-	for _, entries := range dirs {
+	for i, entries := range dirs {
+		published := i > 0 && mirror.Remote{Name: filepath.Base(filepath.Dir(entries))}.OfPolicy()
 		for _, dir := range []string{entries, ledger.RecordsBeside(entries)} {
-			if files, err = appendFolder(files, dir); err != nil {
+			if files, err = appendFolder(files, dir, published); err != nil {
 				return nil, err
 			}
 		}
@@ -93,7 +116,7 @@ func Stored(store string) ([]audit.File, error) {
 	return files, nil
 }
 
-func appendFolder(files []audit.File, dir string) ([]audit.File, error) {
+func appendFolder(files []audit.File, dir string, published bool) ([]audit.File, error) {
 	listed, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return files, nil
@@ -107,7 +130,7 @@ func appendFolder(files []audit.File, dir string) ([]audit.File, error) {
 		if err != nil {
 			return nil, err // it might be a rejection
 		}
-		files = append(files, audit.File{Data: data})
+		files = append(files, audit.File{Data: data, Published: published})
 	}
 	return files, err
 }

@@ -31,18 +31,22 @@ type History struct {
 	trees *worktree.Trees // opened on first need
 }
 
-// Open opens the repository at root, and refuses a shallow clone.
-func Open(ctx context.Context, root string) (*History, error) {
+// Open opens the repository at root.
+func Open(ctx context.Context, root string) *History {
 	// Replace refs and grafts would show another history than the one that others
 	// get, and with no protocol a partial clone cannot fetch.
-	env := []string{"GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=" + os.DevNull + ".none", "GIT_ALLOW_PROTOCOL="}
-	h := &History{ctx: ctx, git: git.Command{Dir: root, Env: env}}
+	env := []string{"GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=" + os.DevNull + ".none", "GIT_ALLOW_PROTOCOL=", "GIT_FLUSH=0"}
+	return &History{ctx: ctx, git: git.Command{Dir: root, Env: env}}
+}
+
+// RefuseShallow returns an error for a shallow clone, whose oldest commits seem to have no parents.
+func (h *History) RefuseShallow() error {
 	shallow, err := h.words("", "rev-parse", "--is-shallow-repository")
 	if slices.Contains(shallow, "true") {
-		return nil, fault.New(Incomplete, "this clone is shallow, and an audit needs the whole history").
+		return fault.New(Incomplete, "this clone is shallow, and an audit needs the whole history").
 			WithHint("Run `git fetch --unshallow`. In GitHub Actions, check out with fetch-depth: 0.")
 	}
-	return h, err
+	return err
 }
 
 // Close discards the merges that were made.

@@ -13,6 +13,7 @@ import (
 	"ledger-mcp/internal/history"
 	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/audit"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/policy"
@@ -66,17 +67,32 @@ var Story = verb.ForPerson("show", func(ctx context.Context, c *verb.Call, commi
 	return run(ctx, c, "", commit, "")
 })
 
+// NamesCommit reports whether a word stands for a commit. One that starts an entry's id does not.
+func NamesCommit(ctx context.Context, c *verb.Call, word string) bool {
+	project, err := c.Project()
+	if err != nil || kernel.IsID(word) {
+		return false
+	}
+	if _, mayBeID := kernel.IDPrefix(word); mayBeID {
+		if _, _, err := c.Entry(word); !fault.Is(err, fault.NotFound) {
+			return false
+		}
+	}
+	_, err = history.Open(ctx, project.Root).Resolve(word)
+	return err == nil
+}
+
 // run audits from..to. An empty from is to's first parent.
 func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited, error) {
 	project, err := c.Project()
 	if err != nil {
 		return nil, err
 	}
-	h, err := history.Open(ctx, project.Root)
-	if err != nil {
+	h := history.Open(ctx, project.Root)
+	defer h.Close()
+	if err := h.RefuseShallow(); err != nil {
 		return nil, err
 	}
-	defer h.Close()
 	r := audit.Range{Repo: h, Now: time.Now()}
 	if r.To, err = h.Resolve(to); err != nil {
 		return nil, err

@@ -47,6 +47,25 @@ func TestIncompleteClones(t *testing.T) {
 	r.clone("--single-branch").Run("audit", "HEAD^..HEAD").Want(1, "has no whole copy", "git fetch origin ledger-mcp")
 }
 
+func TestShowACommit(t *testing.T) {
+	r := newRepo(t)
+	p := r.landEdit("a", 1)
+	landed := r.head()
+	r.edit("a", 2)
+	r.commit()
+	r.publish()
+	for _, word := range []string{landed, landed[:10], "main^"} {
+		r.Run("show", word).Want(0, "passed", p.ID, "approved by bob/app/agent")
+	}
+	r.Run("show", "HEAD", "--json").Want(0).JSON().WantLen("commits", 1).Want("commits.0.status", "failed")
+	r.Run("show", r.start+"^").Want(1, "no-policy")
+	r.Run("show", "HEAD", "--since", "previous").Want(2, "not for a commit")
+
+	r.Pipe(string(rig.Value(p.Encode())), "import").Want(0)
+	r.Git("branch", p.ID[4:10])
+	r.Run("show", p.ID[4:10], "--json").Want(0).JSON().Want("id", p.ID)
+}
+
 func TestBadRanges(t *testing.T) {
 	r := newRepo(t)
 	for _, word := range []string{"HEAD", "..HEAD", "HEAD^...HEAD"} {
