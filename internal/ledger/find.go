@@ -64,14 +64,7 @@ func (l Ledger) Open(row Row) (*kernel.Entry, kernel.Report) {
 	return entry, report
 }
 
-// About lists the files of the inbox that could be the entry with the given id
-// or a review of it. The others are read but not verified, so the listing says
-// nothing of whether the whole inbox verifies.
-func (l Ledger) About(id string) (*Listing, error) {
-	rows, err := l.mentioning(id)
-	return l.newListing(nil, rows), err
-}
-
+// mentioning verifies the files of entries that could hold an id. It reads all the others too.
 func (l Ledger) mentioning(id string) ([]Row, error) {
 	dirs, err := l.Dirs()
 	plain := []byte(id)
@@ -108,8 +101,8 @@ func (l Ledger) Mirrored(id string) bool {
 	return slices.ContainsFunc(copies, func(c Row) bool { return c.Whole() && !l.owns(c) })
 }
 
-// collision fails if a verified entry shares its id with another among rows.
+// collision fails if an entry does not verify, or shares its id with another among rows.
 func collision(entry kernel.Report, rows []Row) error {
-	_, err := (&Listing{files: rows}).Standing(entry)
-	return err
+	kernel.Resolve(append(reportsOf(slices.Clone(rows)), &entry), kernel.Trust{})
+	return entry.Err()
 }

@@ -129,7 +129,7 @@ func TestAnEntryIsFoundUnderAnyNameAndSpelling(t *testing.T) {
 	write(l.Dir(), "from-powershell.json", rig.Value(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(vector("valid/proposal"))))
 	write(l.MirrorDir("m"), "r.json", bytes.ReplaceAll(vector("valid/review"), []byte("ldg-"), []byte(`\u006cdg-`)))
 	row := rig.Value(l.Find(vectorID))
-	if standing := rig.Value(rig.Value(l.About(vectorID)).Standing(row.Report)); standing.Resolution != kernel.Approved {
+	if standing := rig.Value(l.Change(entryOf("valid/proposal"), row.Report)).Standing; standing.Resolution != kernel.Approved {
 		t.Errorf("%+v", standing)
 	}
 	if _, err := l.Find("ldg-0000000000000000"); !fault.Is(err, fault.NotFound) {
@@ -183,7 +183,9 @@ func BenchmarkLedger(b *testing.B) {
 		b.Run(size.name, func(b *testing.B) {
 			l := ledger.Ledger{Store: b.TempDir()}
 			id := fill(l.Dir(), size.n, size.key)
-			cached := ledger.Ledger{Store: l.Store, Cache: &ledger.Cache{}}
+			cached := ledger.Ledger{Store: l.Store, Cache: &ledger.Cache{}, Index: &ledger.Index{}}
+			defer cached.Index.Close()
+			rig.Value(cached.Groups())
 			rig.Value(cached.Inbox())
 			for _, work := range []struct {
 				name string
@@ -191,8 +193,9 @@ func BenchmarkLedger(b *testing.B) {
 			}{
 				{"list", func() bool { return rig.Value(l.Inbox()).Resolution.Pending == size.n }},
 				{"list-again", func() bool { return rig.Value(cached.Inbox()).Resolution.Pending == size.n }},
+				{"count", func() bool { return len(rig.Value(cached.Groups())) > 0 }},
 				{"find", func() bool { return rig.Value(l.Find(id)).OK() }},
-				{"reviews", func() bool { return rig.Value(l.About(id)).Resolution.Pending == 1 }},
+				{"reviews", func() bool { return rig.Value(cached.Change(cached.Open(rig.Value(l.Find(id))))).ID == id }},
 			} {
 				b.Run(work.name, func(b *testing.B) {
 					for b.Loop() {

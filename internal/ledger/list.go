@@ -138,22 +138,3 @@ func (l *Listing) Failures() []Row {
 	}
 	return failed
 }
-
-// Standing resolves a verified proposal, which need not be among the listed
-// files, against the listed reviews. It fails if another entry has the same id.
-// For a review the standing is empty.
-func (l *Listing) Standing(entry kernel.Report) (kernel.Standing, error) {
-	reports := []*kernel.Report{&entry}
-	for i := range l.files {
-		r := l.files[i].Report
-		if r.ID != entry.ID && r.Target != entry.ID {
-			continue
-		}
-		if r.Failure != nil && r.Failure.Code == kernel.IDCollision && r.ID == entry.ID {
-			return kernel.Standing{}, r.Err()
-		}
-		reports = append(reports, new(r))
-	}
-	standing, _ := kernel.Resolve(reports, l.ledger.Trust).Find(entry.ID)
-	return standing, reports[0].Err()
-}
