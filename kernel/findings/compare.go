@@ -96,13 +96,14 @@ func anchors(a, b []string) []pair {
 			ends[n].previous = ends[n-1]
 		}
 	}
-	chain := make([]pair, len(ends))
-	for n := len(ends) - 1; n >= 0; n-- {
-		chain[n] = ends[n].pair
-		if n > 0 {
-			ends[n-1] = ends[n].previous
-		}
+	if len(ends) == 0 {
+		return nil
 	}
+	var chain []pair
+	for l := ends[len(ends)-1]; l != nil; l = l.previous {
+		chain = append(chain, l.pair)
+	}
+	slices.Reverse(chain)
 	return chain
 }
 

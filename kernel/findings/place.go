@@ -77,7 +77,7 @@ func readings(finding string) iter.Seq[Place] {
 	return func(yield func(Place) bool) {
 		start, _, _ := strings.Cut(finding[:min(len(finding), longestStart)], "\n")
 		for end := range len(start) {
-			if start[end] != ':' || end+1 < len(finding) && !strings.Contains(" \t\r\n", finding[end+1:end+2]) {
+			if start[end] != ':' || end+1 < len(finding) && !strings.ContainsAny(finding[end+1:end+2], " \t\r\n") {
 				continue
 			}
 			colon := strings.LastIndexByte(start[:end], ':')
