@@ -49,10 +49,10 @@ func checkProposal(ctx context.Context, c *verb.Call, args CheckArgs) (*Checked,
 	}
 	attempt := func(ctx context.Context, target *session.Target) (*Checked, error) {
 		subject, err := mergeForChecks(ctx, c, args.ID, target)
-		defer subject.merge.Close()
 		if err != nil {
 			return nil, err
 		}
+		defer subject.merge.Close()
 		r, err := requireChecks(ctx, c, subject, checksWait(c, args.Wait)-time.Since(started))
 		if errors.Is(err, errChecksPending) {
 			return r, nil
@@ -73,7 +73,7 @@ func checkProposal(ctx context.Context, c *verb.Call, args CheckArgs) (*Checked,
 	})
 }
 
-// mergeForChecks verifies a proposal, and merges it onto the target. The caller closes the merge, even after an error.
+// mergeForChecks verifies a proposal, and merges it onto the target. The caller closes the merge.
 func mergeForChecks(ctx context.Context, c *verb.Call, id string, target *session.Target) (s checkSubject, err error) {
 	if target.Policy == nil || len(target.Policy.Checks) == 0 {
 		return s, fault.New(codeNoChecks, "%s on %s names no check", policy.File, cmp.Or(target.Branch, "HEAD")).
@@ -107,8 +107,12 @@ func mergeForChecks(ctx context.Context, c *verb.Call, id string, target *sessio
 		return s, err
 	}
 	merged, err := trees.Merge(ctx, target.Commit, s.Patch)
+	if err != nil {
+		trees.Close()
+		return s, err
+	}
 	s.Tree, s.merge = merged.Tree, check.NewMerge(trees, merged)
-	return s, err
+	return s, nil
 }
 
 // ProveCheck runs one check on HEAD, as a proposal's would be run, and waits for its end. It
