@@ -16,9 +16,10 @@ type Group = index.Group
 // The lists of the index. Besides these, each [rounds.State] names the list of the
 // proposals in it, by To, with their resolution as the Note. All others hold only open proposals.
 const (
-	// Pending has those with no counted review, and Reworked the others that revise
-	// one whose rejection still stands. For both, see [RejectedEarlier].
-	Pending, Reworked = "pending", "reworked"
+	// Pending has those with no counted review.
+	Pending = "pending"
+	// Reworked has the others that revise one whose rejection still stands. See [RejectedEarlier].
+	Reworked = "reworked"
 	// NeedsChanges has those with a standing rejection of their own.
 	NeedsChanges = "needs-changes"
 	// Approved has those with a trusted approval and no standing rejection, of their own or of an

@@ -94,7 +94,7 @@ func (l Ledger) takeReadList(db *index.DB, offset int64, touched map[string]bool
 	defer file.Close()
 	offset = max(offset, 0)
 	text, _ := io.ReadAll(io.NewSectionReader(file, offset, 1<<40)) // the rest is taken next time
-	for _, id := range strings.Fields(string(text)) {
+	for id := range strings.FieldsSeq(string(text)) {
 		db.MarkRead(id)
 		if !touched[id] {
 			for _, f := range db.FilesAbout(id) {
