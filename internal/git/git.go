@@ -40,6 +40,8 @@ type Command struct {
 	Stdin io.Reader // nil for no input
 	Env   []string  // NAME=value pairs, which win over all others
 	Limit int       // most bytes of output, past which git is stopped; 0 for no limit
+
+	stdout io.Writer // if set, it takes the output as that comes
 }
 
 // Run runs git in dir and returns its output.
@@ -63,6 +65,9 @@ func (c Command) Run(ctx context.Context, args ...string) ([]byte, error) {
 	// "git diff" ignores GIT_OPTIONAL_LOCKS, so it needs a setting of its own.
 	cmd := exec.CommandContext(running, "git", append([]string{"-c", "diff.autoRefreshIndex=false"}, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
+	if c.stdout != nil {
+		cmd.Stdout = c.stdout
+	}
 	cmd.Env = append(environment(), c.Env...)
 	cmd.WaitDelay = time.Second // An ssh master or credential cache may keep the pipes open.
 	detach(cmd)

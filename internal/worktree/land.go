@@ -2,12 +2,10 @@ package worktree
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -76,7 +74,7 @@ func (w Project) Land(ctx context.Context, p *patch.Patch, allow func(Plan) (Rec
 	if err != nil {
 		return plan, err
 	}
-	receipt.Key = fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text())
+	receipt.Key = newReceiptKey()
 	note, err := json.Marshal(receipt)
 	if err != nil {
 		return plan, err

@@ -1,12 +1,14 @@
 package worktree
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -26,7 +28,11 @@ type Receipt struct {
 	Approval string   `json:"approval,omitzero"`
 	Agent    string   `json:"agent"`
 	Session  string   `json:"session"`
+	// Move is set for a landing as a commit.
+	Move Move `json:"move,omitzero"`
 }
+
+func newReceiptKey() string { return fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text()) }
 
 const receiptSuffix = ".landed"
 
@@ -35,8 +41,8 @@ func (w Project) receiptDir() string { return filepath.Join(w.Store, "landing") 
 
 func (w Project) saveReceipt(note []byte) error {
 	var receipt Receipt
-	if err := json.Unmarshal(note, &receipt); err != nil {
-		return err
+	if err := json.Unmarshal(note, &receipt); err != nil || receipt.Move.Commit != "" {
+		return err // A commit has not landed until its branch has moved: see [Project.FinishMove].
 	}
 	err := tree.Save(w.receiptDir(), receipt.Key+receiptSuffix, note)
 	if err != nil {

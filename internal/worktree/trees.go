@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/tree"
@@ -193,17 +192,7 @@ func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Ch
 }
 
 // Keep copies m's tree and files to the project's repository, durably, so that a commit there can have that tree.
-func (t *Trees) Keep(ctx context.Context, m Merged) error {
-	cmd := t.repo.bare()
-	cmd.Stdin = strings.NewReader(m.Tree + "\n")
-	pack, err := cmd.Run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--window=0", "--stdout")
-	if err != nil {
-		return err
-	}
-	project := git.Command{Dir: t.repo.root, Stdin: bytes.NewReader(pack), Env: []string{"GIT_ALLOW_PROTOCOL="}}
-	_, err = project.Run(ctx, "-c", "core.fsync=loose-object", "unpack-objects", "-q")
-	return err
-}
+func (t *Trees) Keep(ctx context.Context, m Merged) error { return t.keep(ctx, m.Tree) }
 
 // Diff returns the diff from one commit to another, for reading: it has no binary data.
 func (t *Trees) Diff(ctx context.Context, from, to string) (string, error) {

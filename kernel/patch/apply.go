@@ -94,7 +94,7 @@ func (p *Patch) MadeFrom(read Reader) bool {
 			continue
 		}
 		file, err := read(s.oldName)
-		if err != nil || file == nil || !hasID(file.Data, s.oldID) || file.Mode != 0 && file.Mode != s.oldMode {
+		if err != nil || file == nil || !HasID(file.Data, s.oldID) || file.Mode != 0 && file.Mode != s.oldMode {
 			return false
 		}
 	}

@@ -201,9 +201,9 @@ func (b *block) apply(source string, limit int) (string, bool) {
 	return out.String(), uint64(out.Len()) == size
 }
 
-// hasID reports whether id, of at least git's seven digits, names content in
+// HasID reports whether id, of at least git's seven digits, names content in
 // either of git's object formats.
-func hasID(content, id string) bool {
+func HasID(content, id string) bool {
 	if len(id) < 7 {
 		return false
 	}

@@ -218,7 +218,7 @@ func (d *draft) patchData(data string, s *section) (string, error) {
 		return patchText(data, s, d.isBase)
 	case s.forward == nil && s.reverse == nil:
 		return data, nil
-	case s.oldName != "" && !hasID(data, s.oldID):
+	case s.oldName != "" && !HasID(data, s.oldID):
 		return "", errors.New("is not the binary file that the diff was made from")
 	case s.newName == "":
 		return "", nil
@@ -227,7 +227,7 @@ func (d *draft) patchData(data string, s *section) (string, error) {
 	}
 	data, ok := s.forward.apply(data, MaxContent)
 	d.room -= len(data)
-	if !ok || !hasID(data, s.newID) {
+	if !ok || !HasID(data, s.newID) {
 		return "", errors.New("the binary patch does not give the content that its header names")
 	}
 	return data, nil

@@ -185,9 +185,9 @@ func (s *section) name() string {
 func (s *section) needsNoHunk() bool {
 	switch {
 	case s.oldName == "":
-		return s.newID == "" || hasID("", s.newID)
+		return s.newID == "" || HasID("", s.newID)
 	case s.newName == "":
-		return s.oldID == "" || hasID("", s.oldID)
+		return s.oldID == "" || HasID("", s.oldID)
 	}
 	return s.oldID == s.newID && (s.oldName != s.newName || s.oldMode != s.newMode)
 }

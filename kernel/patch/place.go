@@ -15,12 +15,12 @@ var errNoMatch = errors.New("does not match")
 // that the diff was made from it, and otherwise where [lines.place] puts them.
 func patchText(content string, s *section, isBase bool) (string, error) {
 	// A byte-order mark and CRLF endings that the diff never mentions stay as they are.
-	exact, mark := hasID(content, s.oldID), ""
+	exact, mark := HasID(content, s.oldID), ""
 	if !exact && strings.HasPrefix(content, bom) && !s.mentions(bom) {
 		content, mark = content[len(bom):], bom
 	}
 	plain := content
-	if !exact && strings.Contains(content, "\r\n") && !s.mentions("\r\n") && !hasID(content, s.newID) {
+	if !exact && strings.Contains(content, "\r\n") && !s.mentions("\r\n") && !HasID(content, s.newID) {
 		plain = strings.ReplaceAll(content, "\r\n", "\n")
 	}
 	file := newLines(plain)
@@ -114,13 +114,13 @@ func (l *lines) stated(hunks []hunk) ([]int, error) {
 // its line numbers hold. When s takes a change back, the proof is that doing so
 // at these lines gives the file that the change was made from.
 func (l *lines) isOldSide(s *section, at []int) bool {
-	return hasID(l.text, s.oldID) && (!s.undoes || hasID(l.splice(s.hunks, at), s.newID))
+	return HasID(l.text, s.oldID) && (!s.undoes || HasID(l.splice(s.hunks, at), s.newID))
 }
 
 // place returns the line at which each hunk of s goes in a file that may have
 // changed. Line numbers prove nothing there: a twin may have moved to the line.
 func (l *lines) place(s *section) ([]int, error) {
-	if hasID(l.text, s.newID) {
+	if HasID(l.text, s.newID) {
 		undo := s.reversed()
 		if at, err := l.stated(undo.hunks); err == nil && l.isOldSide(undo, at) {
 			return nil, errors.New("already has this change")

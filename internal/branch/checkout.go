@@ -1,0 +1,115 @@
+package branch
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/frame"
+)
+
+// A checkout is the work tree that has a branch checked out.
+type checkout struct {
+	root  string
+	trees *worktree.Trees
+	own   bool // the trees are the landing's, and not for the checkout to close
+}
+
+// at returns the project as seen from another of its work trees.
+func at(project worktree.Project, root string) worktree.Project {
+	project.Root = root
+	return project
+}
+
+// openCheckout returns the work tree that must follow l's branch, or nil if there is none.
+// It refuses if git is in the middle of something that counts on the branch staying where it is.
+func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*checkout, error) {
+	if err := refuseRebase(l); err != nil {
+		return nil, err
+	}
+	root, err := checkedOutIn(ctx, project.Root, l)
+	if root == "" || err != nil {
+		return nil, err
+	}
+	if l.New && l.Parent != "" {
+		return nil, worktree.Busy(root, "it has yet to get its first commit")
+	}
+	c := &checkout{root: root, trees: l.Trees, own: root == project.Root}
+	if !c.own {
+		if c.trees, err = at(project, root).OpenTrees(ctx); err != nil {
+			return nil, err
+		}
+	}
+	gitDir, _ := c.trees.GitDirs()
+	for _, state := range [][2]string{
+		{"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
+		{"sequencer", "a series of cherry-picks or reverts"}, {"rebase-merge", "a rebase"}, {"rebase-apply", "git am"},
+	} {
+		if _, err := os.Lstat(filepath.Join(gitDir, state[0])); err == nil {
+			c.close()
+			return nil, worktree.Busy(root, state[1]+" is in progress")
+		}
+	}
+	return c, nil
+}
+
+// close does nothing for nil.
+func (c *checkout) close() {
+	if c != nil && !c.own {
+		c.trees.Close()
+	}
+}
+
+// checkedOutIn returns the top of the work tree whose HEAD is l's branch, or "". The caller's own is named as own is.
+func checkedOutIn(ctx context.Context, own string, l Landing) (string, error) {
+	out, err := git.Run(ctx, own, "worktree", "list", "--porcelain")
+	if err != nil {
+		return "", err
+	}
+	gitDir, common := l.Trees.GitDirs()
+	found := ""
+	for i, record := range strings.Split(string(out), "\n\nworktree ") {
+		root, about, _ := strings.Cut(strings.TrimPrefix(record, "worktree "), "\nHEAD ")
+		if about += "\n"; !strings.Contains(about, "\nbranch "+refOf(l.Branch)+"\n") || strings.Contains(about, "\nprunable") {
+			continue
+		}
+		// Git lists the main work tree first, but by its git folder if that lies elsewhere, as a submodule's does.
+		if root = filepath.Clean(root); i == 0 && gitDir == common {
+			root = own
+		} else if i == 0 && root == common {
+			if root, err = git.Line(ctx, common, "rev-parse", "--show-toplevel"); err != nil {
+				return "", err
+			}
+		}
+		if found != "" {
+			return "", worktree.Busy(found, "it shares the branch with "+frame.Line(root))
+		}
+		found = root
+	}
+	return found, nil
+}
+
+// refuseRebase refuses a branch that is being rebased. No HEAD names it then, but the rebase would end by overwriting it.
+func refuseRebase(l Landing) error {
+	_, common := l.Trees.GitDirs()
+	gitDirs := []string{common}
+	linked, _ := os.ReadDir(filepath.Join(common, "worktrees")) // There may be none.
+	for _, entry := range linked {
+		gitDirs = append(gitDirs, filepath.Join(common, "worktrees", entry.Name()))
+	}
+	for _, dir := range gitDirs {
+		for _, state := range []string{"rebase-merge", "rebase-apply"} {
+			if name, _ := os.ReadFile(filepath.Join(dir, state, "head-name")); strings.TrimSpace(string(name)) != refOf(l.Branch) {
+				continue
+			}
+			if link, err := os.ReadFile(filepath.Join(dir, "gitdir")); err == nil {
+				dir = strings.TrimSpace(string(link))
+			}
+			return worktree.Busy(filepath.Dir(dir), "a rebase is in progress")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package branch
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/secret"
+)
+
+// The keys of a landed commit's trailers.
+const (
+	proposalKey = "Ledger-Proposal"
+	reviewerKey = "Reviewed-by"
+)
+
+// Message returns the message of a proposal's commit. The title and the rationale
+// are the author's, so a line of theirs that could pass for one of our trailers is quoted.
+func Message(title, rationale, digest string, reviewers []string) string {
+	paragraphs := []string{quoteLine(frame.Line(strings.Join(strings.Fields(title), " ")))}
+	var body []string
+	for line := range strings.Lines(rationale) {
+		body = append(body, quoteLine(frame.Visible(strings.TrimRight(line, "\r\n"))))
+	}
+	if text := strings.Trim(strings.Join(body, "\n"), "\n"); strings.TrimSpace(text) != "" {
+		paragraphs = append(paragraphs, text)
+	}
+	trailers := []string{proposalKey + ": " + digest}
+	for _, reviewer := range reviewers {
+		if line := reviewerKey + ": " + frame.Line(reviewer); !slices.Contains(trailers, line) {
+			trailers = append(trailers, line)
+		}
+	}
+	// A commit is made to be pushed, and cannot be edited afterwards.
+	return secret.Mask(strings.Join(paragraphs, "\n\n")) + "\n\n" + strings.Join(trailers, "\n") + "\n"
+}
+
+// quoteLine puts "> " before a line that starts with one of our keys, or at which git would stop looking for trailers.
+func quoteLine(line string) string {
+	key, _, hasValue := strings.Cut(line, ":")
+	key = strings.TrimSpace(key)
+	forged := hasValue && (strings.EqualFold(key, proposalKey) || strings.EqualFold(key, reviewerKey))
+	divider := line == "---" || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "---\t") || strings.Contains(line, "- >8 -")
+	if forged || divider {
+		return "> " + line
+	}
+	return line
+}
+
+func subjectOf(message string) string {
+	subject, _, _ := strings.Cut(message, "\n")
+	return frame.Clip(subject, 200)
+}
+
+// Find returns the last commit in tip's history whose trailer names a proposal, or "". None can
+// be as old as the proposal's base, so the search ends there if that is given and at hand.
+func Find(ctx context.Context, dir, tip, base, digest string) (string, error) {
+	if tip == "" || tip == base {
+		return "", nil
+	}
+	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", "--grep=^[[:space:]]*" + proposalKey + ": " + digest + "$", tip}
+	if base != "" {
+		args = append(args, "^"+base)
+	}
+	out, err := git.Command{Dir: dir, Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1"}}.Run(ctx, append(args, "--")...)
+	return strings.TrimSpace(string(out)), err
+}

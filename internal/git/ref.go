@@ -1,0 +1,76 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// NoHooks returns args for a command that writes to the user's repository. It then
+// runs no hook or file system monitor, and what it writes is on disk when it ends.
+func NoHooks(args ...string) []string {
+	return append([]string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
+		"-c", "core.fsync=loose-object,index,reference", "-c", "core.fsyncMethod=fsync", "-c", "core.fsyncObjectFiles=true",
+	}, args...)
+}
+
+// A RefUpdate is a change of a ref that git has checked and locked, but not yet made.
+// If this process dies, git sees its input end and drops the lock, so none is left behind.
+type RefUpdate struct {
+	input *os.File
+	ended chan error
+}
+
+// LockRef prepares to move ref from the commit from to the commit to, with reason in its
+// reflog. If from is "", the ref must not exist. The caller ends it with Commit or Abort.
+func LockRef(ctx context.Context, dir, ref, from, to, reason string) (*RefUpdate, error) {
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	replies, stdout := io.Pipe()
+	u := &RefUpdate{input, make(chan error, 1)}
+	go func() {
+		// A lock that another git holds, as gc does for a moment, is waited for.
+		args := NoHooks("-c", "core.filesRefLockTimeout=2000", "update-ref", "--create-reflog", "-m", reason, "--stdin")
+		_, err := Command{Dir: dir, Stdin: stdin, stdout: stdout}.Run(context.WithoutCancel(ctx), args...)
+		u.ended <- errors.Join(err, stdin.Close(), stdout.Close())
+		close(u.ended)
+	}()
+	change := fmt.Sprintf("update %s %s %s", ref, to, from)
+	if from == "" {
+		change = fmt.Sprintf("create %s %s", ref, to)
+	}
+	_, _ = fmt.Fprintf(input, "start\n%s\nprepare\n", change) // If git has ended, its error says why.
+	for lines := bufio.NewScanner(replies); lines.Scan(); {
+		if lines.Text() == "prepare: ok" {
+			go func() { _, _ = io.Copy(io.Discard, replies) }()
+			return u, nil
+		}
+	}
+	if err := u.end(); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("git update-ref ended without locking %s", ref)
+}
+
+// Commit moves the ref.
+func (u *RefUpdate) Commit() error {
+	_, unsent := io.WriteString(u.input, "commit\n")
+	if err := u.end(); err != nil {
+		return err
+	}
+	return unsent
+}
+
+// Abort drops the lock. After Commit it does nothing.
+func (u *RefUpdate) Abort() { _ = u.end() }
+
+func (u *RefUpdate) end() error {
+	_ = u.input.Close() // It may be closed already.
+	return <-u.ended
+}

@@ -1,0 +1,295 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"ledger-mcp/internal/backoff"
+	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/tree"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/patch"
+)
+
+// Codes of a work tree that cannot follow its branch to a new commit.
+const (
+	// CheckoutBusy means that git is in the middle of something there.
+	CheckoutBusy = "checkout-busy"
+	// CheckoutConflict means that its uncommitted edits do not merge with the commit.
+	CheckoutConflict = "checkout-conflict"
+)
+
+// Busy returns the [CheckoutBusy] refusal for the work tree at root.
+func Busy(root, why string) error {
+	return fault.New(CheckoutBusy, "nothing was committed, because the branch is checked out in %s, where %s", frame.Line(root), why).
+		WithHint("Land it again once that is over, or land it onto a new branch.")
+}
+
+// An advance is what a new commit does to a work tree whose branch gets it.
+type advance struct {
+	// before and after are the index's versions of the commit's files. They are nil
+	// if each is the parent's or the commit's, so that those two describe the change.
+	before, after []patch.Change
+	writes        []tree.Change
+}
+
+// CanAdvance returns the refusal that [Trees.Advance] would give now. It writes nothing.
+func (t *Trees) CanAdvance(ctx context.Context, changes []patch.Change) error {
+	turn, err := t.project.open()
+	if err != nil {
+		return err
+	}
+	defer turn.close()
+	if err := turn.share(ctx); err != nil {
+		return err
+	}
+	_, err = t.planAdvance(ctx, turn.files, changes)
+	return err
+}
+
+// Advance brings the files and then the index to a new commit, whose changes are given, all
+// or nothing. Staged edits stay staged and others unstaged. It calls begin just before it
+// writes, whose error stops it. Doing it again after a kill completes it.
+func (t *Trees) Advance(ctx context.Context, changes []patch.Change, begin func() (Receipt, error)) error {
+	turn, err := t.project.open()
+	if err != nil {
+		return err
+	}
+	defer turn.close()
+	if err := turn.acquire(ctx); err != nil {
+		return err
+	}
+	if _, err := turn.recover(ctx); err != nil {
+		return err
+	}
+	a, err := t.planAdvance(ctx, turn.files, changes)
+	if err != nil {
+		return err
+	}
+	receipt, err := begin()
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if len(a.writes) == 0 {
+		return t.advanceIndex(ctx, receipt.Move, a)
+	}
+	note, err := json.Marshal(receipt)
+	if err != nil {
+		return err
+	}
+	undo := turn.undo()
+	undo.Finished = func([]byte) error { return t.advanceIndex(ctx, receipt.Move, a) } // If this fails, the files are taken back.
+	return undo.Apply(ctx, a.writes, note)
+}
+
+// planAdvance carries the commit's changes into the index, and those of the index into the files.
+func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []patch.Change) (a advance, err error) {
+	entries, err := t.stagedEntries(ctx, changes)
+	if err != nil {
+		return a, err
+	}
+	staged, exact, err := t.stagedFiles(ctx, changes, entries)
+	if err != nil {
+		return a, err
+	}
+	index := map[string]*patch.File{}
+	for _, c := range changes {
+		index[c.Name] = staged[c.Name]
+		if file := staged[c.Name]; c.Old == nil && file != nil && file.Data == "" && !same(file, c.New) {
+			index[c.Name] = nil // "git add -N" stages no content.
+		}
+	}
+	inIndex, err := t.repo.carry(ctx, changes, index, func(name string) (*patch.File, error) { return index[name], nil })
+	if err != nil {
+		return a, t.editsInTheWay("staged", err)
+	}
+	if !exact {
+		for _, c := range changes {
+			a.before = append(a.before, patch.Change{Name: c.Name, New: staged[c.Name]})
+		}
+		a.after = slices.Concat(a.before, inIndex)
+	}
+	inIndex = slices.DeleteFunc(inIndex, func(c patch.Change) bool { return entries[c.Name].sparse })
+	a.writes, err = t.planWrites(ctx, files, inIndex)
+	return a, t.editsInTheWay("unstaged", err)
+}
+
+// stagedEntries returns the index's entries for the changed files. It refuses an index with conflicts, as git would.
+func (t *Trees) stagedEntries(ctx context.Context, changes []patch.Change) (map[string]indexEntry, error) {
+	conflicted := make(chan bool, 1)
+	go func() {
+		unmerged, _ := t.repo.readIndex(ctx, "ls-files", "-z", "--unmerged") // A failure shows below too.
+		conflicted <- len(unmerged) > 0
+	}()
+	entries, err := t.repo.indexEntries(ctx, namesOf(changes))
+	if <-conflicted {
+		return nil, Busy(t.project.Root, "conflicts are unresolved")
+	}
+	return entries, err
+}
+
+// stagedFiles returns the index's versions of the changed files, and whether each is the old one or the new.
+func (t *Trees) stagedFiles(ctx context.Context, changes []patch.Change, entries map[string]indexEntry) (files map[string]*patch.File, exact bool, err error) {
+	files = map[string]*patch.File{}
+	var edited, ids []string
+	exact = true
+	for _, c := range changes {
+		entry := entries[c.Name]
+		is := func(f *patch.File) bool {
+			return f == nil && entry.id == "" || f != nil && f.Mode == entry.mode && patch.HasID(f.Data, entry.id)
+		}
+		switch {
+		case is(c.Old):
+			files[c.Name] = c.Old
+		case is(c.New):
+			files[c.Name] = c.New
+		case entry.id == "":
+			exact = false
+		default:
+			exact, edited, ids = false, append(edited, c.Name), append(ids, entry.id)
+		}
+	}
+	blobs, err := t.repo.blobs(ctx, ids)
+	for _, name := range edited {
+		files[name] = &patch.File{Data: string(blobs[entries[name].id]), Mode: entries[name].mode}
+	}
+	return files, exact, err
+}
+
+// planWrites returns what to write for the files to follow the index's changes.
+func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patch.Change) ([]tree.Change, error) {
+	work := newReader(files)
+	o := &ourSide{repo: t.repo, v: versionsOf(inIndex), work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
+	// A file that already is as it will be needs no closer look.
+	var names []string
+	for _, c := range inIndex {
+		file, err := work.read(c.Name)
+		if err != nil {
+			return nil, err
+		}
+		if o.files[c.Name] = file; !same(file, c.New) {
+			names = append(names, c.Name)
+		}
+	}
+	if err := o.add(ctx, names); err != nil {
+		return nil, err
+	}
+	o.dropOtherSpellings()
+	changes, err := t.repo.carry(ctx, inIndex, o.files, work.read)
+	if err != nil {
+		return nil, err
+	}
+	writes := make([]tree.Change, len(changes))
+	for i, c := range changes {
+		writes[i] = work.write(c)
+	}
+	return writes, work.checkFolders(changes)
+}
+
+// carry merges changes into another version of their files, and returns what that does to them.
+// Ours has those as git would store them, and read as they are, with a checkout's line endings.
+func (r *repo) carry(ctx context.Context, changes []patch.Change, ours map[string]*patch.File, read func(string) (*patch.File, error)) ([]patch.Change, error) {
+	var plain []patch.Change
+	for _, c := range changes {
+		file, err := read(c.Name)
+		switch {
+		case err != nil:
+			return nil, err
+		case same(ours[c.Name], c.New):
+		case same(ours[c.Name], c.Old) && (c.Old == nil || file.Data == c.Old.Data):
+			plain = append(plain, c)
+		default:
+			result, conflicts, err := r.merge(ctx, versionsOf(changes), snapshot{files: ours})
+			if len(conflicts) > 0 {
+				return nil, &ConflictError{conflicts}
+			}
+			if result == nil || err != nil {
+				return nil, err
+			}
+			return result.ApplyToBase(read)
+		}
+	}
+	return plain, nil
+}
+
+func versionsOf(changes []patch.Change) *versions {
+	v := &versions{base: map[string]*patch.File{}, proposed: changes}
+	for _, c := range changes {
+		v.base[c.Name] = c.Old
+	}
+	return v
+}
+
+func namesOf(changes []patch.Change) []string {
+	names := make([]string, len(changes))
+	for i, c := range changes {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// editsInTheWay turns a failed merge into the [CheckoutConflict] refusal: the fault is not the proposal's.
+func (t *Trees) editsInTheWay(kind string, err error) error {
+	if !fault.Is(err, patch.Drifted) {
+		return err
+	}
+	why := fault.From(err).Message
+	if merge, ok := errors.AsType[*ConflictError](err); ok {
+		var places []string
+		for _, c := range merge.Conflicts {
+			places = append(places, c.String())
+		}
+		why = frame.Summary(places)
+	}
+	return fault.New(CheckoutConflict, "nothing was committed, because the branch is checked out in %s, whose %s edits conflict with the proposal: %s", frame.Line(t.project.Root), kind, why).
+		WithHint("Whoever made those edits commits or stashes them; do not discard them. Or land it onto a new branch.")
+}
+
+// advanceIndex changes the index in one step, which fails if one of the entries has changed since the plan.
+func (t *Trees) advanceIndex(ctx context.Context, m Move, a advance) (err error) {
+	from, to := m.Parent, m.Commit
+	if a.before != nil || m.Parent == "" {
+		if _, from, err = t.commit(ctx, m.Parent, a.before); err != nil {
+			return err
+		}
+		if a.after != nil {
+			if _, to, err = t.commit(ctx, m.Parent, a.after); err != nil {
+				return err
+			}
+		}
+		if err := t.keep(ctx, from, to+"^{tree}"); err != nil {
+			return err
+		}
+	}
+	// An editor's "git status" locks the index for a moment.
+	for delay := (backoff.Delay{First: 10 * time.Millisecond, Longest: time.Second}); ; {
+		_, err := t.repo.writeIndex(ctx, "read-tree", "-m", "-i", "--no-recurse-submodules", from, to)
+		if git.ExitCode(err) <= 0 || !strings.Contains(err.Error(), "index.lock") {
+			return err
+		}
+		pause := delay.Next()
+		if pause == delay.Longest {
+			return Busy(t.project.Root, "another git process has locked the index")
+		}
+		if err := backoff.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// Refresh has the index note the dates of the files that [Trees.Advance] wrote, without which
+// git's plumbing takes them for edited. Any "git status" does the same, so a failure is no error.
+func (t *Trees) Refresh(ctx context.Context) {
+	_, _ = t.repo.writeIndex(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
+}
+
+func (r *repo) writeIndex(ctx context.Context, args ...string) ([]byte, error) {
+	return git.Command{Dir: r.root, Env: []string{"GIT_ALLOW_PROTOCOL="}}.Run(ctx, git.NoHooks(args...)...)
+}

@@ -1,0 +1,98 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/rounds"
+)
+
+// GitDirs returns git's folder for this work tree, and the one that all the repository's work trees share.
+func (t *Trees) GitDirs() (own, common string) {
+	return filepath.Dir(t.repo.index), filepath.Dir(t.repo.objects)
+}
+
+// Commit makes a commit of a tree, as the user and signed if their settings say so. Its parent
+// may be "". It reaches the project's repository with all its files at once, and only after
+// the signing, which may wait for a person: a "git gc" meanwhile finds nothing to prune.
+func (t *Trees) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+	sign, err := t.repo.line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
+	if err != nil {
+		return "", err
+	}
+	args, known := []string{"-c", "i18n.commitEncoding=UTF-8", "-c", "core.fsync=none", "commit-tree", tree}, []string{}
+	if parent != "" {
+		args, known = append(args, "-p", parent), append(known, "^"+parent)
+	}
+	if sign == "true" {
+		args = append(args, "-S")
+	}
+	out, err := t.repo.run(ctx, t.repo.user(), message, args...)
+	if err != nil {
+		return "", err
+	}
+	commit := strings.TrimSpace(string(out))
+	return commit, t.keep(ctx, append(known, commit)...)
+}
+
+// keep copies to the project's repository, durably, what the revisions reach in the throwaway one.
+func (t *Trees) keep(ctx context.Context, revisions ...string) error {
+	cmd := t.repo.bare()
+	cmd.Stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
+	// The throwaway repository does not know where a shallow clone's history ends, so it must not walk that.
+	cmd.Env = append(cmd.Env, "GIT_SHALLOW_FILE="+filepath.Join(filepath.Dir(t.repo.objects), "shallow"))
+	pack, err := cmd.Run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--window=0", "--threads=1", "--stdout")
+	if err != nil {
+		return err
+	}
+	project := git.Command{Dir: t.repo.root, Stdin: bytes.NewReader(pack), Env: []string{"GIT_ALLOW_PROTOCOL="}}
+	_, err = project.Run(ctx, git.NoHooks("unpack-objects", "-q")...)
+	return err
+}
+
+// Between returns the changes from one commit, or from nothing for "", to its child.
+func (t *Trees) Between(ctx context.Context, parent, child string) ([]patch.Change, error) {
+	args := []string{"diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", child}
+	out, err := t.repo.bare().Run(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	after, err := t.repo.filesAt(ctx, child, splitNUL(out))
+	if err != nil {
+		return nil, err
+	}
+	names, before := slices.Sorted(maps.Keys(after.base)), &versions{}
+	if parent != "" {
+		if before, err = t.repo.filesAt(ctx, parent, names); err != nil {
+			return nil, err
+		}
+	}
+	changes := make([]patch.Change, len(names))
+	for i, name := range names {
+		changes[i] = patch.Change{Name: name, Old: before.base[name], New: after.base[name]}
+	}
+	return changes, nil
+}
+
+// Shows is [Project.Has] for a commit, or for nothing at all if that is "".
+func (t *Trees) Shows(ctx context.Context, commit string, p *patch.Patch) (rounds.Presence, error) {
+	if commit == "" || p.Landable() != nil {
+		return rounds.Absent, nil
+	}
+	if changes, _, err := t.place(ctx, commit, p); err == nil && len(changes) == 0 {
+		return rounds.Present, nil
+	}
+	at := *t.repo
+	at.head = commit
+	v, err := at.versions(ctx, p.Base, p)
+	if ignoreNoBase(err) != nil {
+		return rounds.Unclear, err
+	}
+	return search{repo: &at, patch: p, v: v}.inHistory(ctx)
+}
