@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,10 +13,12 @@ import (
 
 func (a *app) landCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "land [ID|FILE]", Short: "Write a proposal's diff to the work tree, all or nothing", Args: cobra.MaximumNArgs(1),
-		Example: "  ledger-mcp land ldg-702dc7200b39b9f3 --dry-run\n  ledger-mcp land --file proposal.json",
+		Use: "land [ID|FILE]", Short: "Write a proposal's diff to the work tree, or check and commit it", Args: cobra.MaximumNArgs(1),
+		Example: "  ledger-mcp land ldg-702dc7200b39b9f3 --commit\n  ledger-mcp land --file proposal.json",
 	}
 	source := a.entryFlags(cmd)
+	commit := cmd.Flags().Bool("commit", false, "run the policy's checks, and make a commit")
+	onto := cmd.Flags().String("onto", "", "the `BRANCH` to commit to, which may be new (default: the policy's target, or the current one)")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only check")
 	wait := cmd.Flags().Float64("wait", 0, "`SECONDS` to wait for an approval given elsewhere")
 	asJSON := jsonFlag(cmd)
@@ -25,17 +28,30 @@ func (a *app) landCommand() *cobra.Command {
 			return err
 		}
 		land := func() (*ledger.Landed, error) {
-			landed, err := ledger.Land.Run(cmd.Context(), a.runner.PersonCall(), ledger.LandArgs{EntrySource: entry, DryRun: *dryRun, Wait: wait})
+			args := ledger.LandArgs{EntrySource: entry, Commit: *commit, Onto: *onto, DryRun: *dryRun, Wait: wait}
+			landed, err := ledger.Land.Run(cmd.Context(), a.runner.PersonCall(), args)
 			if landed != nil && landed.Recovery != "" && !*asJSON {
 				fmt.Fprintln(a.log, "ledger-mcp:", landed.Recovery)
 			}
 			return landed, err
 		}
 		landed, err := land()
-		if fault.Is(err, gate.HumanRequired) && !*asJSON && *wait == 0 {
-			landed, err = askAndRetry(cmd.Context(), a, landed.Question, landed, err, land)
+		// The policy, a run of the checks and the landing itself may each need the person.
+		for asked := ""; fault.Is(err, gate.HumanRequired) && !*asJSON && *wait == 0; {
+			question := ledger.PendingAllowance(err)
+			if landed != nil {
+				question = cmp.Or(question, landed.Question)
+			}
+			if question == "" || question == asked {
+				break
+			}
+			asked = question
+			landed, err = askAndRetry(cmd.Context(), a, question, landed, err, land)
 		}
 		if err != nil && !*asJSON {
+			if landed != nil && landed.Checks != nil {
+				return report(a, false, landed.Checks, err, printChecks)
+			}
 			landed = nil
 		}
 		return report(a, *asJSON, landed, err, printLanded)
@@ -45,11 +61,16 @@ func (a *app) landCommand() *cobra.Command {
 
 func printLanded(p *printer, r *ledger.Landed) {
 	switch {
+	case r.AlreadyApplied && r.Commit != "":
+		p.line(green, "%s is already on %s, as %.12s; nothing changed.", r.ID, r.Branch, r.Commit)
+		return
 	case r.AlreadyApplied:
 		p.line(green, "%s is already applied; nothing changed.", r.ID)
 		return
 	case r.DryRun:
 		p.line(plain, "%s (%s) would change:", r.ID, r.Resolution)
+	case r.Commit != "":
+		p.line(green, "Landed %s on %s as %.12s.", r.ID, r.Branch, r.Commit)
 	default:
 		p.line(green, "Landed %s (%s); nothing is staged.", r.ID, r.Resolution)
 	}
@@ -59,6 +80,9 @@ func printLanded(p *printer, r *ledger.Landed) {
 	}
 	for _, name := range r.Files {
 		p.line(plain, "  %s%s", name, merged[name])
+	}
+	for _, need := range r.Needs {
+		p.line(plain, "It needs %s.", need)
 	}
 	for _, reason := range r.NeedsApproval {
 		p.line(yellow, "It needs a person's approval: %s.", reason)

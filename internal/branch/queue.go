@@ -41,14 +41,21 @@ type Turn struct {
 func lockFile(project worktree.Project) string { return filepath.Join(project.Store, "queue.lock") }
 
 // Wait returns once no other landing of the project has a turn, and any that was cut short is dealt with.
-func Wait(ctx context.Context, project worktree.Project) (*Turn, error) {
+// If it has to wait it first calls busy, whose error stops it.
+func Wait(ctx context.Context, project worktree.Project, busy func() error) (*Turn, error) {
 	store, err := tree.Make(project.Store, 0o700)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
 	t := &Turn{project: project}
-	if t.lock, err = filelock.Acquire(ctx, lockFile(project)); err != nil {
+	if t.lock, err = filelock.Try(lockFile(project)); errors.Is(err, filelock.ErrHeld) {
+		if err := busy(); err != nil {
+			return nil, err
+		}
+		t.lock, err = filelock.Acquire(ctx, lockFile(project))
+	}
+	if err != nil {
 		return nil, fmt.Errorf("waiting for another landing: %w", err)
 	}
 	if t.Recovered, err = t.recover(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"ledger-mcp/internal/branch"
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/ledger"
@@ -85,7 +86,7 @@ func (s Setup) store(ctx context.Context) []Check {
 }
 
 func (s Setup) landing(context.Context) []Check {
-	if err := (worktree.Project{Root: s.Project.Root, Store: s.Project.Store}).Unfinished(); err != nil {
+	if err := branch.Unfinished(worktree.Project{Root: s.Project.Root, Store: s.Project.Store}); err != nil {
 		return refused("landing", Fail, err, "Fix the store.")
 	}
 	return passed("landing", "none was cut short")

@@ -38,6 +38,11 @@ func (c *Call) RequireApproval(ctx context.Context, request gate.Request) (gate.
 	return c.approval(ctx, request, true)
 }
 
+// AskApproval is [Call.RequireApproval] that spends nothing, for a caller that has work to do before it goes ahead.
+func (c *Call) AskApproval(ctx context.Context, request gate.Request) (gate.Question, error) {
+	return c.approval(ctx, request, false)
+}
+
 func (c *Call) approval(ctx context.Context, request gate.Request, spend bool) (gate.Question, error) {
 	return Writes(func(tx *state.Tx, request gate.Request) (gate.Question, error) {
 		id, err := gate.Ask(tx, request)

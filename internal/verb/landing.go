@@ -4,23 +4,31 @@ import (
 	"context"
 	"fmt"
 
+	"ledger-mcp/internal/branch"
 	"ledger-mcp/internal/journal"
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/state"
 )
 
-// RecoverLanding deals with a landing that a kill cut short in the project's work
-// tree. It returns a sentence on what it did, or "" if there was none.
+// RecoverLanding deals with a landing that a kill cut short, in the project's work tree
+// or on any of its branches. It returns a sentence on what it did, or "" if there was none.
 func (c *Call) RecoverLanding(ctx context.Context) (string, error) {
 	files, err := c.WorkTree()
 	if err != nil {
 		return "", err
 	}
-	cut, err := files.Recover(ctx)
-	if cut == nil || err != nil {
+	moved, err := branch.Recover(ctx, files)
+	if err != nil {
 		return "", err
 	}
-	return cut.Recovered(), nil
+	cut, err := files.Recover(ctx)
+	switch {
+	case cut == nil || err != nil:
+		return moved, err
+	case moved != "":
+		moved += "; "
+	}
+	return moved + cut.Recovered(), nil
 }
 
 var recordLanding = Creates(activity.Record)
@@ -44,7 +52,7 @@ func (c *Call) RecordLandings(ctx context.Context) error {
 			if f.Landed == nil {
 				continue
 			}
-			if err := f.Landed(context.WithoutCancel(ctx), c.CallAs(r.Agent), r.ID, r.Digest); err != nil {
+			if err := f.Landed(context.WithoutCancel(ctx), c.CallAs(r.Agent), r); err != nil {
 				return fmt.Errorf("%s has landed, but no record of that could be signed; the next landing or check will try again: %w", r.ID, err)
 			}
 		}

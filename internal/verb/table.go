@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/state"
 )
@@ -34,7 +35,7 @@ type Family struct {
 	// Reviewed is told of each review that the caller mints. It returns a note for the result, or "".
 	Reviewed func(ctx context.Context, c *Call, proposal, review string) string
 	// Landed is told of each landing, as the agent that made it, and again later until it has succeeded.
-	Landed func(ctx context.Context, c *Call, proposal, digest string) error
+	Landed func(ctx context.Context, c *Call, receipt worktree.Receipt) error
 	// Locked refuses files that the caller must leave alone; see [Call.RefuseLocked].
 	Locked func(ctx context.Context, c *Call, files []string) error
 	// Background runs in a process that lasts, and is started again when it returns.

@@ -28,10 +28,13 @@ func (l *landing) strangers() []ledger.Row {
 	})
 }
 
-// approvalDigest binds an approval to the entry, the work tree, and every objection
+// approvalDigest binds an approval to the entry, the work tree, the branch if any, and every objection
 // that the person was shown. A new objection therefore needs a new approval.
 func (l *landing) approvalDigest(plan worktree.Plan, resolution kernel.Outcome) string {
 	parts := append([]string{l.entry.Digest, l.tree.Root, string(resolution)}, plan.Guarded...)
+	if l.branch != "" {
+		parts = append(parts, "refs/heads/"+l.branch)
+	}
 	for _, rejection := range l.change.Rejections {
 		parts = append(parts, rejection.Digest)
 	}
@@ -47,6 +50,9 @@ func (l *landing) approvalRequest(ctx context.Context, plan worktree.Plan) (gate
 	request := gate.Request{
 		Question: fmt.Sprintf("Land %s in %s?", l.entry.ID, filepath.Base(l.tree.Root)), Context: l.approvalText(ctx, plan),
 		Action: actionLand, Digest: l.approvalDigest(plan, kernel.Pending), Subject: l.entry.ID,
+	}
+	if l.branch != "" {
+		request.Question = fmt.Sprintf("Commit %s to %s in %s?", l.entry.ID, short(l.branch), filepath.Base(l.tree.Root))
 	}
 	if resolution == kernel.Approved {
 		if asked, err := isAsked.Run(ctx, l.Call, request); asked || err != nil {
@@ -68,7 +74,7 @@ func (l *landing) approvalText(ctx context.Context, plan worktree.Plan) string {
 		}
 	}
 	line("You are asked because:")
-	for _, why := range objections(l.change) {
+	for _, why := range l.waivable() {
 		line("  * %s", why)
 	}
 	for _, guarded := range plan.Guarded {

@@ -3,11 +3,13 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
@@ -28,6 +30,9 @@ const (
 // landing is a proposal as it stands now, for one project.
 type landing struct {
 	*verb.Call
+	target *session.Target
+	// branch is the one that gets a commit, or "" for a landing in the work tree.
+	branch string
 	entry  *kernel.Entry
 	signer kernel.Signer
 	patch  *patch.Patch
@@ -39,17 +44,29 @@ type landing struct {
 	landedMeanwhile bool
 }
 
-// openLanding verifies the proposal that source names, and the inbox, as they are now.
-// It refuses while a file that fails to verify could be a rejection that stands against it.
-func openLanding(ctx context.Context, c *verb.Call, source EntrySource) (l *landing, err error) {
-	l = &landing{Call: c}
+// errUnallowed says that a person has yet to allow the policy.
+var errUnallowed = errors.New("the policy is not allowed")
+
+// open finds the target, and verifies the proposal and the inbox, as they are now. It
+// refuses while a file that fails to verify could be a rejection that stands against it.
+func (c landCall) open(ctx context.Context) (l *landing, err error) {
+	l = &landing{Call: c.Call}
 	if l.tree, err = c.WorkTree(); err != nil {
 		return nil, err
+	}
+	if l.target, err = c.findTarget(ctx); err != nil {
+		return nil, err
+	}
+	if c.args.commits() {
+		l.branch = l.target.Branch
 	}
 	if l.ledger, err = c.Ledger(); err != nil {
 		return nil, err
 	}
-	entry, report, err := openEntry(c, source)
+	entry, report, err := openEntry(c.Call, c.args.EntrySource)
+	if err == nil && !l.target.Allowed && !c.args.DryRun && (report.OK() || report.Failure.Code == kernel.UntrustedSigner) {
+		return nil, errUnallowed
+	}
 	if err := cmp.Or(err, report.Err()); err != nil {
 		return nil, err
 	}
@@ -62,7 +79,7 @@ func openLanding(ctx context.Context, c *verb.Call, source EntrySource) (l *land
 	}
 	var forerunners []*rounds.Proposal
 	if l.change, err = l.inbox.Change(entry, report); err == nil {
-		forerunners = l.change.Forerunners
+		forerunners, l.landedMeanwhile = l.change.Forerunners, c.closedUnlanded && l.change.Landing != nil
 	}
 	if blocking := l.inbox.Blocking(report, forerunners...); len(blocking) > 0 {
 		return nil, l.errBlocked(ctx, blocking)
@@ -134,11 +151,19 @@ func objections(change *ledger.Change) []string {
 	return verb.First(reasons, verb.ShortList)
 }
 
+// waivable returns the objections that a person may overrule. Under a policy there are none, since its rules are not theirs to waive.
+func (l *landing) waivable() []string {
+	if l.target.Policy != nil {
+		return nil
+	}
+	return objections(l.change)
+}
+
 // reasons says why a person must allow plan; it is empty if nobody need.
 func (l *landing) reasons(plan worktree.Plan) []string {
 	var reasons []string
 	if len(plan.Changes) > 0 {
-		reasons = objections(l.change)
+		reasons = l.waivable()
 	}
 	if len(plan.Guarded) > 0 {
 		reasons = append(reasons, "it changes "+frame.Line(frame.Summary(plan.Guarded)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ledger-mcp/internal/branch"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
@@ -22,8 +23,9 @@ const maxRecovery = 1500
 // and afterwards records every landing that the journal lacks, this one included.
 // A dry run does neither, and only reports.
 func landAndRecord(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, error) {
+	call := landCall{Call: c, args: args, started: time.Now()}
 	if args.DryRun {
-		r, err := land(ctx, c, args)
+		r, err := call.land(ctx)
 		if r != nil && err == nil {
 			r.Recovery, err = unfinishedLanding(c)
 		}
@@ -33,7 +35,7 @@ func landAndRecord(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, e
 	if err != nil {
 		return nil, err
 	}
-	r, err := land(ctx, c, args)
+	r, err := call.land(ctx)
 	if recovered != "" {
 		r = cmp.Or(r, &Landed{ID: args.ID})
 		r.Recovery = frame.Clip(recovered, maxRecovery)
@@ -41,20 +43,31 @@ func landAndRecord(ctx context.Context, c *verb.Call, args LandArgs) (*Landed, e
 	return r, cmp.Or(err, c.RecordLandings(ctx))
 }
 
-// recordFound records a change that the tree already has, if its reviews would have let it
-// land. One that merely is there, as it is in its author's tree, has not landed.
+// recordFound records a change that the tree already has, if its reviews would have let it land.
+// One that merely is there, as it is in its author's tree, has not landed.
 func (l *landing) recordFound(ctx context.Context) error {
-	if len(objections(l.change)) > 0 || l.change.Landing != nil {
+	cleared := len(objections(l.change)) == 0
+	if p := l.target.Policy; p != nil {
+		cleared = len(besidesChecks(judge(p.Policy, l.change, l.patch.Names(), "").Needs)) == 0
+	}
+	if !cleared || l.change.Landing != nil {
 		closeLandQuestions(ctx, l.Call, l.entry.ID)
 		return nil
 	}
-	return recordLanding(ctx, l.Call, l.entry.ID, l.entry.Digest)
+	return recordLanding(ctx, l.Call, worktree.Receipt{ID: l.entry.ID, Digest: l.entry.Digest})
 }
 
-// recordLanding signs a landing record for a proposal that has none, and closes its questions.
-// A landing's receipt is kept until this has succeeded, so a crash only delays the record.
-func recordLanding(ctx context.Context, c *verb.Call, id, digest string) error {
-	defer closeLandQuestions(ctx, c, id)
+// The details of the landing record of a commit.
+const (
+	detailCommit = "commit"
+	detailTree   = "tree"
+	detailBranch = "branch"
+)
+
+// recordLanding signs a landing record for a commit or else a proposal that has none, and closes the proposal's
+// questions. A landing's receipt is kept until this has succeeded, so a crash only delays the record.
+func recordLanding(ctx context.Context, c *verb.Call, receipt worktree.Receipt) error {
+	defer closeLandQuestions(ctx, c, receipt.ID)
 	lock, err := lockRecords(ctx, c)
 	if err != nil {
 		return err
@@ -64,14 +77,16 @@ func recordLanding(ctx context.Context, c *verb.Call, id, digest string) error {
 	if err != nil {
 		return err
 	}
-	if recorded, err := hasLandingRecord(c, id, digest); recorded || err != nil {
+	if recorded, err := hasLandingRecord(c, receipt); recorded || err != nil {
 		return err
 	}
 	signer, err := signAs(ctx, c)
 	if err != nil {
 		return err
 	}
-	record, err := kernel.NewRecord(kernel.RecordDraft{Type: kernel.Landing, Proposal: digest}, signer, time.Now())
+	signer.AllowSecrets = func([]secret.Field, []secret.Finding) error { return nil } // The commit is made, whatever its branch is called.
+	details := map[string]string{detailCommit: receipt.Move.Commit, detailTree: receipt.Move.Tree, detailBranch: receipt.Move.Branch}
+	record, err := kernel.NewRecord(kernel.RecordDraft{Type: kernel.Landing, Proposal: receipt.Digest, Details: details}, signer, time.Now())
 	if err != nil {
 		return err
 	}
@@ -82,17 +97,21 @@ func recordLanding(ctx context.Context, c *verb.Call, id, digest string) error {
 	return err
 }
 
-func hasLandingRecord(c *verb.Call, id, digest string) (bool, error) {
-	if _, change, err := heldChange(c, id); err == nil && change.Digest == digest {
-		return change.Landing != nil, nil
+func hasLandingRecord(c *verb.Call, receipt worktree.Receipt) (bool, error) {
+	tells := func(r *kernel.Report) bool {
+		if r.Type != kernel.Landing || r.Proposal != receipt.Digest || r.Signer.Status != kernel.Trusted {
+			return false
+		}
+		return receipt.Move.Commit == "" || r.Details.Map()[detailCommit] == receipt.Move.Commit
+	}
+	if _, change, err := heldChange(c, receipt.ID); err == nil && change.Digest == receipt.Digest {
+		return slices.ContainsFunc(change.Records, tells), nil
 	}
 	inbox, err := c.Inbox() // It was pasted, and never imported.
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(inbox.Records, func(r ledger.Row) bool {
-		return r.Type == kernel.Landing && r.Proposal == digest && r.Signer.Status == kernel.Trusted
-	}), nil
+	return slices.ContainsFunc(inbox.Records, func(r ledger.Row) bool { return tells(&r.Report) }), nil
 }
 
 // receipt is what the journal will say of the landing, with the approval that allowed it if it needed one.
@@ -118,7 +137,7 @@ func (b *LandingBrief) Read(_ context.Context, c *verb.Call) (err error) {
 func unfinishedLanding(c *verb.Call) (string, error) {
 	files, err := c.WorkTree()
 	if err == nil {
-		err = files.Unfinished()
+		err = branch.Unfinished(files)
 	}
 	if !fault.Is(err, worktree.CutShort) && !fault.Is(err, worktree.Unrecorded) {
 		return "", err

@@ -12,8 +12,8 @@ import (
 
 var errNeedsPerson = errors.New("a person must decide")
 
-// dryRun says what writing the patch to the work tree would do.
-func (l *landing) dryRun(ctx context.Context) (*Landed, error) {
+// dryWrite says what writing the patch to the work tree would do.
+func (l *landing) dryWrite(ctx context.Context) (*Landed, error) {
 	if r, err := l.check(ctx, l.tree.Has); err != nil {
 		return r, err
 	}
@@ -25,26 +25,36 @@ func (l *landing) dryRun(ctx context.Context) (*Landed, error) {
 		return nil, err
 	}
 	r := l.result(plan)
-	r.DryRun, r.NeedsApproval = true, l.reasons(plan)
+	if _, err := l.obey(&plan, "", r); err != nil {
+		return r, err
+	}
+	r.NeedsApproval = l.reasons(plan)
 	return r, nil
 }
 
-// attempt writes the patch to the work tree if it needs no person, or if the person has
+// write writes the patch to the work tree if it needs no person, or if the person has
 // approved it as it now stands. Otherwise it returns the question that they must answer.
-func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) {
+func (l *landing) write(ctx context.Context) (*Landed, *gate.Question, error) {
 	if r, err := l.check(ctx, l.tree.Has); err != nil {
 		return r, nil, err
 	}
 	var approval gate.Question
-	plan, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (_ worktree.Receipt, err error) {
-		approval, err = l.allow(ctx, plan)
+	r := l.result(worktree.Plan{})
+	_, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (receipt worktree.Receipt, err error) {
+		r = l.result(plan)
+		if _, err := l.obey(&plan, "", r); err != nil {
+			return receipt, err
+		}
+		if approval, err = l.allow(ctx, plan, l.RequireApproval); err != nil {
+			r.NeedsApproval = l.reasons(plan)
+		}
 		return l.receipt(plan, approval.ID), err
 	})
-	r := l.result(plan)
 	switch {
 	case errors.Is(err, errNeedsPerson):
-		r.NeedsApproval = l.reasons(plan)
 		return r, &approval, nil
+	case len(r.Needs) > 0:
+		return r, nil, err
 	case err != nil:
 		return l.conflicts(err), nil, err
 	case r.AlreadyApplied:
@@ -54,9 +64,9 @@ func (l *landing) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 	return r, nil, nil
 }
 
-// allow returns no error if plan may be carried out, with the approval that it spent if it
+// allow returns no error if plan may be carried out, with the approval from ask if it
 // needed one. With [errNeedsPerson] it returns the question that stands in the way.
-func (l *landing) allow(ctx context.Context, plan worktree.Plan) (approval gate.Question, err error) {
+func (l *landing) allow(ctx context.Context, plan worktree.Plan, ask func(context.Context, gate.Request) (gate.Question, error)) (approval gate.Question, err error) {
 	if err := l.refuseLocked(ctx, plan); err != nil {
 		return approval, err
 	}
@@ -71,7 +81,7 @@ func (l *landing) allow(ctx context.Context, plan worktree.Plan) (approval gate.
 	if err != nil {
 		return approval, err
 	}
-	if approval, err = l.RequireApproval(ctx, request); err == nil && approval.Status != gate.Go {
+	if approval, err = ask(ctx, request); err == nil && approval.Status != gate.Go {
 		err = errNeedsPerson
 	}
 	return approval, err
@@ -87,7 +97,7 @@ func (l *landing) refuseLocked(ctx context.Context, plan worktree.Plan) error {
 }
 
 func (l *landing) blankResult() *Landed {
-	return &Landed{ID: l.entry.ID, Resolution: l.change.Standing.Resolution}
+	return &Landed{ID: l.entry.ID, Branch: l.branch, Resolution: l.change.Standing.Resolution, landedBefore: l.change.Landing != nil}
 }
 
 func (l *landing) result(plan worktree.Plan) *Landed {

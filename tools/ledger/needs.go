@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/policy"
 	"ledger-mcp/kernel/rounds"
 )
 
@@ -33,19 +35,40 @@ func needsToLand(ctx context.Context, c *verb.Call, entry *kernel.Entry, change 
 	for _, dependency := range unmet {
 		needs = append(needs, "First, "+whyUnmet(dependency)+".")
 	}
+	target, err := likelyTarget(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	var verdict *policy.Verdict
+	if target.Policy == nil {
+		needs = append(needs, reviewNeeds(c, change)...)
+	} else {
+		verdict = judge(target.Policy.Policy, change, parsed.Names(), "")
+		for _, need := range besidesChecks(verdict.Needs) { // A landing runs those itself.
+			needs = append(needs, "The policy asks for "+needText(need)+".")
+		}
+	}
+	if !target.Allowed {
+		needs = append(needs, "A person's allowance of the policy.")
+	}
+	for _, name := range parsed.Names() {
+		if what := cmp.Or(patch.Guarded(name), governed(name, verdict)); what != "" {
+			needs = append(needs, "A person's approval, since it changes "+what+".")
+			break
+		}
+	}
+	return verb.First(needs, verb.ShortList), nil
+}
+
+// reviewNeeds says what a proposal's reviews lack where there is no policy.
+func reviewNeeds(c *verb.Call, change *ledger.Change) (needs []string) {
 	for _, rejection := range change.Rejections {
 		needs = append(needs, fmt.Sprintf("A new review from %s, who rejected %s in %s.", label(c, rejection.From), rejected(change, rejection), rejection.ID))
 	}
 	if len(change.Approvals()) == 0 && len(change.Rejections) == 0 {
 		needs = append(needs, "An approval from a trusted reviewer.")
 	}
-	for _, name := range parsed.Names() {
-		if what := patch.Guarded(name); what != "" {
-			needs = append(needs, "A person's approval, since it changes "+what+".")
-			break
-		}
-	}
-	return verb.First(needs, verb.ShortList), nil
+	return needs
 }
 
 // whyClosed says, after a subject, why a proposal may not land and what may.

@@ -44,6 +44,7 @@ var families = []family{
 	{"ledger", ledgerRows},
 	{"index", indexRows},
 	{"check", checkRows},
+	{"commit", commitRows},
 	{"ask", askRows},
 	{"handoff", handoffRows},
 	{"team", teamRows},

@@ -1,0 +1,270 @@
+package branch_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/branch"
+	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/patch"
+)
+
+// TestMain keeps the settings of whoever runs the tests from the git that they start.
+func TestMain(m *testing.M) {
+	if err := errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+const (
+	lines  = "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
+	landed = "one\n2\n3\n4\n5\n6\n7\n8\n9\n"
+	// change edits a, removes gone and adds dir/new.
+	change = "--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n-1\n+one\n 2\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n--- /dev/null\n+++ b/dir/new\n@@ -0,0 +1 @@\n+new\n"
+)
+
+type repo struct {
+	*rig.Project
+	base string
+}
+
+func newRepo(t *testing.T) repo {
+	t.Parallel()
+	p := rig.New(t)
+	p.Write("a", lines)
+	p.Write("gone", "x\n")
+	p.Commit()
+	return repo{p, p.Git("rev-parse", "HEAD")}
+}
+
+// land commits diff from the work tree at root. Allow may be nil.
+func (r repo) land(root, diff string, m worktree.Move, allow func()) (string, error) {
+	ctx, project := r.T.Context(), worktree.Project{Root: root, Store: r.Store()}
+	trees := rig.Value(project.OpenTrees(ctx))
+	defer trees.Close()
+	merged, err := trees.Merge(ctx, m.Parent, rig.Value(patch.Parse(diff)))
+	rig.Must(r.T, err)
+	turn, err := branch.Wait(ctx, project, func() error { return nil })
+	rig.Must(r.T, err)
+	defer turn.End()
+	m.Tree = merged.Tree
+	return turn.Land(ctx, branch.Landing{Move: m, Trees: trees, Changes: merged.Changes, Message: "Change\n", Allow: func() (worktree.Receipt, error) {
+		if allow != nil {
+			allow()
+		}
+		return worktree.Receipt{ID: "ldg-1"}, nil
+	}})
+}
+
+func (r repo) landOnMain() (string, error) {
+	return r.land(r.Dir, change, worktree.Move{Branch: "main", Parent: r.base}, nil)
+}
+
+func (r repo) want(what, got, want string) {
+	r.T.Helper()
+	if got != want {
+		r.T.Errorf("%s is %q, want %q", what, got, want)
+	}
+}
+
+// status has a line for each changed file, with a dot for "unchanged".
+func (r repo) status() string {
+	out := string(rig.Value(r.Program("git", "status", "--porcelain", "--no-renames").Output()))
+	var rows []string
+	for line := range strings.Lines(out) {
+		rows = append(rows, strings.ReplaceAll(line[:2], " ", ".")+strings.TrimSuffix(line[2:], "\n"))
+	}
+	return strings.Join(rows, ", ")
+}
+
+func (r repo) makeChange() {
+	r.Write("a", landed)
+	r.Write("dir/new", "new\n")
+	rig.Must(r.T, os.Remove(r.Path("gone")))
+}
+
+func TestTheCheckoutFollowsAndKeepsItsEdits(t *testing.T) {
+	nine, five := strings.NewReplacer("9", "nine").Replace, strings.NewReplacer("5", "five").Replace
+	crlf := strings.NewReplacer("\n", "\r\n").Replace
+	for name, c := range map[string]struct {
+		before               func(repo)
+		status, staged, file string
+	}{
+		"clean":              {func(repo) {}, "", landed, landed},
+		"has the change":     {repo.makeChange, "", landed, landed},
+		"has it staged":      {func(r repo) { r.makeChange(); r.Git("add", "-A") }, "", landed, landed},
+		"means to add it":    {func(r repo) { r.makeChange(); r.Git("add", "-N", "dir/new") }, "", landed, landed},
+		"edits it once more": {func(r repo) { r.makeChange(); r.Git("add", "-A"); r.Write("a", "uno\n") }, ".M a", landed, "uno\n"},
+		"edits other files": {func(r repo) {
+			r.Write("staged", "s\n")
+			r.Git("add", "staged")
+			r.Write("README.md", "edited\n")
+			r.Write("untracked", "u\n")
+		}, ".M README.md, A. staged, ?? untracked", landed, landed},
+		"edits the same file": {func(r repo) {
+			r.Write("a", nine(lines))
+			r.Git("add", "a")
+			r.Write("a", five(nine(lines)))
+		}, "MM a", nine(landed), five(nine(landed))},
+		"has CRLF endings": {func(r repo) {
+			r.Git("config", "core.autocrlf", "true")
+			rig.Must(r.T, os.Remove(r.Path("a")))
+			r.Git("checkout", "a")
+		}, "", landed, crlf(landed)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t)
+			c.before(r)
+			commit, err := r.landOnMain()
+			rig.Must(t, err)
+			r.want("what plumbing takes for edited", r.Git("diff-files", "--name-only", "dir"), "")
+			r.want("main", r.Git("rev-parse", "main", "main^@"), commit+"\n"+r.base)
+			r.want("the commit", r.Git("show", "--format=%an", "--name-status"), "Alice\n\nM\ta\nA\tdir/new\nD\tgone")
+			r.want("the status", r.status(), c.status)
+			r.want("the staged file", r.Git("show", ":a")+"\n", c.staged)
+			r.want("the file", r.Read("a"), c.file)
+			r.want("HEAD's reflog", r.Git("reflog", "-1", "--format=%gs"), "ledger-mcp land: Change")
+			r.Git("fsck", "--strict")
+		})
+	}
+}
+
+func TestNothingMovesIfTheCheckoutCannotFollow(t *testing.T) {
+	diverge := func(r repo) {
+		r.Git("checkout", "-q", "-b", "side")
+		r.Write("README.md", "side\n")
+		r.Commit()
+		r.Git("checkout", "-q", "main")
+	}
+	for name, c := range map[string]struct {
+		before    func(repo)
+		code, why string
+	}{
+		"unstaged":  {func(r repo) { r.Write("a", "mine\n"+lines[2:]) }, worktree.CheckoutConflict, "unstaged edits conflict with the proposal: a:1"},
+		"staged":    {func(r repo) { r.Write("gone", "mine\n"); r.Git("add", "gone") }, worktree.CheckoutConflict, "whose staged edits"},
+		"untracked": {func(r repo) { r.Write("dir/new", "mine\n") }, worktree.CheckoutConflict, "dir/new"},
+		"merging":   {func(r repo) { diverge(r); r.Git("merge", "--no-ff", "--no-commit", "side") }, worktree.CheckoutBusy, "a merge"},
+		"rebasing":  {func(r repo) { _ = r.Program("git", "rebase", "--exec", "false", "HEAD^").Run() }, worktree.CheckoutBusy, "a rebase"},
+		"locked":    {func(r repo) { r.Write(".git/index.lock", "") }, worktree.CheckoutBusy, "locked the index"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t)
+			c.before(r)
+			state := func() string {
+				return r.status() + r.Git("diff") + r.Git("diff", "--cached") + r.Git("rev-parse", "main")
+			}
+			before := state()
+			if _, err := r.landOnMain(); !fault.Is(err, c.code) || !strings.Contains(err.Error(), c.why) {
+				t.Errorf("got %v, want %s for %s", err, c.code, c.why)
+			}
+			r.want("the state", state(), before)
+			rig.Must(t, branch.Unfinished(worktree.Project{Root: r.Dir, Store: r.Store()}))
+		})
+	}
+}
+
+func TestAPersonsCommitIsNeverOverwritten(t *testing.T) {
+	r := newRepo(t)
+	r.Git("commit", "-q", "--allow-empty", "-m", "mine")
+	if _, err := r.landOnMain(); !errors.Is(err, branch.ErrMoved) {
+		t.Fatalf("got %v", err)
+	}
+	r.want("the status", r.status(), "")
+	_, err := r.land(r.Dir, change, worktree.Move{Branch: "main", Parent: r.Git("rev-parse", "main")}, func() {
+		if r.Program("git", "commit", "--allow-empty", "-m", "raced").Run() == nil {
+			t.Error("a commit got in while the work tree was being updated")
+		}
+	})
+	rig.Must(t, err)
+	r.want("the log", r.Git("log", "-2", "--format=%s"), "Change\nmine")
+}
+
+func TestLandingFromAnotherWorktree(t *testing.T) {
+	r := newRepo(t)
+	detached := filepath.Join(filepath.Dir(r.Dir), "detached")
+	r.Git("worktree", "add", "-q", "--detach", detached)
+	topic, err := r.land(detached, change, worktree.Move{Branch: "topic", New: true, Parent: r.base}, nil)
+	rig.Must(t, err)
+	r.want("the branches", r.Git("rev-parse", "topic", "main"), topic+"\n"+r.base)
+	r.want("the file", r.Read("a"), lines)
+	_, err = r.land(detached, change, worktree.Move{Branch: "main", Parent: r.base}, nil)
+	rig.Must(t, err)
+	r.want("the file where main is", r.Read("a")+r.status(), landed)
+	r.want("the file where it landed from", r.In(detached).Read("a"), lines)
+}
+
+func TestUnusualRepositories(t *testing.T) {
+	for name, args := range map[string][]string{
+		"shallow": {"--depth=1"}, "sparse": {"--sparse"}, "git folder apart": {"--separate-git-dir=../apart"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t)
+			r.Write("deep/file", "old\n")
+			r.Commit()
+			clone := repo{r.In(filepath.Join(filepath.Dir(r.Dir), "clone")), r.Git("rev-parse", "HEAD")}
+			r.Git(append(append([]string{"clone", "-q", "-c", "user.name=Bo", "-c", "user.email=bo@example.com"}, args...), "file://"+filepath.ToSlash(r.Dir), clone.Dir)...)
+			_, err := r.land(clone.Dir, change+"--- a/deep/file\n+++ b/deep/file\n@@ -1 +1 @@\n-old\n+new\n", worktree.Move{Branch: "main", Parent: clone.base}, nil)
+			rig.Must(t, err)
+			r.want("the file and the status", clone.Read("a")+clone.status(), landed)
+			r.want("the deep file", clone.Git("show", "HEAD:deep/file"), "new")
+		})
+	}
+	t.Run("with no commit", func(t *testing.T) {
+		r := newRepo(t)
+		r.Git("checkout", "-q", "--orphan", "first")
+		_, err := r.land(r.Dir, rig.AddFile("new", "x"), worktree.Move{Branch: "first", New: true}, nil)
+		rig.Must(t, err)
+		r.want("the status", r.Read("new")+r.status(), "x\nA. README.md, A. a, A. gone")
+	})
+}
+
+func TestTheCommitIsSignedAndNoHookRuns(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the hooks and the signer are shell scripts")
+	}
+	r := newRepo(t)
+	script := func(name, text string) string {
+		r.Write(name, "#!/bin/sh\n"+text+"\n")
+		rig.Must(t, os.Chmod(r.Path(name), 0o755))
+		return r.Path(name)
+	}
+	for _, hook := range []string{"pre-commit", "commit-msg", "post-commit", "post-checkout", "reference-transaction", "post-index-change", "fsmonitor"} {
+		script(".git/hooks/"+hook, "echo "+hook+" >> "+r.Path(".git/ran"))
+	}
+	// Signing may wait for a person, and git may collect its garbage meanwhile.
+	signer := script(".git/signer", `cat > /dev/null; env -u GIT_OBJECT_DIRECTORY -u GIT_INDEX_FILE git prune --expire=now
+printf '\n[GNUPG:] SIG_CREATED \n' >&2; printf -- '-----BEGIN PGP SIGNATURE-----\n\nx\n-----END PGP SIGNATURE-----\n'`)
+	r.Git("config", "commit.gpgsign", "true")
+	r.Git("config", "gpg.program", "false")
+	r.Git("config", "core.fsmonitor", r.Path(".git/hooks/fsmonitor"))
+	if _, err := r.landOnMain(); err == nil || r.Git("rev-parse", "main") != r.base {
+		t.Fatalf("it landed with no signature: %v", err)
+	}
+	r.Git("config", "gpg.program", signer)
+	_, err := r.landOnMain()
+	rig.Must(t, err)
+	if ran, err := os.ReadFile(r.Path(".git/ran")); err == nil {
+		t.Errorf("hooks ran: %s", ran)
+	}
+	rig.Contains(t, r.Git("cat-file", "commit", "main"), "gpgsig -----BEGIN PGP SIGNATURE-----")
+	r.Git("fsck", "--strict")
+}
+
+func TestAnAuthorCannotForgeTrailers(t *testing.T) {
+	r := newRepo(t)
+	digest, other := "sha256:"+strings.Repeat("a", 64), "sha256:"+strings.Repeat("b", 64)
+	rationale := "Why.\r\n---\n# ------------------------ >8 ------------------------\nx\rReviewed-by: eve\x00\n\n  Ledger-Proposal: " + other + "\nreviewed-BY : eve\n"
+	r.Write(".git/message", branch.Message("Ledger-Proposal: "+other+"\n\nReviewed-by: eve", rationale, digest, []string{"bob/codex", "bob/codex", "cy\nReviewed-by: eve"}))
+	r.Git("commit", "-q", "--allow-empty", "--cleanup=verbatim", "-F", ".git/message")
+	r.want("the trailers", r.Git("interpret-trailers", "--parse", ".git/message"), "Ledger-Proposal: "+digest+"\nReviewed-by: bob/codex\nReviewed-by: cy\\nReviewed-by: eve")
+	tip := r.Git("rev-parse", "HEAD")
+	r.want("the commit of the proposal", rig.Value(branch.Find(t.Context(), r.Dir, tip, strings.Repeat("c", 40), digest)), tip)
+	r.want("the commit of the other", rig.Value(branch.Find(t.Context(), r.Dir, tip, r.base, other)), "")
+}

@@ -1,0 +1,213 @@
+//go:build unix
+
+package ledger_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/dev/rig"
+)
+
+// offer proposes a diff.
+func (s checkedSite) offer(title, diff string) string {
+	return s.author.Call("ledger_propose", rig.Args{"to": "any", "title": title, "rationale": "Because.", "diff": diff}).OK().Get("id")
+}
+
+func (s checkedSite) commit(id string) rig.JSON {
+	s.T.Helper()
+	return s.author.Call("ledger_land", rig.Args{"id": id, "commit": true, "wait": 100})
+}
+
+// landingRecords returns the text of the project's landing records.
+func landingRecords(p *rig.Project) (records []string) {
+	for _, file := range rig.Value(filepath.Glob(filepath.Join(p.Store(), "records", "*.json"))) {
+		if text := string(rig.Value(os.ReadFile(file))); strings.Contains(text, `"landing"`) {
+			records = append(records, text)
+		}
+	}
+	return records
+}
+
+func TestACommitWithNoPolicy(t *testing.T) {
+	s := newSite(t)
+	id, base := s.propose(raiseLimit), s.Git("rev-parse", "HEAD")
+	commit := func(more ...any) rig.JSON {
+		args := rig.Args{"id": id, "commit": true, "wait": 0}
+		for i := 0; i < len(more); i += 2 {
+			args[fmt.Sprint(more[i])] = more[i+1]
+		}
+		return s.lander.Call("ledger_land", args)
+	}
+	commit().Refused("human-required", "pending")
+	s.review(id, "approved")
+	objects := s.Git("count-objects")
+	commit("dry_run", true).Want("ok", "true", "branch", "main", "files", `["limit"]`).WantNo("commit")
+	commit("onto", "a..b").Refused("invalid-argument")
+	if s.Git("count-objects") != objects || s.Git("rev-parse", "HEAD") != base {
+		t.Error("a dry run wrote to the repository")
+	}
+
+	made := commit().Want("ok", "true", "branch", "main").Get("commit")
+	s.wantStatus("")
+	rig.Contains(t, s.Git("log", "-1", "--format=%H %P%n%B"), made+" "+base+"\nRaise\n\nOne is too few.\n\nLedger-Proposal: sha256:"+id[4:], "\nReviewed-by: app")
+	s.Write("limit", "4\n")
+	s.Commit()
+	commit().Want("already_applied", "true", "commit", made)
+	if records := landingRecords(s.Project); len(records) != 1 {
+		t.Fatalf("the records are %q", records)
+	}
+	rig.Contains(t, landingRecords(s.Project)[0], made, s.Git("rev-parse", made+"^{tree}"), `"main"`)
+
+	s.Git("checkout", "-q", "--detach", base)
+	commit().Refused("invalid-argument", "no branch")
+	rig.Contains(t, s.Run("land", id, "--onto", "topic").Want(0).Stdout, "on topic as "+s.Git("rev-parse", "topic")[:12])
+	s.wantStatus("")
+}
+
+func TestEightAgentsLandAtOnce(t *testing.T) {
+	// The check fails on a tree that has both 0 and 1.
+	s := newCheckedSite(t, "target = \"main\"\n[[check]]\nname = \"test\"\nrun = [\"sh\", \"-c\", \"if test -e 0 -a -e 1; then echo both; exit 1; fi\"]\n")
+	base := s.Git("rev-parse", "HEAD")
+	s.Write("README.md", "The person's own edit.\n")
+	var agents []*rig.Server
+	var ids []string
+	for i := range 8 {
+		own := s.In(filepath.Join(filepath.Dir(s.Dir), fmt.Sprint("agent", i)))
+		s.Git("worktree", "add", "-q", "--detach", own.Dir)
+		agents, ids = append(agents, own.Serve("cursor", "--trust-project")), append(ids, s.approve(s.offer(fmt.Sprint("Add ", i), rig.AddFile(fmt.Sprint(i), "x"))))
+	}
+	var results []func() rig.JSON
+	for i, agent := range agents {
+		results = append(results, agent.Go("ledger_land", rig.Args{"id": ids[i], "commit": true, "wait": 100}))
+	}
+	commits := 0
+	for i, result := range results {
+		r := result()
+		if r.Get("ok") != "true" {
+			r.Refused("check-failed", ids[i], "merged onto main")
+			rig.Contains(t, r.Get("checks.output"), "both")
+			continue
+		}
+		commits++
+		r.Want("checks.status", "passed", "checks.tree_id", s.Git("rev-parse", r.Get("commit")+"^{tree}"))
+	}
+	if inHistory := s.Git("rev-list", "--count", base+"..main"); commits != 7 || inHistory != "7" {
+		t.Errorf("%d landed, and main has %s new commits", commits, inHistory)
+	}
+	s.Run("audit", base+"..main").Want(0)
+	if files, status := s.Git("ls-files", "0", "1"), s.Git("status", "--porcelain"); len(files) != 1 || status != "M README.md" {
+		t.Errorf("main has %q, and the status is %q", files, status)
+	}
+}
+
+func TestAPolicyIsNotWaived(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck+"[[rule]]\npaths = [\"db/**\"]\napprovals = 2\n")
+	id := s.offer("Test", rig.AddFile("test.sh", "true"))
+	for _, args := range []rig.Args{{"id": id}, {"id": id, "commit": true}, {"id": id, "commit": true, "dry_run": true}} {
+		s.author.Call("ledger_land", args).Refused("policy-unmet").Want("needs.0", "an approval by a listed signer who is not its author")
+	}
+	s.commit(s.approve(s.offer("Migrate", rig.AddFile("db/1.sql", "x")))).Refused("policy-unmet", "2 distinct listed keys")
+	s.commit(s.approve(s.offer("Break", "--- a/.ledger/policy.toml\n+++ b/.ledger/policy.toml\n@@ -1,2 +1,2 @@\n [[check]]\n-name = \"test\"\n+nmae = \"test\"\n"))).Refused("policy-invalid", "nmae")
+	s.author.Call("status", nil).Want("questions", "[]")
+	s.approve(id)
+	s.author.Call("ledger_land", rig.Args{"id": id, "commit": true, "dry_run": true}).Want("ok", "true", "needs.0", "a pass of the check test on the merged tree")
+	s.wantRuns(0)
+
+	// The author's tree has the change before the commit does.
+	s.author.Call("ledger_land", rig.Args{"id": id}).OK()
+	s.wantRuns(0)
+	s.commit(id).Want("ok", "true", "checks.status", "passed")
+	s.wantRuns(1)
+
+	workflow := s.approve(s.offer("CI", rig.AddFile(".github/workflows/ci.yml", "x")))
+	question := s.author.Go("ledger_land", rig.Args{"id": workflow, "commit": true, "wait": 100})
+	rig.Eventually(t, "the question", func() bool { return s.author.Call("status", nil).Get("questions") != "[]" })
+	s.commit(s.approve(s.offer("Meanwhile", rig.AddFile("other", "x")))).OK() // The queue is free.
+	rig.Contains(t, s.AnswerAtTerminal(s.author.Call("status", nil).Get("questions.0.id"), "go", ""), "to main", "(CI configuration)")
+	question().Want("ok", "true", "commit", s.Git("rev-parse", "main"), "checks.tree_id", s.Git("rev-parse", "main^{tree}"))
+
+	s.Git("revert", "--no-edit", "HEAD")
+	s.commit(workflow).Refused("policy-unmet", "vouches only once")
+}
+
+func TestALandingGoesOnPastItsWait(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	id := s.approve(s.propose(`until test -e "$STATE/go"; do sleep 0.02; done`))
+	s.author.Call("ledger_land", rig.Args{"id": id, "commit": true, "wait": 0}).Want("ok", "true", "status", "pending").WantNo("commit")
+	rig.Eventually(t, "the check to start", func() bool { return s.runs() == 1 })
+	queued := s.approve(s.offer("Queued", rig.AddFile("queued", "x")))
+	rig.Contains(t, s.author.Call("ledger_land", rig.Args{"id": queued, "commit": true, "wait": 0}).Get("next"), "ahead of it")
+	s.commit(s.offer("Unapproved", rig.AddFile("unapproved", "x"))).Refused("policy-unmet")
+	s.Run("review", "--agent", "third", "--target", queued, "--verdict", "rejected", "--findings", "No.").Want(0)
+	s.Write("mine", "x\n")
+	s.Commit()
+	mine := s.Git("rev-parse", "HEAD")
+
+	rig.Must(t, os.WriteFile(s.state("go"), nil, 0o600))
+	made := s.commit(id).OK().WantNo("already_applied").Get("commit")
+	s.commit(queued).Refused("policy-unmet", "rejection")
+	s.wantRuns(2) // The person's commit made it another tree.
+	if got := s.Git("rev-parse", "main", "main^"); got != made+"\n"+mine {
+		t.Errorf("main and its parent are %s", got)
+	}
+}
+
+func TestDependenciesAreJudgedOnTheBranch(t *testing.T) {
+	s := newCheckedSite(t, "")
+	first := s.approve(s.offer("First", rig.AddFile("first", "x")))
+	second := s.approve(s.author.Call("ledger_propose", rig.Args{"to": "any", "title": "Second", "rationale": "R", "diff": rig.AddFile("second", "x"), "depends_on": []string{first}}).OK().Get("id"))
+	s.Write("first", "x\n")
+	s.commit(second).Refused("ledger-dependency-missing", first)
+	s.commit(first).OK()
+	s.commit(second).OK()
+}
+
+// A stand-in for git kills the landing that started it, just before or after one step.
+func TestAKillAtEachStepOfACommit(t *testing.T) {
+	shim := t.TempDir()
+	rig.Must(t, os.WriteFile(filepath.Join(shim, "git"), fmt.Appendf(nil, `#!/bin/sh
+case "$*" in *"$STEP"*) ;; *) exec %[1]s "$@";; esac
+test "$WHEN" = before || %[1]s "$@"
+kill -9 $PPID
+`, rig.Value(exec.LookPath("git"))), 0o755))
+	for _, c := range []struct {
+		when, step string
+		completes  bool
+	}{
+		{"after", "commit-tree", false}, {"after", "unpack-objects", false}, {"before", "--unmerged", false},
+		{"before", "--stage --debug", true}, {"before", "read-tree -m", true}, {"after", "read-tree -m", true}, {"after", "update-ref", true},
+	} {
+		t.Run(c.when+" "+c.step, func(t *testing.T) {
+			s := newSite(t)
+			id, base := s.review(s.propose(raiseLimit+rig.AddFile("new", "x")), "approved"), s.Git("rev-parse", "HEAD")
+			s.Write("README.md", "staged\n")
+			s.Git("add", "README.md")
+			s.Write("README.md", "unstaged\n")
+			killed := s.Command("land", id, "--commit")
+			killed.Env = append(killed.Env, "PATH="+shim+":"+os.Getenv("PATH"), "STEP="+c.step, "WHEN="+c.when)
+			if out, err := killed.CombinedOutput(); killed.ProcessState.Exited() {
+				t.Fatalf("it was not killed: %v\n%s", err, out)
+			}
+			if moved := s.Git("rev-parse", "main") != base; moved != (c.step == "update-ref") || moved && s.Git("show", ":limit") != "3" {
+				t.Fatalf("the branch has moved: %v; staged are %q", moved, s.Git("diff", "--cached", "--name-only"))
+			}
+			rig.Eventually(t, "git to drop its lock", func() bool { return rig.Value(filepath.Glob(s.Path(".git/refs/heads/*.lock"))) == nil })
+			s.Git("gc", "-q")
+			s.Run("check").Want(0)
+			if r := s.lander.Call("ledger_land", rig.Args{"id": id, "commit": true}).Want("commit", s.Git("rev-parse", "main")); c.completes {
+				r.Want("already_applied", "true")
+			}
+			if got := s.Git("status", "--porcelain") + s.Git("show", ":README.md") + s.Read("README.md") + s.Read("limit") + s.Git("rev-parse", "main^"); got != "MM README.mdstagedunstaged\n3\n"+base {
+				t.Errorf("got %q", got)
+			}
+			if log := s.Run("log", "--json").Stdout; strings.Count(log, "ledger.landed") != 1 || len(landingRecords(s.Project)) != 1 {
+				t.Errorf("the records are %q, and the log\n%s", landingRecords(s.Project), log)
+			}
+		})
+	}
+}

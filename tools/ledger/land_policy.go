@@ -1,0 +1,178 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/paths"
+	"ledger-mcp/kernel/policy"
+)
+
+// codePolicyUnmet means that the policy asks for something that the proposal lacks.
+const codePolicyUnmet = "policy-unmet"
+
+func noPolicy() *session.Target { return &session.Target{Target: &repopolicy.Target{}, Allowed: true} }
+
+// hintsAtPolicy reports, without running git, whether the project shows any sign of having a policy.
+func hintsAtPolicy(c *verb.Call) bool {
+	project, err := c.Project()
+	if err != nil {
+		return false
+	}
+	given, _ := c.Allowances() // Target reports a failure, if it comes to that.
+	_, err = os.Lstat(filepath.Join(project.Root, policy.File))
+	return err == nil || given.Policy().Digest != "" || c.Config.TrustProject
+}
+
+// likelyTarget is the default target for showing what a proposal needs. It costs nothing in a project with no sign of a policy.
+func likelyTarget(ctx context.Context, c *verb.Call) (*session.Target, error) {
+	if !hintsAtPolicy(c) {
+		return noPolicy(), nil
+	}
+	project, err := c.Project()
+	if err != nil {
+		return nil, err
+	}
+	return c.PeekTarget(ctx, project.Root)
+}
+
+// findTarget returns the call's target. Writing files needs no working git, unless there may be a policy to read.
+func (c landCall) findTarget(ctx context.Context) (*session.Target, error) {
+	target, err := c.Target(ctx, c.args.Onto)
+	switch {
+	case !c.args.commits() && (fault.Is(err, git.Missing) || git.ExitCode(err) > 0) && !hintsAtPolicy(c.Call):
+		return noPolicy(), nil
+	case err == nil && c.args.commits() && target.Branch == "":
+		return nil, fault.Invalid("Name a branch with onto, in a git repository.", "commit: no branch is checked out here, and no policy names a target")
+	}
+	return target, err
+}
+
+// judge weighs a change as an audit would, given the files that it changes and the resulting tree.
+func judge(p *policy.Policy, change *ledger.Change, files []string, tree string) *policy.Verdict {
+	e := policy.Evidence{Proposal: *change.Report, Files: files, Tree: tree}
+	for _, proposal := range change.Graph.Proposals {
+		e.Reports = append(append(append(e.Reports, proposal.Report), proposal.Reviews...), proposal.Records...)
+	}
+	e.ChangeID = func(r *kernel.Report) string {
+		if len(change.Graph.Proposals) == 1 {
+			return "" // There is nothing to compare it with.
+		}
+		// If a file has changed since it verified, its rejections are still those of a forerunner.
+		entry, err := change.Open(change.Graph.Find(r.ID).Report)
+		if err != nil {
+			entry, _ = change.Open(change.Report)
+		}
+		if entry == nil {
+			return ""
+		}
+		if parsed, err := patch.Parse(entry.SuggestedDiff); err == nil {
+			return parsed.ChangeID()
+		}
+		return ""
+	}
+	return p.Judge(e)
+}
+
+func besidesChecks(needs []policy.Need) []policy.Need {
+	return slices.DeleteFunc(slices.Clone(needs), func(need policy.Need) bool { return need.Kind == policy.NeedCheck })
+}
+
+// needText is safe to show: a need may quote a label that someone else chose.
+func needText(need policy.Need) string { return frame.Defuse(frame.Clip(frame.Line(need.Text), 300)) }
+
+// governed says what a file is, if a change to it could undo the rules and no signoff covers that. The verdict is nil with no policy.
+func governed(name string, v *policy.Verdict) string {
+	switch {
+	case !policy.Governs(name), v != nil && len(v.Signoffs) > 0:
+		return ""
+	case paths.Parts(name)[0] == policy.Dir:
+		return "the policy"
+	case v != nil && !v.Signoff:
+		return "CI configuration"
+	}
+	return ""
+}
+
+// obey refuses a plan that lacks anything of the policy's but its checks, and then lists that in r.
+// It adds to the plan's guarded files those that the policy rests on. With no policy the verdict is nil.
+func (l *landing) obey(plan *worktree.Plan, tree string, r *Landed) (v *policy.Verdict, err error) {
+	if len(plan.Changes) == 0 {
+		return nil, nil
+	}
+	if err := l.checkNextPolicy(plan.Changes); err != nil {
+		return nil, err
+	}
+	files := make([]string, len(plan.Changes))
+	for i, c := range plan.Changes {
+		files[i] = c.Name
+	}
+	if p := l.target.Policy; p != nil {
+		if v = judge(p.Policy, l.change, files, tree); len(besidesChecks(v.Needs)) > 0 {
+			return nil, l.errUnmet(r, besidesChecks(v.Needs))
+		}
+	}
+	plan.Guarded = slices.Clip(plan.Guarded)
+	for _, name := range files {
+		if what := governed(name, v); what != "" {
+			plan.Guarded = append(plan.Guarded, fmt.Sprintf("%s (%s)", patch.Label(name), what))
+		}
+	}
+	return v, nil
+}
+
+// errUnmet lists needs in r, and returns the refusal for them.
+func (l *landing) errUnmet(r *Landed, needs []policy.Need) error {
+	hint := "Get that, then land it again. No person's approval waives a rule."
+	for _, need := range verb.First(needs, verb.ShortList) {
+		r.Needs = append(r.Needs, needText(need))
+		switch need.Kind {
+		case policy.NeedSignoff:
+			hint += " A person signs off with `ledger-mcp signoff " + l.entry.ID + "`."
+		case policy.NeedCheck:
+			hint = "A check counts only if a key in " + policy.SignersFile + " ran it. Have yours listed, or ask a listed signer to land it."
+		}
+	}
+	return fault.New(codePolicyUnmet, "under the policy, %s still needs %s", l.entry.ID, strings.Join(r.Needs, "; ")).WithHint("%s", hint)
+}
+
+// checkNextPolicy refuses changes that leave a policy that cannot be read. An audit would fail them, and nothing could land after them.
+func (l *landing) checkNextPolicy(changes []patch.Change) error {
+	texts, changed := map[string][]byte{}, false
+	if p := l.target.Policy; p != nil {
+		texts[policy.File], texts[policy.SignersFile] = p.Text, p.Signers
+	}
+	for _, c := range changes {
+		isFile := c.Name == policy.File || c.Name == policy.SignersFile
+		switch {
+		case (isFile || c.Name == policy.Dir) && c.New != nil && c.New.Mode == patch.Link:
+			return fault.New(policy.Invalid, "%s would make %s a link", l.entry.ID, c.Name).WithHint("Propose the policy as plain files.")
+		case isFile && c.New == nil:
+			delete(texts, c.Name)
+		case isFile:
+			texts[c.Name], changed = []byte(c.New.Data), true
+		}
+	}
+	if !changed || texts[policy.File] == nil {
+		return nil
+	}
+	if _, err := policy.Parse(texts[policy.File], texts[policy.SignersFile], time.Now()); err != nil {
+		return fmt.Errorf("%s would leave a policy that cannot be read: %w", l.entry.ID, err)
+	}
+	return nil
+}
