@@ -263,7 +263,7 @@ func TestAnAuthorCannotForgeTrailers(t *testing.T) {
 	rationale := "Why.\r\n---\n# ------------------------ >8 ------------------------\nx\rReviewed-by: eve\x00\n\n  Ledger-Proposal: " + other + "\nreviewed-BY : eve\n"
 	r.Write(".git/message", branch.Message("Ledger-Proposal: "+other+"\n\nReviewed-by: eve", rationale, digest, []string{"bob/codex", "bob/codex", "cy\nReviewed-by: eve"}))
 	r.Git("commit", "-q", "--allow-empty", "--cleanup=verbatim", "-F", ".git/message")
-	r.want("the trailers", r.Git("interpret-trailers", "--parse", ".git/message"), "Ledger-Proposal: "+digest+"\nReviewed-by: bob/codex\nReviewed-by: cy\\nReviewed-by: eve")
+	r.want("the trailers", r.Git("interpret-trailers", "--parse", ".git/message"), "Ledger-Proposal: "+digest+"\nReviewed-by: bob/codex\nReviewed-by: cy\\x0aReviewed-by: eve")
 	tip := r.Git("rev-parse", "HEAD")
 	r.want("the commit of the proposal", rig.Value(branch.Find(t.Context(), r.Dir, tip, strings.Repeat("c", 40), digest)), tip)
 	r.want("the commit of the other", rig.Value(branch.Find(t.Context(), r.Dir, tip, r.base, other)), "")

@@ -44,11 +44,7 @@ func likelyTarget(ctx context.Context, c *verb.Call) (*session.Target, error) {
 	if !hintsAtPolicy(c) {
 		return noPolicy(), nil
 	}
-	project, err := c.Project()
-	if err != nil {
-		return nil, err
-	}
-	return c.PeekTarget(ctx, project.Root)
+	return c.PeekTarget(ctx)
 }
 
 // findTarget returns the call's target. Writing files needs no working git, unless there may be a policy to read.
