@@ -57,9 +57,8 @@ func (l *landing) recordFound(ctx context.Context) error {
 	return recordLanding(ctx, l.Call, worktree.Receipt{ID: l.entry.ID, Digest: l.entry.Digest})
 }
 
-// The details of the landing record of a commit.
+// The details of the landing record of a commit, beside [kernel.DetailCommit].
 const (
-	detailCommit = "commit"
 	detailTree   = "tree"
 	detailBranch = "branch"
 )
@@ -85,7 +84,7 @@ func recordLanding(ctx context.Context, c *verb.Call, receipt worktree.Receipt) 
 		return err
 	}
 	signer.AllowSecrets = func([]secret.Field, []secret.Finding) error { return nil } // The commit is made, whatever its branch is called.
-	details := map[string]string{detailCommit: receipt.Move.Commit, detailTree: receipt.Move.Tree, detailBranch: receipt.Move.Branch}
+	details := map[string]string{kernel.DetailCommit: receipt.Move.Commit, detailTree: receipt.Move.Tree, detailBranch: receipt.Move.Branch}
 	record, err := kernel.NewRecord(kernel.RecordDraft{Type: kernel.Landing, Proposal: receipt.Digest, Details: details}, signer, time.Now())
 	if err != nil {
 		return err
@@ -102,7 +101,7 @@ func hasLandingRecord(c *verb.Call, receipt worktree.Receipt) (bool, error) {
 		if r.Type != kernel.Landing || r.Proposal != receipt.Digest || r.Signer.Status != kernel.Trusted {
 			return false
 		}
-		return receipt.Move.Commit == "" || r.Details.Map()[detailCommit] == receipt.Move.Commit
+		return receipt.Move.Commit == "" || r.Details.Map()[kernel.DetailCommit] == receipt.Move.Commit
 	}
 	if _, change, err := heldChange(c, receipt.ID); err == nil && change.Digest == receipt.Digest {
 		return slices.ContainsFunc(change.Records, tells), nil
