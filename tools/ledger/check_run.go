@@ -37,6 +37,8 @@ type checkSubject struct {
 	merge *check.Merge
 	// anyTree lets the caller resume a run that began before the target last moved.
 	anyTree bool
+	// inBackground says that the caller itself outlives its call, so a run that it starts ends with it.
+	inBackground bool
 }
 
 // errChecksPending says that the checks are still running. Calling again resumes the wait.
@@ -97,10 +99,13 @@ func requireChecks(ctx context.Context, c *verb.Call, s checkSubject, wait time.
 			return runAndRecord(running, c, runner, job, s.Change.ID, signer, report)
 		}), cancel
 	}
+	if c.Served && !s.inBackground {
+		stop = nil // Only a server outlives its call.
+	}
 	return r, r.await(ctx, c, run, stop, wait)
 }
 
-// await waits for a run, and fills in r. Only a server outlives its call, so any other caller stops the run that it started.
+// await waits for a run, and fills in r. If it leaves before the end, it stops the run with stop, unless that is nil.
 func (r *Checked) await(ctx context.Context, c *verb.Call, run *check.Run, stop func(), wait time.Duration) error {
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
@@ -110,7 +115,7 @@ func (r *Checked) await(ctx context.Context, c *verb.Call, run *check.Run, stop 
 	case <-ctx.Done():
 	}
 	ended := run.Ended()
-	if !ended && !c.Served && stop != nil {
+	if !ended && stop != nil {
 		stop()
 		<-run.Done
 		checkRuns.Collect(run)

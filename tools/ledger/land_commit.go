@@ -207,9 +207,8 @@ func (c *candidate) runChecks(ctx context.Context, waiting func(string)) (*Check
 		return nil, err
 	}
 	waiting("its checks are running")
-	stopsWithCaller := *c.Call // This is in the background already, and whoever stops it frees the queue.
-	stopsWithCaller.Served = false
-	checked, err := requireChecks(ctx, &stopsWithCaller, checkSubject{Target: c.target, Change: c.change, Patch: c.patch, Tree: c.merged.Tree}, untilDone)
+	subject := checkSubject{Target: c.target, Change: c.change, Patch: c.patch, Tree: c.merged.Tree, inBackground: true}
+	checked, err := requireChecks(ctx, c.Call, subject, untilDone)
 	if fault.Is(err, CodeCheckFailed) {
 		err = fmt.Errorf("with %s merged onto %s at %.12s, %w", c.entry.ID, short(c.branch), c.target.Commit, err)
 	}
