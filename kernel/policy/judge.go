@@ -110,7 +110,9 @@ func withAbsentParent(reports []*kernel.Report) []*kernel.Report {
 // weighState asks for a proposal that its author still stands by, or stood by when it landed.
 func (v *Verdict) weighState(committed bool) {
 	p := v.Proposal
-	inTime := func(r *kernel.Report) bool { return !committed || p.Landing == nil || r.CreatedAt <= p.Landing.CreatedAt }
+	inTime := func(r *kernel.Report) bool {
+		return !committed || p.Landing == nil || r.CreatedAt <= p.Landing.CreatedAt
+	}
 	if p.Withdrawal != nil && inTime(p.Withdrawal) {
 		v.need(NeedProposal, "a proposal that is not withdrawn")
 	} else if len(p.Revisions) > 0 && inTime(p.Revisions[0].Report) { // the oldest

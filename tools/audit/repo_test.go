@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
@@ -124,8 +125,8 @@ func (r *repo) review(p *kernel.Entry, by string, verdict kernel.Verdict) *kerne
 	return r.keep(e)
 }
 
-func (r *repo) record(draft kernel.RecordDraft, by kernel.Author) *kernel.Entry {
-	return r.keep(rig.Value(kernel.NewRecord(draft, by, r.now())))
+func (r *repo) record(draft kernel.RecordDraft, by kernel.Author) {
+	r.keep(rig.Value(kernel.NewRecord(draft, by, r.now())))
 }
 
 // check records a run on the staged tree.
@@ -135,12 +136,12 @@ func (r *repo) check(p *kernel.Entry, status string) {
 
 // commit commits the work tree, with a trailer for each proposal.
 func (r *repo) commit(named ...*kernel.Entry) string {
-	message := "Change " + r.now().String() + "\n\n"
+	message := []string{"Change " + r.now().String(), ""}
 	for _, p := range named {
-		message += "Ledger-Proposal: " + p.Digest + "\n"
+		message = append(message, "Ledger-Proposal: "+p.Digest)
 	}
 	r.Git("add", "-A")
-	r.Git("commit", "-q", "--allow-empty", "-m", message)
+	r.Git("commit", "-q", "--allow-empty", "-m", strings.Join(message, "\n"))
 	return r.head()
 }
 
@@ -163,20 +164,21 @@ func (r *repo) publish() {
 	if len(r.pending) == 0 {
 		return
 	}
-	stream := "commit " + evidenceRef + "\ncommitter test <> 0 +0000\ndata 0\n"
+	var stream bytes.Buffer
+	fmt.Fprintf(&stream, "commit %s\ncommitter test <> 0 +0000\ndata 0\n", evidenceRef)
 	if r.Git("for-each-ref", evidenceRef) != "" {
-		stream += "from " + evidenceRef + "^0\n"
+		fmt.Fprintf(&stream, "from %s^0\n", evidenceRef)
 	}
 	for name, text := range r.pending {
 		if text == "" {
-			stream += "D " + name + "\n"
+			fmt.Fprintf(&stream, "D %s\n", name)
 		} else {
-			stream += fmt.Sprintf("M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
+			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
 		}
 	}
 	clear(r.pending)
 	cmd := r.Program("git", "fast-import", "--quiet")
-	cmd.Stdin = strings.NewReader(stream)
+	cmd.Stdin = &stream
 	rig.Must(r.T, cmd.Run())
 }
 

@@ -41,7 +41,7 @@ func (k keyring) Sign(public ssh.PublicKey, data []byte) (*ssh.Signature, error)
 
 // useAgent serves keys on a scratch socket, to the commands that follow.
 func (r *repo) useAgent(keys ...ssh.Signer) {
-	dir := rig.Value(os.MkdirTemp("", "agent")) //nolint:usetesting // a socket's path must be short
+	dir := rig.Value(os.MkdirTemp("", "agent")) // a socket's path must be short
 	listener := rig.Value(net.Listen("unix", filepath.Join(dir, "socket")))
 	r.T.Cleanup(func() { rig.Must(r.T, listener.Close(), os.RemoveAll(dir)) })
 	go func() {
