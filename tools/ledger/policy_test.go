@@ -8,11 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"ledger-mcp/internal/dev/rig"
-	"ledger-mcp/internal/home"
-	"ledger-mcp/internal/ledger"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/policy"
 )
@@ -54,7 +51,7 @@ func proposeNewFile(p *rig.Project, file string, flags ...string) rig.JSON {
 	if !slices.Contains(flags, "--to") && !slices.Contains(flags, "--revises") {
 		flags = append(flags, "--to", "any")
 	}
-	return p.Run(append([]string{"propose", "--title", file, "--rationale", "R", "--files", file}, flags...)...).Want(0).JSON()
+	return p.Run(append([]string{"propose", "--title", file, "--rationale", "R", "--git-diff", "worktree", "--new-files", file}, flags...)...).Want(0).JSON()
 }
 
 func wantSigner(p *rig.Project, entry rig.JSON, status string, flags ...string) {
@@ -151,15 +148,6 @@ func TestACloudAgentNeedsOnlyAVariableAndAFlag(t *testing.T) {
 	wantSigner(cloud, entry, "unknown")
 }
 
-// recordCommit saves the record that landing a proposal as a commit leaves.
-func recordCommit(p *rig.Project, proposal rig.JSON) {
-	keys := home.Home{Dir: filepath.Join(p.Home, ".ledger-mcp")}
-	draft := kernel.RecordDraft{Type: kernel.Landing, Proposal: proposal.Get("digest"), Details: map[string]string{kernel.DetailCommit: p.Git("rev-parse", "HEAD")}}
-	record := rig.Value(kernel.NewRecord(draft, kernel.Author{From: proposal.Get("from"), Key: rig.Value(keys.Signer())}, time.Now()))
-	_, _, err := ledger.Ledger{Store: p.Store()}.Save(record, ledger.Stays, nil)
-	rig.Must(p.T, err)
-}
-
 func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	t.Parallel()
 	p, origin := governed(t)
@@ -183,8 +171,11 @@ func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	review(proposeNewFile(p, "uncommitted"), "codex", "rejected")
 	p.Run("sync").Want(0, "@origin: sent 0")
 
-	recordCommit(p, last)
-	recordCommit(p, early)
+	p.Run("land", "--commit", last.Get("id")).Want(0)
+	p.Git("push", "-q", "origin", "main")
+	review(early, "codex", "approved")
+	p.Run("land", "--commit", early.Get("id")).Want(0)
+	p.Run("audit", "HEAD~2..HEAD").Want(0)
 	p.Run("sync", "--json").Want(0).JSON().WantLen("kept", 1).Want("kept.0", early.Get("id"))
 	want := []string{last.Get("id") + ".json", approval + ".json", rejection + ".json", answer + ".json"}
 	slices.Sort(want)
@@ -194,9 +185,10 @@ func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	if records := strings.Fields(origin.Git("ls-tree", "--name-only", "ledger-mcp:records")); len(records) != 1 {
 		t.Errorf("the mirror has the records %v", records)
 	}
-	if refs := other.Git("for-each-ref"); refs != "" || origin.Git("rev-parse", "main") != p.Git("rev-parse", "main") {
+	if refs := other.Git("for-each-ref"); refs != "" || origin.Git("rev-parse", "main") != p.Git("rev-parse", "main~") {
 		t.Errorf("something else was pushed: %s", refs)
 	}
+	teammate(origin, "ci").Run("audit", "HEAD~..HEAD").Want(0, "cursor")
 	p.Run("remote", "keep", early.Get("id")).Want(0)
 	p.Run("sync", "--json").Want(0).JSON().WantNo("kept")
 }

@@ -2,25 +2,17 @@ package ledger
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel/policy"
 )
 
 // targetIfGoverned is [session.Session.Target], but runs no git for a project with
 // no sign of a policy. It returns nil for that, or if the policy cannot be read.
 func targetIfGoverned(ctx context.Context, c *verb.Call) *session.Target {
-	project, err := c.Project()
-	if err != nil {
-		return nil
-	}
-	given, _ := c.Allowances() // Saving the entry fails on the same, and says why.
-	if _, err := os.Lstat(filepath.Join(project.Root, policy.File)); err != nil && given.Policy().Digest == "" && !c.Config.TrustProject {
+	if !hintsAtPolicy(c) {
 		return nil
 	}
 	target, err := c.ProjectTarget(ctx)
