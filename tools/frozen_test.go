@@ -130,8 +130,10 @@ func TestEveryEventTypeIsFrozen(t *testing.T) {
 	p := thaw(t, "hub.db.gz", hubDir)
 	p.StartHub()
 	p.Run("hub", "join").Want(0)
-	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout +
-		thaw(t, "journal.db.gz", (*rig.Project).Store).Run("log", "--json", "--limit", "0").Want(0).Stdout
+	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout
+	for _, store := range []string{"journal.db.gz", "wakes.db.gz"} {
+		log += thaw(t, store, (*rig.Project).Store).Run("log", "--json", "--limit", "0").Want(0).Stdout
+	}
 	for _, event := range tools.Table().Events() {
 		if name := event.EventType(); !strings.Contains(log, `"type":"`+name+`"`) {
 			t.Errorf("no frozen event is a %s", name)

@@ -11,16 +11,11 @@ import (
 	"ledger-mcp/tools/ledger"
 )
 
-// hubPatience is how long a hub may hold up a person's prompt.
+// hubPatience is how long a hub may hold up a hook.
 const hubPatience = time.Second
 
-// Notice returns a line that tells the named client's agent what waits for it, or ""
-// if nothing does or there is no project. A client puts a hook's output among its
-// own instructions, so the line holds counts and never anyone's words.
-var Notice = verb.ForPerson("hook", func(ctx context.Context, c *verb.Call, client string) (*string, error) {
-	return new(notice(ctx, c.AgentCall(client))), nil
-})
-
+// notice returns a line that tells an agent what waits for it, or "" if nothing does. A client
+// puts a hook's output among its own instructions, so the line holds counts and never anyone's words.
 func notice(ctx context.Context, c *verb.Call) string {
 	asking, cancel := context.WithTimeout(ctx, hubPatience)
 	defer cancel()

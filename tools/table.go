@@ -33,6 +33,7 @@ func Table() verb.Table {
 			Events:  append(roster.Events(), activity.Events()...),
 			HubOps:  append(verb.HubOps(), searchShared),
 		},
+		wakeFamily(),
 		admin.Family(),
 		ledger.Family(),
 		ask.Family(),

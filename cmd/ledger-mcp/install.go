@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) installCommand() *cobra.Command {
-	cmd, args := setupCommand("install", "Add this server to the clients on this machine")
+	cmd, args := setupCommand("install", "Add this server and its hooks to the clients on this machine")
+	cmd.Flags().BoolVar(&args.NoHooks, "no-hooks", false, "leave the hooks out")
 	cmd.Example = "  ledger-mcp install\n  ledger-mcp install claude codex --project --toolsets all"
 	return personCommand(a, cmd, admin.Install, func(_ context.Context, names []string) (_ admin.SetupArgs, err error) {
 		args.Clients = names
@@ -23,7 +24,7 @@ func (a *app) installCommand() *cobra.Command {
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	cmd, args := setupCommand("uninstall", "Take this server out of the clients' configs")
+	cmd, args := setupCommand("uninstall", "Take this server and its hooks out of the clients' configs")
 	return personCommand(a, cmd, admin.Uninstall, func(_ context.Context, names []string) (admin.SetupArgs, error) {
 		args.Clients = names
 		return *args, nil
@@ -42,12 +43,12 @@ func setupCommand(name, short string) (*cobra.Command, *admin.SetupArgs) {
 // serverFlags returns the server's options that were typed on this command line.
 func serverFlags(cmd *cobra.Command, inProject bool) ([]clients.Flag, error) {
 	var flags []clients.Flag
-	for _, name := range []string{"toolsets", "agent", "from", "agent-approvals", "trust-project", "home", "store", "key"} {
+	for _, name := range []string{"toolsets", "agent", "wake", "from", "agent-approvals", "trust-project", "home", "store", "key"} {
 		flag := cmd.Flag(name)
 		if !flag.Changed {
 			continue
 		}
-		if inProject && name != "toolsets" && name != "agent" {
+		if inProject && name != "toolsets" && name != "agent" && name != "wake" {
 			return nil, fault.Invalid("Leave it out, or leave out --project.", "--%s is one person's choice, and a project's config is shared", name)
 		}
 		value := flag.Value.String()
@@ -65,19 +66,26 @@ func serverFlags(cmd *cobra.Command, inProject bool) ([]clients.Flag, error) {
 func printEdits(p *printer, result *admin.Edits) {
 	changed := false
 	for _, edit := range result.Clients {
-		p.write(bold, "%-7s", edit.Client)
-		p.change(edit.Action, result.DryRun)
-		p.line(plain, "%s", edit.Path)
-		if edit.Changes() && edit.Command != nil {
-			p.line(dim, "  runs %s", strings.Join(edit.Command, " "))
+		p.edit(edit.Client, edit, result.DryRun)
+		if edit.Hooks != nil {
+			p.edit("  hooks", edit.Hooks, result.DryRun)
 		}
-		for _, note := range edit.Notes {
-			p.line(yellow, "  %s", note)
-		}
-		changed = changed || edit.Changes()
+		changed = changed || edit.Changes() || edit.Hooks != nil && edit.Hooks.Changes()
 	}
 	if changed && !result.DryRun {
 		p.line(plain, "Restart the client for this to take effect.")
+	}
+}
+
+func (p *printer) edit(name string, edit *clients.Edit, dryRun bool) {
+	p.write(bold, "%-7s", name)
+	p.change(edit.Action, dryRun)
+	p.line(plain, "%s", edit.Path)
+	if edit.Changes() && edit.Command != nil {
+		p.line(dim, "  runs %s", strings.Join(edit.Command, " "))
+	}
+	for _, note := range edit.Notes {
+		p.line(yellow, "  %s", note)
 	}
 }
 

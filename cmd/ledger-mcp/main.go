@@ -21,6 +21,7 @@ import (
 const (
 	exitRefused = 1
 	exitUsage   = 2
+	exitWake    = 2 // of `hook --wait`
 )
 
 // errSilent ends a command with exitRefused when it has already said why.
@@ -38,10 +39,15 @@ func run() int {
 		// Nothing ran, so it is cobra that did not understand the command line.
 		err = fault.Invalid(fmt.Sprintf("See `%s --help`.", command.CommandPath()), "%v", err)
 	} else if a.runner != nil {
-		err = errors.Join(err, a.runner.Close())
+		if failure := a.runner.Close(); command.Name() != hookName { // whose reply counts only with its usual exit code
+			err = errors.Join(err, failure)
+		}
 	}
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, errWake) {
+		return exitWake
 	}
 	if !errors.Is(err, errSilent) {
 		refusal := verb.Refusal(err)

@@ -95,13 +95,18 @@ func (a *app) root(args []string) *cobra.Command {
 	flags.StringVar(&a.config.From, "from", "", "the author's `LABEL` on minted entries (default USER/PROJECT/AGENT)")
 	flags.StringVar(&a.config.Key, "key", "", "the private key `FILE` that signs entries (default: one made in the home)")
 	flags.StringVar(&a.config.Toolsets, "toolsets", tools.DefaultToolsets, "the `LIST` to serve; also team, skills, recall, or all")
+	flags.StringVar((*string)(&a.config.Wake), "wake", "", "the `MODE` of what wakes an idle agent: replies (the default), all or off")
 	flags.BoolVar(&a.config.AgentApprovals, "agent-approvals", false, "let the agent relay its person's decisions")
 	flags.BoolVar(&a.config.RequireTrusted, "require-trusted", false, "fail every entry that no trusted key signed")
 	flags.BoolVar(&a.config.TrustProject, "trust-project", false, "take the project's policy as allowed, on a machine with no person")
-	// A client starts the server for every session, and that needs no other command built.
+	// A client starts the server for every session and a hook at every turn, and those need no other command built.
 	root.SetArgs(args)
 	if len(args) > 0 && args[0] == "serve" {
 		root.AddCommand(a.serveCommand())
+		return root
+	}
+	if len(args) > 0 && args[0] == hookName {
+		root.AddCommand(a.hookCommand())
 		return root
 	}
 	for _, g := range a.groups() {

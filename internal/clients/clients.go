@@ -1,6 +1,7 @@
 // Package clients knows the coding agents that can run this server: how to tell
 // that one is present, where it keeps its MCP servers, skills and agents, and
-// how to add our entry to its config or take it out.
+// how to add our entry and hooks to its config or take them out, what its hooks
+// are told and answer, and how to wake it.
 //
 // An edit changes only the bytes of our own entry. Other servers, settings and
 // comments stay as they are, and so do the file's mode, byte-order mark and
@@ -30,6 +31,7 @@ type Client struct {
 	config   place
 	skills   place
 	agents   place // empty if it takes no agents written in Markdown
+	hooks    hookStyle
 	format   format
 	typed    bool   // an entry says "type": "stdio"
 	passRoot bool   // it starts servers outside the project
@@ -49,18 +51,30 @@ func All() []Client {
 		agents: place{"claude/agents", ".claude/agents"},
 		format: jsonFormat{"mcpServers"}, typed: true,
 		consent: "Claude Code asks once whether to use a project's server.",
+		hooks: hookStyle{
+			config: place{"claude/settings.json", ".claude/settings.json"}, second: 1,
+			start: "SessionStart", prompt: "UserPromptSubmit", edit: "PreToolUse", stop: "Stop", editTools: "Edit|MultiEdit|Write|NotebookEdit",
+		},
 	}, {
 		Name: "codex", Title: "Codex", programs: []string{"codex"}, marker: "codex",
 		config:  place{"codex/config.toml", ".codex/config.toml"},
 		skills:  place{"home/.agents/skills", ".agents/skills"},
 		format:  tomlFormat{"mcp_servers"},
 		consent: "Codex reads a project's config only once you trust the project.",
+		hooks: hookStyle{
+			config: place{"codex/hooks.json", ".codex/hooks.json"}, second: 1,
+			start: "SessionStart", prompt: "UserPromptSubmit", edit: "PreToolUse", stop: "Stop", editTools: "Edit|Write",
+		},
 	}, {
 		Name: "cursor", Title: "Cursor", programs: []string{"cursor", "cursor-agent"}, marker: "home/.cursor",
 		config: place{"home/.cursor/mcp.json", ".cursor/mcp.json"},
 		skills: place{"home/.cursor/skills", ".cursor/skills"},
 		agents: place{"home/.cursor/agents", ".cursor/agents"},
 		format: jsonFormat{"mcpServers"}, typed: true, passRoot: true,
+		hooks: hookStyle{
+			config: place{"home/.cursor/hooks.json", ".cursor/hooks.json"}, second: 1, flat: true,
+			start: "sessionStart", prompt: "beforeSubmitPrompt", edit: "preToolUse", stop: "stop", editTools: "Write|Delete",
+		},
 	}, {
 		Name: "vscode", Title: "VS Code", programs: []string{"code"}, marker: "config/Code",
 		config: place{"config/Code/User/mcp.json", ".vscode/mcp.json"},
@@ -73,6 +87,10 @@ func All() []Client {
 		skills: place{"gemini/.gemini/skills", ".gemini/skills"},
 		agents: place{"gemini/.gemini/agents", ".gemini/agents"},
 		format: jsonFormat{"mcpServers"},
+		hooks: hookStyle{
+			config: place{"gemini/.gemini/settings.json", ".gemini/settings.json"}, second: 1000,
+			start: "SessionStart", prompt: "BeforeAgent", edit: "BeforeTool", stop: "AfterAgent", editTools: "write_file|replace",
+		},
 	}}
 }
 

@@ -78,8 +78,25 @@ func (e Entry) In(root string) Entry {
 	return e
 }
 
-func (c Client) read(scope Scope) (cfg config, err error) {
-	if cfg.path, err = c.ConfigPath(scope); err != nil {
+// read loads the client's config, and finds our entry in it.
+func (c Client) read(scope Scope) (config, error) {
+	cfg, err := c.load(scope, c.config)
+	if err != nil || cfg.file == nil {
+		return cfg, err
+	}
+	if cfg.ours, err = findOurs(c.format, cfg.text); err != nil {
+		return cfg, cfg.unreadable(err)
+	}
+	return cfg, nil
+}
+
+func (cfg config) unreadable(err error) error {
+	return fault.New(BadConfig, "cannot read %s: %s", cfg.path, secret.Mask(err.Error())).WithHint("Fix the file and try again. It was not changed.")
+}
+
+// load reads the text of one of the client's files, which need not exist.
+func (c Client) load(scope Scope, at place) (cfg config, err error) {
+	if cfg.path, err = scope.path(at); err != nil {
 		return cfg, err
 	}
 	if cfg.target, err = scope.Resolve(cfg.path); err != nil {
@@ -92,10 +109,6 @@ func (c Client) read(scope Scope) (cfg config, err error) {
 	if bytes.IndexByte(cfg.text, 0) >= 0 {
 		return cfg, fault.New(BadConfig, "%s is not UTF-8 text", cfg.path).
 			WithHint("Save it as UTF-8, which is what %s reads, and try again.", c.Title)
-	}
-	if cfg.ours, err = findOurs(c.format, cfg.text); err != nil {
-		return cfg, fault.New(BadConfig, "cannot read %s: %s", cfg.path, secret.Mask(err.Error())).
-			WithHint("Fix the file and try again. It was not changed.")
 	}
 	return cfg, nil
 }

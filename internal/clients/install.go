@@ -53,12 +53,20 @@ type Edit struct {
 	Server  string   `json:"server,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+	// Hooks is the edit of the client's hooks that went with this one.
+	Hooks *Edit `json:"hooks,omitzero"`
 
 	client Client
 	scope  Scope
 	config config
 	text   []byte
+	entry  Entry
+	// ofHooks is set for an edit of hooks, and not of a server's entry.
+	ofHooks bool
 }
+
+// Entry returns our entry as an install leaves it.
+func (e *Edit) Entry() Entry { return e.entry }
 
 // A Flag is an option of the server that an entry passes to it.
 type Flag struct{ Name, Value string }
@@ -115,13 +123,13 @@ func (c Client) Install(scope Scope, command string, flags []Flag) (*Edit, error
 			return nil, fault.New(EntryConflict, "the server %q in %s is not started as `%s serve`", old.Name, cfg.path, Program).
 				WithHint("Leave it if it works. To replace it, run `ledger-mcp uninstall %s` first.", c.Name)
 		}
-		e.Name, e.Args = old.Name, old.Args
+		e.Name, e.Args, e.Env = old.Name, old.Args, old.Env
 		if scope.Project != "" && old.Command == Program {
 			e.Command = Program // never trade what a team shares for one machine's path
 		}
 	}
 	e.Args = c.arguments(e.Args, flags)
-	edit.Server, edit.Command = e.Name, append([]string{e.Command}, e.Args...)
+	edit.entry, edit.Server, edit.Command = e, e.Name, append([]string{e.Command}, e.Args...)
 	if line := strings.Join(edit.Command, " "); !utf8.ValidString(line) {
 		return nil, fault.New(fault.InvalidArgument, "the command %q is not UTF-8", line).WithHint("Move the binary to a path that a config can hold.")
 	}
@@ -204,7 +212,7 @@ func (e *Edit) Changes() bool { return e.Action != Unchanged && e.Action != Abse
 
 // checked returns e if its text could be made and its file may be written.
 func (e *Edit) checked(err error) (*Edit, error) {
-	const byHand = "Make the change by hand; docs/install.md shows the entry."
+	const byHand = "Make the change by hand; docs/install.md shows what is written."
 	if err != nil {
 		return nil, fault.New(BadConfig, "cannot edit %s: %v", e.Path, err).WithHint(byHand)
 	}
@@ -231,7 +239,7 @@ func (e *Edit) Apply(ctx context.Context) error {
 // update an entry, and keeps neither comments nor a byte-order mark.
 func (e *Edit) claudeCommand() []string {
 	file := e.config.file
-	if e.Client != "claude" || e.scope.Project != "" || e.Action == Updated || file == nil || !jsontext.Value(file.Data).IsValid() {
+	if e.Client != "claude" || e.ofHooks || e.scope.Project != "" || e.Action == Updated || file == nil || !jsontext.Value(file.Data).IsValid() {
 		return nil
 	}
 	// On Windows, npm's claude.cmd would pass the arguments through a shell.

@@ -19,7 +19,7 @@ type jsonFormat struct{ key string }
 type jsonDoc struct {
 	root    hujson.Value
 	top     *hujson.Object
-	servers *hujson.Object // nil if there are none
+	section *hujson.Object // under the format's key, or nil
 }
 
 func (f jsonFormat) parse(text []byte) (doc jsonDoc, err error) {
@@ -41,7 +41,7 @@ func (f jsonFormat) parse(text []byte) (doc jsonDoc, err error) {
 		return doc, errors.New("it is not a JSON object")
 	}
 	if servers := member(doc.top, f.key); servers != nil && servers.Value.Kind() != 'n' {
-		if doc.servers, ok = servers.Value.(*hujson.Object); !ok {
+		if doc.section, ok = servers.Value.(*hujson.Object); !ok {
 			return doc, fmt.Errorf("%q is not an object", f.key)
 		}
 	}
@@ -64,11 +64,11 @@ func member(object *hujson.Object, name string) *hujson.Value {
 
 func (f jsonFormat) servers(text []byte) (map[string]server, error) {
 	doc, err := f.parse(text)
-	if err != nil || doc.servers == nil {
+	if err != nil || doc.section == nil {
 		return nil, err
 	}
 	servers := map[string]server{}
-	for _, m := range doc.servers.Members {
+	for _, m := range doc.section.Members {
 		m.Value.Standardize()
 		raw := jsontext.Value(m.Value.Pack())
 		var s server
@@ -98,9 +98,9 @@ func (f jsonFormat) add(text []byte, eol string, e Entry, typed bool) ([]byte, e
 		return nil, err
 	}
 	style := styleOf(doc.top, eol)
-	if doc.servers == nil {
-		doc.servers = &hujson.Object{}
-		style.set(doc.top, 1, f.key, doc.servers)
+	if doc.section == nil {
+		doc.section = &hujson.Object{}
+		style.set(doc.top, 1, f.key, doc.section)
 	}
 	entry := &hujson.Object{}
 	if typed {
@@ -108,7 +108,7 @@ func (f jsonFormat) add(text []byte, eol string, e Entry, typed bool) ([]byte, e
 	}
 	style.set(entry, 3, "command", jsonString(e.Command))
 	style.set(entry, 3, "args", jsonStrings(e.Args))
-	style.set(doc.servers, 2, e.Name, entry)
+	style.set(doc.section, 2, e.Name, entry)
 	return doc.pack(), nil
 }
 
@@ -117,7 +117,7 @@ func (f jsonFormat) update(text []byte, eol string, old, e Entry) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	style, entry := styleOf(doc.top, eol), member(doc.servers, e.Name).Value.(*hujson.Object)
+	style, entry := styleOf(doc.top, eol), member(doc.section, e.Name).Value.(*hujson.Object)
 	if old.Command != e.Command {
 		style.set(entry, 3, "command", jsonString(e.Command))
 	}
@@ -142,9 +142,9 @@ func (f jsonFormat) remove(text []byte, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, m := range slices.Backward(slices.Clone(doc.servers.Members)) {
+	for i, m := range slices.Backward(slices.Clone(doc.section.Members)) {
 		if nameOf(m) == name {
-			removeMember(doc.servers, i)
+			removeMember(doc.section, i)
 		}
 	}
 	return doc.pack(), nil

@@ -35,8 +35,46 @@ func (s Setup) clients(ctx context.Context) []Check {
 		if checks == nil {
 			return finding(client.Name, Warn, "Run `ledger-mcp install "+client.Name+"`.", "%s is not set up to run ledger-mcp", client.Title)
 		}
-		return checks
+		return append(checks, hooks(client, scopes)...)
 	})
+}
+
+// hooks examines a client's hooks. Those of one scope are enough, since a client runs both.
+func hooks(client clients.Client, scopes []clients.Scope) (found []Check) {
+	if !client.TakesHooks() {
+		return nil
+	}
+	for _, scope := range scopes {
+		if entry, _ := client.Configured(scope); entry != nil { // the check of the config reports a failure
+			if found = hooksIn(client, scope, *entry); found[0].Status == Pass {
+				break
+			}
+		}
+	}
+	return found
+}
+
+func hooksIn(client clients.Client, scope clients.Scope, server clients.Entry) []Check {
+	name, install := client.Name+" hooks", "Run `ledger-mcp install "+client.Name+"`."
+	if scope.Project != "" {
+		install = "Run `ledger-mcp install " + client.Name + " --project`."
+	}
+	edit, err := client.InstallHooks(scope, server)
+	switch {
+	case err != nil:
+		return refused(name, Warn, err, "Make the file readable.")
+	case edit.Action == clients.Added:
+		return finding(name, Warn, install, "%s lacks our hooks, so the agent is not woken, and may edit locked files", edit.Path)
+	case edit.Changes():
+		return finding(name, Warn, install, "the hooks in %s do not match the server's entry", edit.Path)
+	}
+	why, fix, err := client.WhyHooksAreOff(scope)
+	if err != nil {
+		return refused(name, Warn, err, "Make the file readable.")
+	} else if why != "" {
+		return finding(name, Warn, fix, "%s", why)
+	}
+	return passed(name, "%s has our hooks", edit.Path)
 }
 
 // config examines our entry in one config. It finds nothing if there is none.
@@ -88,7 +126,7 @@ func harmless(e clients.Entry) bool {
 		flag, _, joined := strings.Cut(e.Args[i], "=")
 		switch {
 		case i == 0 && e.Args[i] == "serve", flag == "--require-trusted":
-		case !slices.Contains([]string{"--root", "--toolsets", "--agent"}, flag):
+		case !slices.Contains([]string{"--root", "--toolsets", "--agent", "--wake"}, flag):
 			return false
 		case !joined:
 			i++

@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/stdio"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
@@ -37,13 +38,15 @@ const (
 type frontEnd struct {
 	runner *verb.Runner
 	forms  openForms
+	// lifetime ends with the connection.
+	lifetime context.Context
 	// rootsAnswered is set once the client has said which folders it has open.
 	rootsAnswered atomic.Bool
 }
 
 // Serve speaks MCP until in or ctx ends.
 func Serve(ctx context.Context, runner *verb.Runner, in io.Reader, out io.Writer) error {
-	fe := &frontEnd{runner: runner}
+	fe := &frontEnd{runner: runner, lifetime: ctx}
 	srv := server.NewMCPServer("ledger-mcp", runner.Config.Version, server.WithToolCapabilities(false), server.WithInstructions(instructions))
 	var offered []server.ServerTool
 	for _, f := range runner.Table {
@@ -82,14 +85,14 @@ func (fe *frontEnd) handler(tool verb.AnyTool) server.ToolHandlerFunc {
 				reply = toolResult(verb.Marshal(verb.Failure(err)), err)
 			}
 		}()
-		return fe.call(ctx, tool, request.Params.MultiRoundTripParams), nil
+		return fe.call(ctx, tool, request.Params), nil
 	}
 }
 
 // call runs a tool, or resumes the call that a form paused. If the tool needs
 // the client's roots, it first asks for them, and the client calls again.
-func (fe *frontEnd) call(ctx context.Context, tool verb.AnyTool, retry mcp.MultiRoundTripParams) *mcp.CallToolResult {
-	raw := stdio.Arguments(ctx)
+func (fe *frontEnd) call(ctx context.Context, tool verb.AnyTool, params mcp.CallToolParams) *mcp.CallToolResult {
+	raw, retry := stdio.Arguments(ctx), params.MultiRoundTripParams
 	if paused := fe.forms.take(retry.RequestState, tool.Name(), raw); paused != nil {
 		return fe.finish(ctx, paused.Call, resume(ctx, paused, server.ElicitationResponse(retry.InputResponses, inputForm)))
 	}
@@ -109,6 +112,16 @@ func (fe *frontEnd) call(ctx context.Context, tool verb.AnyTool, retry mcp.Multi
 	}
 	if e := capabilities.Elicitation; e != nil && (e.Form != nil || e.URL == nil) {
 		c.CanShow = fitsForm
+	}
+	if params.Meta == nil {
+		params.Meta = &mcp.Meta{}
+	}
+	if from, known := clients.WindowOf(client.GetClientInfo().Name, params.Meta.AdditionalFields); known {
+		for _, f := range c.Table {
+			if f.Calling != nil {
+				f.Calling(fe.lifetime, c, from, tool)
+			}
+		}
 	}
 	return fe.finish(ctx, c, tool.Serve(ctx, c, raw))
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os/exec"
 	"strconv"
 	"sync"
@@ -32,6 +33,8 @@ type Options struct {
 	Form func(params jsontext.Value) jsontext.Value
 	// Root is the file URL that the client offers as its root, if any.
 	Root string
+	// Meta is added to the _meta of each request, in the modern protocol.
+	Meta Object
 }
 
 // Client is a connection to one server process. It is safe for concurrent use.
@@ -125,7 +128,9 @@ func (c *Client) Request(ctx context.Context, method string, params Object) (jso
 		params = Object{}
 	}
 	if c.options.Protocol == Modern {
-		params["_meta"] = Encode(c.identity("io.modelcontextprotocol/"))
+		meta := c.identity("io.modelcontextprotocol/")
+		maps.Copy(meta, c.options.Meta)
+		params["_meta"] = Encode(meta)
 	}
 	id := jsontext.Value(strconv.FormatInt(c.lastID.Add(1), 10))
 	answered := make(chan message, 1)

@@ -17,6 +17,7 @@ import (
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/state"
+	"ledger-mcp/kernel/wake"
 )
 
 // KeyTextVariable is the environment variable that gives [Config.KeyText].
@@ -31,6 +32,7 @@ type Config struct {
 	AgentApprovals    bool
 	RequireTrusted    bool
 	TrustProject      bool
+	Wake              wake.Mode
 	Version           string
 	// Terminal is set if the command was typed at one, and Shells names the clients in whose shell it runs.
 	Terminal bool
@@ -70,6 +72,9 @@ func New(config Config, events []state.Reducer) (*Session, error) {
 		if err := agent.Check(config.Agent); err != nil {
 			return nil, err
 		}
+	}
+	if err := config.Wake.Check(); err != nil {
+		return nil, err
 	}
 	return &Session{Config: config, ID: "ses-" + strings.ToLower(rand.Text()[:16]), events: events, name: config.Agent}, nil
 }

@@ -14,10 +14,12 @@ import (
 
 // Follow calls changed once it listens, and whenever what a person sees of the
 // project may have changed, until ctx ends. While nothing changes it does no work.
-func (r *Runner) Follow(ctx context.Context, changed func()) {
+// A change in one of the given folders counts too.
+func (r *Runner) Follow(ctx context.Context, changed func(), folders ...string) {
 	c := r.PersonCall()
+	followFiles := func(ctx context.Context, changed func()) error { return c.followEntries(ctx, changed, folders) }
 	var followers sync.WaitGroup
-	for _, follow := range []func(context.Context, func()) error{c.followJournal, c.followHub, c.followEntries} {
+	for _, follow := range []func(context.Context, func()) error{c.followJournal, c.followHub, followFiles} {
 		followers.Go(func() {
 			backoff.Restart(ctx, func() {
 				// A failure counts as a change: the views that it affects then say what is wrong.
@@ -106,7 +108,7 @@ func (c *Call) followHub(ctx context.Context, changed func()) error {
 }
 
 // followEntries follows what no event tells of: a sync, a quarantine, a change of trust.
-func (c *Call) followEntries(ctx context.Context, changed func()) error {
+func (c *Call) followEntries(ctx context.Context, changed func(), folders []string) error {
 	project, err := c.Project()
 	if err != nil {
 		return err
@@ -115,5 +117,5 @@ func (c *Call) followEntries(ctx context.Context, changed func()) error {
 	if err != nil {
 		return err
 	}
-	return ledger.Ledger{Store: project.Store}.Follow(ctx, changed, home)
+	return ledger.Ledger{Store: project.Store}.Follow(ctx, changed, append([]string{home}, folders...)...)
 }

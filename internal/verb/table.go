@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
@@ -38,6 +39,8 @@ type Family struct {
 	Landed func(ctx context.Context, c *Call, receipt worktree.Receipt) error
 	// Locked refuses files that the caller must leave alone; see [Call.RefuseLocked].
 	Locked func(ctx context.Context, c *Call, files []string) error
+	// Calling is told of each call that a server gets from a known window, before the tool runs. Its context ends with the server.
+	Calling func(ctx context.Context, c *Call, from clients.Window, tool AnyTool)
 	// Background runs in a process that lasts, and is started again when it returns.
 	Background func(context.Context, *Call)
 	// HubChanging is called before the project's hub, or the credentials for it, change.

@@ -90,6 +90,15 @@ func Answers(tx *state.Tx, limit int) []Question {
 	return answers
 }
 
+// LatestAnswers returns up to limit of the actor's decided questions that it has not read, newest first.
+func LatestAnswers(tx *state.Tx, limit int) (answers []Question) {
+	unread, _ := state.Page(questions.List(tx.Global(), "unread/"+tx.Actor.Name(), state.Range{Reverse: true}), limit)
+	for _, r := range unread {
+		answers = append(answers, describe(tx, r, false))
+	}
+	return answers
+}
+
 // Unread counts the answers that the actor has not read.
 func Unread(tx *state.Tx) int {
 	n := questions.Count(tx.Global(), "unread/"+tx.Actor.Name())

@@ -181,6 +181,19 @@ func Waiting(tx *state.Tx) int {
 	return n
 }
 
+// LatestUnread returns the ids of the actor's unread packets: from each of its inboxes, up to limit of the last to expire.
+func LatestUnread(tx *state.Tx, limit int) (ids []string) {
+	for _, name := range lists(tx, "unread") {
+		latest, _ := state.Page(nonEmpty(tx.Global(), name, state.Range{Reverse: true}), limit)
+		for _, r := range latest {
+			if r.Expiry > tx.Now && r.From != tx.Actor.Name() {
+				ids = append(ids, r.ID)
+			}
+		}
+	}
+	return ids
+}
+
 // sweepBatch bounds the events of one sweep.
 const sweepBatch = 500
 

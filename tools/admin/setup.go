@@ -21,6 +21,8 @@ type SetupArgs struct {
 	Clients []string
 	// Project chooses the project's config in place of the person's own.
 	Project, DryRun bool
+	// NoHooks leaves the hooks as they are.
+	NoHooks bool
 	// Flags are the server's options, for [Install].
 	Flags []clients.Flag
 }
@@ -33,9 +35,9 @@ type Edits struct {
 
 // The verbs that set up clients, and examine the set-up.
 var (
-	// Install adds this server to the clients on this machine.
+	// Install adds this server and its hooks to the clients on this machine.
 	Install = verb.ForPerson("install", install)
-	// Uninstall takes it out of their configs.
+	// Uninstall takes them out of their configs.
 	Uninstall = verb.ForPerson("uninstall", uninstall)
 	// Doctor examines the set-up. Its report comes with a refusal if any check failed.
 	Doctor = verb.ForPerson("doctor", examine)
@@ -54,7 +56,11 @@ func install(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) 
 	if err != nil {
 		return nil, err
 	}
-	return editConfigs(ctx, chosen, args.DryRun, func(client clients.Client) (*clients.Edit, error) { return client.Install(scope, command, args.Flags) })
+	return editConfigs(ctx, chosen, args,
+		func(client clients.Client) (*clients.Edit, error) { return client.Install(scope, command, args.Flags) },
+		func(client clients.Client, server clients.Entry) (*clients.Edit, error) {
+			return client.InstallHooks(scope, server)
+		})
 }
 
 func uninstall(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) {
@@ -66,23 +72,38 @@ func uninstall(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error
 	if err != nil {
 		return nil, err
 	}
-	return editConfigs(ctx, chosen, args.DryRun, func(client clients.Client) (*clients.Edit, error) { return client.Uninstall(scope) })
+	return editConfigs(ctx, chosen, args,
+		func(client clients.Client) (*clients.Edit, error) { return client.Uninstall(scope) },
+		func(client clients.Client, _ clients.Entry) (*clients.Edit, error) {
+			return client.UninstallHooks(scope)
+		})
 }
 
-// editConfigs plans and applies an edit for each client. One client's broken config does not keep the others from being set up.
-func editConfigs(ctx context.Context, chosen []clients.Client, dryRun bool, plan func(clients.Client) (*clients.Edit, error)) (*Edits, error) {
-	result := &Edits{DryRun: dryRun}
-	var refusals []error
-	for _, client := range chosen {
-		edit, err := plan(client)
-		if err == nil && !dryRun {
+// editConfigs plans and applies an edit of each client's servers, and then one of its hooks, which
+// may be in the same file. One client's broken config does not keep the others from being set up.
+func editConfigs(ctx context.Context, chosen []clients.Client, args SetupArgs,
+	planServer func(clients.Client) (*clients.Edit, error), planHooks func(clients.Client, clients.Entry) (*clients.Edit, error),
+) (*Edits, error) {
+	apply := func(edit *clients.Edit, err error) (*clients.Edit, error) {
+		if err == nil && !args.DryRun {
 			err = edit.Apply(ctx)
 		}
 		if err != nil {
-			refusals = append(refusals, err)
-			continue
+			return nil, err
 		}
-		result.Clients = append(result.Clients, edit)
+		return edit, nil
+	}
+	result := &Edits{DryRun: args.DryRun}
+	var refusals []error
+	for _, client := range chosen {
+		edit, err := apply(planServer(client))
+		if err == nil {
+			result.Clients = append(result.Clients, edit)
+			if client.TakesHooks() && !args.NoHooks {
+				edit.Hooks, err = apply(planHooks(client, edit.Entry()))
+			}
+		}
+		refusals = append(refusals, err)
 	}
 	return result, errors.Join(refusals...)
 }

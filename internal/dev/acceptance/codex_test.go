@@ -27,10 +27,10 @@ func (s *session) codexCommand(p *rig.Project, args ...string) *exec.Cmd {
 }
 
 // codexExec starts `codex exec`, which has no person.
-func codexExec(t *testing.T, p *rig.Project, model openAI) *session {
+func codexExec(t *testing.T, p *rig.Project, model openAI, flags ...string) *session {
 	t.Helper()
 	s := newSession(t, model)
-	s.process = spawn(t, s.codexCommand(p, "exec", "--json", "go"), func(*process, rig.JSON) {})
+	s.process = spawn(t, s.codexCommand(p, append([]string{"exec", "--json", "go"}, flags...)...), func(*process, rig.JSON) {})
 	rig.Must(t, s.in.Close())
 	return s.await()
 }
@@ -72,11 +72,15 @@ type openAI struct {
 	codeMode bool
 }
 
-func (openAI) aside(w http.ResponseWriter, path string, _ rig.JSON) bool {
-	if strings.HasSuffix(path, "/responses") {
+func (o openAI) aside(w http.ResponseWriter, path string, request rig.JSON) bool {
+	switch {
+	case !strings.HasSuffix(path, "/responses"):
+		w.WriteHeader(http.StatusNotFound)
+	case request.Get("text.format") != "": // a title for the thread
+		o.play(w, move{})
+	default:
 		return false
 	}
-	w.WriteHeader(http.StatusNotFound)
 	return true
 }
 
@@ -84,6 +88,9 @@ func (o openAI) play(w http.ResponseWriter, m move) {
 	item := rig.Args{"type": "message", "role": "assistant", "content": []rig.Args{{"type": "output_text", "text": "Done."}}}
 	if m.tool != "" && o.codeMode {
 		code := "text((await tools.mcp__ledger_mcp__" + m.tool + "(" + m.args + ")).structuredContent)"
+		if m.tool == "apply_patch" { // Codex's own
+			code = "text(await tools.apply_patch(" + m.args + ".patch))"
+		}
 		item = rig.Args{"type": "custom_tool_call", "name": "exec", "call_id": m.id, "input": code}
 	} else if m.tool != "" {
 		item = rig.Args{"type": "function_call", "namespace": "mcp__ledger_mcp", "name": m.tool, "call_id": m.id, "arguments": m.args}

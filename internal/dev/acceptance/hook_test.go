@@ -12,10 +12,10 @@ import (
 
 const answerWaits = "Waiting for you in ledger-mcp: 1 answer (call status)."
 
-// manualBlock returns the block of docs/clients.md, in a language, that holds text.
-func manualBlock(t *testing.T, language, text string) string {
+// manualBlock returns the block of a page of the manual, in a language, that holds text.
+func manualBlock(t *testing.T, name, language, text string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(rig.Module(), "docs", "clients.md"))
+	page, err := os.ReadFile(filepath.Join(rig.Module(), "docs", name))
 	rig.Must(t, err)
 	for part := range strings.SplitSeq(string(page), "```") {
 		if block, found := strings.CutPrefix(part, language); found && strings.Contains(block, text) {
@@ -32,8 +32,8 @@ func leaveAnswer(p *rig.Project, client string) {
 
 func TestClaudeShowsTheHookAndAPrompt(t *testing.T) {
 	offline(t, func() {
-		p := installed(t, "claude")
-		p.In(p.Home).Write(".claude/settings.json", manualBlock(t, "json", "hook claude"))
+		p := installed(t, "claude", "--no-hooks")
+		p.In(p.Home).Write(".claude/settings.json", manualBlock(t, "waking.md", "json", "hook claude"))
 		leaveAnswer(p, "claude-code")
 		s := claude(t, p, "/mcp__ledger-mcp__handoff codex", nil)
 		rig.Contains(t, s.shown.Get("messages"), answerWaits, "Hand off this work with handoff_send", `Address it to \"codex\".`)
@@ -65,8 +65,8 @@ func trustHooks(t *testing.T, p *rig.Project) {
 
 func TestCodexShowsTheHook(t *testing.T) {
 	offline(t, func() {
-		p := installed(t, "codex")
-		p.In(p.Home).Write(".codex/hooks.json", manualBlock(t, "json", "hook codex"))
+		p := installed(t, "codex", "--no-hooks")
+		p.In(p.Home).Write(".codex/hooks.json", strings.ReplaceAll(manualBlock(t, "waking.md", "json", "hook claude"), "claude", "codex"))
 		trustHooks(t, p)
 		leaveAnswer(p, "codex")
 		s := codexExec(t, p, openAI{codeMode: true})

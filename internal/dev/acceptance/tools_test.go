@@ -165,7 +165,7 @@ func TestCodexExecCallsEveryDefaultTool(t *testing.T) {
 		s.finish()
 
 		home := p.In(p.Home)
-		home.Write(".codex/config.toml", home.Read(".codex/config.toml")+manualBlock(t, "toml", "approval_mode"))
+		home.Write(".codex/config.toml", home.Read(".codex/config.toml")+manualBlock(t, "clients.md", "toml", "approval_mode"))
 		s = codexExec(t, p, openAI{codeMode: true})
 		all := tour{caller: s}
 		all.defaults(p, "codex")

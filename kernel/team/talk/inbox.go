@@ -72,6 +72,15 @@ func unreadMessages(tx *state.Tx, v state.View, from state.Range) records {
 	}
 }
 
+// LatestUnread returns the ids of up to limit messages that wait for the actor, newest first.
+func LatestUnread(tx *state.Tx, v state.View, limit int) (ids []string) {
+	latest, _ := state.Page(unreadMessages(tx, v, state.Range{Reverse: true}), limit)
+	for _, r := range latest {
+		ids = append(ids, r.id())
+	}
+	return ids
+}
+
 // Unread counts the messages that wait for the actor.
 func Unread(tx *state.Tx, v state.View) int {
 	n, _ := unread.Get(v, tx.Actor.Name())

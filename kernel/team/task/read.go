@@ -240,6 +240,19 @@ func Assigned(tx *state.Tx, v state.View) (n int) {
 	return n
 }
 
+// FirstAssigned returns the ids of up to limit of the tasks that [Assigned] counts.
+func FirstAssigned(tx *state.Tx, v state.View, limit int) (ids []string) {
+	for _, assignee := range tx.Actor.Addresses() {
+		for r := range readyFor(tx, v, assignee) {
+			if len(ids) == limit {
+				return ids
+			}
+			ids = append(ids, r.id())
+		}
+	}
+	return ids
+}
+
 // Unfinished counts a branch's tasks that are neither done nor cancelled.
 func Unfinished(v state.View) (n int) {
 	for _, status := range []string{Ready, Claimed, Blocked, Paused} {

@@ -1,0 +1,73 @@
+package clients
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"ledger-mcp/kernel/agent"
+)
+
+// The agents' names of the two clients that can be woken when idle.
+const (
+	ClaudeCode = "claude-code"
+	Codex      = "codex"
+)
+
+// A Window is the conversation from which a server gets a call.
+type Window struct {
+	// ID is the [Event.Window] of the same conversation's hooks.
+	ID string
+	// Thread is set if a [CodexQueue] can wake it.
+	Thread string
+}
+
+func windowID(client, id string) string { return client + "/" + id }
+
+// WindowOf returns the window that makes a call with the given _meta, if the client tells.
+//
+// Claude Code's is its process, which starts the server: its session's id changes
+// at /clear. Codex's windows share a process, and name their session in each call.
+func WindowOf(client string, meta map[string]any) (w Window, known bool) {
+	switch agent.Default(client, "") {
+	case ClaudeCode:
+		return Window{ID: windowID(ClaudeCode, strconv.Itoa(os.Getppid()))}, os.Getenv("CLAUDECODE") != ""
+	case Codex:
+		session, _ := meta["sessionId"].(string)
+		turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
+		w.ID = windowID(Codex, session)
+		if turn["turn_trigger"] != "exec" { // `codex exec` ends with its turn
+			w.Thread = session
+		}
+		return w, session != ""
+	}
+	return w, false
+}
+
+// A CodexQueue hands messages to one thread of Codex.
+type CodexQueue struct{ program, thread string }
+
+// FindCodexQueue fails if Codex is not on the PATH.
+func FindCodexQueue(thread string) (CodexQueue, error) {
+	program, err := exec.LookPath("codex")
+	return CodexQueue{program, thread}, err
+}
+
+// Send starts a turn with text. Home is the thread's CODEX_HOME, or "": Codex keeps that from its servers.
+func (q CodexQueue) Send(ctx context.Context, home, text string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, q.program, "queue", "--thread", q.thread, "--message", text)
+	cmd.WaitDelay = time.Second
+	if home != "" {
+		cmd.Env = append(os.Environ(), "CODEX_HOME="+home)
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("codex queue: %w: %s", err, bytes.TrimSpace(output))
+	}
+	return nil
+}

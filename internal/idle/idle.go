@@ -1,0 +1,57 @@
+// Package idle marks the windows of clients that wait for news. A mark is a
+// small file in the store. It is no history, so it stays out of the journal, and
+// the hooks that set and clear it at every turn sync nothing.
+package idle
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"ledger-mcp/kernel/digest"
+)
+
+// A Mark is the path of one window's mark.
+type Mark string
+
+// Of returns a window's mark in a store.
+func Of(store, window string) Mark {
+	return Mark(filepath.Join(store, "idle", digest.Hex([]byte(window))[:32]))
+}
+
+// Folder returns the folder to watch for changes of the mark. It makes that, but never the store.
+func (m Mark) Folder() (string, error) {
+	dir := filepath.Dir(string(m))
+	if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+		return dir, err
+	}
+	return dir, nil
+}
+
+// Set marks the window as idle, with a note in place of any earlier one. A reader never sees a part of it.
+func (m Mark) Set(note string) error {
+	dir, err := m.Folder()
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, "new")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(note)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), string(m))
+}
+
+// Get returns the note, and whether the window is idle.
+func (m Mark) Get() (note string, isIdle bool) {
+	text, err := os.ReadFile(string(m))
+	return string(text), err == nil
+}
+
+// Clear takes the mark away, if it is there.
+func (m Mark) Clear() { _ = os.Remove(string(m)) }

@@ -1,0 +1,105 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/idle"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/team/lock"
+	"ledger-mcp/kernel/wake"
+)
+
+// Hook acts on an event that a client reports. In a project with no store it does nothing.
+var Hook = verb.ForPerson("hook", func(ctx context.Context, c *verb.Call, e clients.Event) (*clients.Reply, error) {
+	w := windowOf(ctx, c, e)
+	if w == nil {
+		return &clients.Reply{}, nil
+	}
+	return verb.Succeeded(w.handle(ctx, e))
+})
+
+// A window is one conversation of a client, with a call that acts as its agent.
+type window struct {
+	*verb.Call
+	id   string
+	mode wake.Mode
+	idle idle.Mark
+	// hasServer is set if a running server is known to work for the window.
+	hasServer bool
+}
+
+var (
+	serverOf  = verb.Reads(wake.ServerOf)
+	isCounted = verb.Reads(wake.IsCounted)
+	prompted  = verb.Writes(wake.Prompted)
+)
+
+// windowOf returns the window that an event comes from, or nil if the project has no store.
+// Its server knows the agent's name best: it may have been started with another, or have changed it.
+func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
+	store := existingStore(c)
+	if store == "" {
+		return nil
+	}
+	w := &window{Call: c.AgentCall(e.Client), id: e.Window, mode: c.Config.Wake, idle: idle.Of(store, e.Window)}
+	if server, _ := serverOf.Run(ctx, w.Call, e.Window); server != nil {
+		w.Agent, w.Client = server.Agent, c.ClientOf(server.Agent)
+		w.mode, w.hasServer = cmp.Or(w.mode, server.Mode), true
+	}
+	return w
+}
+
+// existingStore returns the project's store, or "" if there is none yet.
+func existingStore(c *verb.Call) string {
+	project, err := c.Project()
+	if err == nil {
+		_, err = os.Stat(project.Store)
+	}
+	if err != nil {
+		return ""
+	}
+	return project.Store
+}
+
+func (w *window) handle(ctx context.Context, e clients.Event) (reply clients.Reply, err error) {
+	switch e.Moment {
+	case clients.BeforeEdit:
+		ctx, cancel := context.WithTimeout(ctx, hubPatience)
+		defer cancel()
+		if err := w.RefuseLocked(ctx, e.Files); fault.Is(err, lock.Conflict) {
+			refusal := verb.Refusal(err)
+			reply.Text = "ledger-mcp: " + refusal.Message + ". " + refusal.Hint
+		}
+	case clients.AtStop:
+		return w.stop(ctx, e)
+	case clients.AtPrompt:
+		w.idle.Clear()
+		if counted, _ := isCounted.Run(ctx, w.Call, w.id); counted {
+			_, err = prompted.Run(ctx, w.Call, wake.Prompt{Window: w.id, Text: e.Prompt})
+		}
+		if !e.Installed {
+			reply.Text = notice(ctx, w.Call)
+		}
+	default:
+		reply.Text = notice(ctx, w.Call)
+	}
+	return reply, err
+}
+
+// stop has the window go on if it has news. Otherwise it is now idle, which Codex's server needs to be told.
+func (w *window) stop(ctx context.Context, e clients.Event) (reply clients.Reply, _ error) {
+	d, err := w.decide(ctx, true)
+	if d.Asked != "" {
+		reply.ForPerson = "ledger-mcp has stopped waking this agent. To let it go on, run `ledger-mcp answer " + d.Asked + "`."
+	}
+	if len(d.Items) > 0 {
+		reply.Text = wake.Text(d.Items)
+	} else if e.Client == clients.Codex && w.hasServer {
+		return reply, w.idle.Set(e.CodexHome)
+	}
+	return reply, err
+}
