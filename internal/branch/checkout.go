@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -15,7 +16,8 @@ import (
 type checkout struct {
 	root  string
 	trees *worktree.Trees
-	own   bool // the trees are the landing's, and not for the checkout to close
+	head  []byte // its HEAD file, when it was found
+	own   bool   // the trees are the landing's, and not for the checkout to close
 }
 
 // at returns the project as seen from another of its work trees.
@@ -43,6 +45,7 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 			return nil, err
 		}
 	}
+	c.head = c.readHead()
 	gitDir, _ := c.trees.GitDirs()
 	for _, state := range [][2]string{
 		{"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
@@ -55,6 +58,15 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 	}
 	return c, nil
 }
+
+func (c *checkout) readHead() []byte {
+	gitDir, _ := c.trees.GitDirs()
+	head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD")) // Git reports it if there is none.
+	return head
+}
+
+// switched reports whether the work tree has gone to another branch, as it can until git has locked its HEAD.
+func (c *checkout) switched() bool { return !bytes.Equal(c.head, c.readHead()) }
 
 // close does nothing for nil.
 func (c *checkout) close() {

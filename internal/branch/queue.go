@@ -26,7 +26,7 @@ import (
 	"ledger-mcp/kernel/patch"
 )
 
-// ErrMoved means that someone else moved or made the branch first. Nothing was changed: merge and check again.
+// ErrMoved means that someone else moved, made or left the branch first. Nothing was changed: merge and check again.
 var ErrMoved = errors.New("the branch has moved")
 
 // A Turn is one landing's place at the head of the queue.
@@ -133,9 +133,12 @@ func (t *Turn) move(ctx context.Context, l Landing, begin func() (worktree.Recei
 		return err
 	}
 	defer update.Abort()
-	if c == nil {
+	switch {
+	case c == nil:
 		_, err = begin()
-	} else {
+	case c.switched():
+		err = ErrMoved
+	default:
 		err = c.trees.Advance(ctx, l.Changes, begin)
 	}
 	if err != nil {

@@ -18,9 +18,10 @@ type Change struct {
 	// Forerunners are its earlier revisions and the proposals of the same change, with theirs.
 	Forerunners []*rounds.Proposal
 
-	ledger Ledger
-	entry  *kernel.Entry
-	rows   map[*kernel.Report]Row
+	ledger   Ledger
+	entry    *kernel.Entry
+	changeID string
+	rows     map[*kernel.Report]Row
 }
 
 // Change returns what bears on a verified proposal, which need not be stored. It is
@@ -51,7 +52,7 @@ func (l Ledger) change(find finder, entry *kernel.Entry, proposal kernel.Report,
 	g.add(Row{Report: proposal})
 	forerunners := g.addForerunners(l, proposal.ID, changeID)
 	g.addDependencies(proposal)
-	c := &Change{ledger: l, entry: entry, Graph: g.graph(l.Trust), rows: map[*kernel.Report]Row{}}
+	c := &Change{ledger: l, entry: entry, changeID: changeID, Graph: g.graph(l.Trust), rows: map[*kernel.Report]Row{}}
 	for _, row := range g.rows {
 		if row.ID == proposal.ID && row.failed(kernel.IDCollision) {
 			return nil, row.Err()
@@ -93,6 +94,19 @@ func (c *Change) Open(r *kernel.Report) (*kernel.Entry, error) {
 	}
 	entry, report := c.ledger.Open(row)
 	return entry, report.Err()
+}
+
+// ChangeID returns the change id of a proposal in the change's graph.
+func (c *Change) ChangeID(r *kernel.Report) string {
+	if r.Digest == c.Digest {
+		return c.changeID
+	}
+	for _, row := range c.rows {
+		if row.Digest == r.Digest && row.OK() {
+			return c.ledger.changeID(row)
+		}
+	}
+	return ""
 }
 
 // changeIDOf returns the change id of a diff, or "" if it is none that could land.

@@ -82,7 +82,7 @@ func (t *Trees) Between(ctx context.Context, parent, child string) ([]patch.Chan
 
 // Shows is [Project.Has] for a commit, or for nothing at all if that is "".
 func (t *Trees) Shows(ctx context.Context, commit string, p *patch.Patch) (rounds.Presence, error) {
-	if commit == "" || p.Landable() != nil {
+	if landable := p.Landable() == nil; commit == "" || !landable {
 		return rounds.Absent, nil
 	}
 	if changes, _, err := t.place(ctx, commit, p); err == nil && len(changes) == 0 {

@@ -3,8 +3,10 @@ package ledger
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/rounds"
@@ -69,6 +71,7 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 	if err != nil {
 		return err
 	}
+	target := sync.OnceValues(func() (*session.Target, error) { return likelyTarget(ctx, c) })
 	return l.View(func(v *ledger.View) error {
 		mine := sortGroups(ctx, c, v.Groups())
 		// present shows the first of ids that are wanted, and counts the rest of their groups.
@@ -91,7 +94,7 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 		b.NeedsChanges, b.MoreNeedsChanges = present(mine.needsChanges, v.Newest(mine.needsChanges, nil, most), nil)
 		b.ReadyToLand, b.MoreReadyToLand = present(mine.approved, v.Newest(mine.approved, nil, 4*most), func(row ledger.Row) bool {
 			change, err := v.Change(row)
-			return err == nil && len(change.Rejections) == 0
+			return err == nil && isCleared(l, row, change, target)
 		})
 		b.UnreadVerdicts = v.Newest(mine.unread, nil, most)
 		return errHeldUp(v.Failures())

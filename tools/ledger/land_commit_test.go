@@ -111,10 +111,17 @@ func TestAPolicyIsNotWaived(t *testing.T) {
 	for _, args := range []rig.Args{{"id": id}, {"id": id, "commit": true}, {"id": id, "commit": true, "dry_run": true}} {
 		s.author.Call("ledger_land", args).Refused("policy-unmet").Want("needs.0", "an approval by a listed signer who is not its author")
 	}
-	s.commit(s.approve(s.offer("Migrate", rig.AddFile("db/1.sql", "x")))).Refused("policy-unmet", "2 distinct listed keys")
-	s.commit(s.approve(s.offer("Break", "--- a/.ledger/policy.toml\n+++ b/.ledger/policy.toml\n@@ -1,2 +1,2 @@\n [[check]]\n-name = \"test\"\n+nmae = \"test\"\n"))).Refused("policy-invalid", "nmae")
+	migration := s.approve(s.offer("Migrate", rig.AddFile("db/1.sql", "x")))
+	s.commit(migration).Refused("policy-unmet", "2 distinct listed keys")
+	rig.Contains(t, s.author.Call("ledger_show", rig.Args{"id": migration}).Get("needs"), "2 distinct listed keys")
+	s.author.Call("status", nil).WantNo("ready_to_land")
+	s.commit(s.approve(s.offer("Break", "--- a/.ledger/policy.toml\n+++ b/.ledger/policy.toml\n@@ -1,2 +1,2 @@\n [[check]]\n-name = \"test\"\n+called = \"test\"\n"))).Refused("policy-invalid", "called")
+	rejected := s.offer("Once", rig.AddFile("twin", "x"))
+	s.Run("review", "--agent", "third", "--target", rejected, "--verdict", "rejected", "--findings", "No.").Want(0)
+	s.commit(s.approve(s.offer("Twice", rig.AddFile("twin", "x")))).Refused("policy-unmet", "rejection")
 	s.author.Call("status", nil).Want("questions", "[]")
 	s.approve(id)
+	rig.Contains(t, s.author.Call("status", nil).Get("ready_to_land"), id)
 	s.author.Call("ledger_land", rig.Args{"id": id, "commit": true, "dry_run": true}).Want("ok", "true", "needs.0", "a pass of the check test on the merged tree")
 	s.wantRuns(0)
 
@@ -133,6 +140,24 @@ func TestAPolicyIsNotWaived(t *testing.T) {
 
 	s.Git("revert", "--no-edit", "HEAD")
 	s.commit(workflow).Refused("policy-unmet", "vouches only once")
+}
+
+func TestALandingAsksToAllowThePolicy(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	s.Write(".ledger/policy.toml", scriptCheck+"env = [\"CI\"]\n") // The person allowed another.
+	s.Commit()
+	id := s.approve(s.propose("true"))
+	s.Run("land", id, "--commit", "--dry-run").Want(0, "nobody has allowed")
+	s.Run("land", id, "--commit").Want(1, "human-required")
+	s.wantRuns(0)
+	term := s.Terminal("land", id, "--commit")
+	term.Type("[s]kip: ", "g")
+	term.Type("none): ", "")
+	term.Expect("Landed " + id + " on main")
+	if term.Wait() != 0 {
+		t.Error("the command failed")
+	}
+	s.wantRuns(1)
 }
 
 func TestALandingGoesOnPastItsWait(t *testing.T) {
@@ -167,14 +192,44 @@ func TestDependenciesAreJudgedOnTheBranch(t *testing.T) {
 	s.commit(second).OK()
 }
 
-// A stand-in for git kills the landing that started it, just before or after one step.
-func TestAKillAtEachStepOfACommit(t *testing.T) {
-	shim := t.TempDir()
-	rig.Must(t, os.WriteFile(filepath.Join(shim, "git"), fmt.Appendf(nil, `#!/bin/sh
+// killCommit has a stand-in for git kill the landing that started it, just before or after one step.
+func (s site) killCommit(id, when, step string) {
+	s.T.Helper()
+	shim := s.Path(".git/shim")
+	s.Write(".git/shim/git", fmt.Sprintf(`#!/bin/sh
 case "$*" in *"$STEP"*) ;; *) exec %[1]s "$@";; esac
 test "$WHEN" = before || %[1]s "$@"
 kill -9 $PPID
-`, rig.Value(exec.LookPath("git"))), 0o755))
+`, rig.Value(exec.LookPath("git"))))
+	rig.Must(s.T, os.Chmod(filepath.Join(shim, "git"), 0o755))
+	killed := s.Command("land", id, "--commit")
+	killed.Env = append(killed.Env, "PATH="+shim+":"+os.Getenv("PATH"), "STEP="+step, "WHEN="+when)
+	if out, err := killed.CombinedOutput(); killed.ProcessState.Exited() {
+		s.T.Fatalf("it was not killed: %v\n%s", err, out)
+	}
+	rig.Eventually(s.T, "git to drop its locks", func() bool {
+		return rig.Value(filepath.Glob(s.Path(".git/refs/heads/*.lock"))) == nil && rig.Value(filepath.Glob(s.Path(".git/*.lock"))) == nil
+	})
+}
+
+func TestACommitAfterAKillIsKept(t *testing.T) {
+	s := newSite(t)
+	id := s.review(s.propose(raiseLimit), "approved")
+	s.killCommit(id, "before", "read-tree -m")
+	s.Run("status").Want(0, "cut short", id)
+	s.Write("mine", "x\n")
+	s.Git("add", "mine")
+	s.Git("commit", "-q", "-m", "mine")
+	mine := s.Git("rev-parse", "main")
+	r := s.lander.Call("ledger_land", rig.Args{"id": id, "commit": true}).OK()
+	rig.Contains(t, r.Get("recovery"), "given up")
+	s.wantStatus("")
+	if got := s.Git("rev-parse", "main", "main^"); got != r.Get("commit")+"\n"+mine {
+		t.Errorf("main and its parent are %s", got)
+	}
+}
+
+func TestAKillAtEachStepOfACommit(t *testing.T) {
 	for _, c := range []struct {
 		when, step string
 		completes  bool
@@ -188,15 +243,10 @@ kill -9 $PPID
 			s.Write("README.md", "staged\n")
 			s.Git("add", "README.md")
 			s.Write("README.md", "unstaged\n")
-			killed := s.Command("land", id, "--commit")
-			killed.Env = append(killed.Env, "PATH="+shim+":"+os.Getenv("PATH"), "STEP="+c.step, "WHEN="+c.when)
-			if out, err := killed.CombinedOutput(); killed.ProcessState.Exited() {
-				t.Fatalf("it was not killed: %v\n%s", err, out)
-			}
+			s.killCommit(id, c.when, c.step)
 			if moved := s.Git("rev-parse", "main") != base; moved != (c.step == "update-ref") || moved && s.Git("show", ":limit") != "3" {
 				t.Fatalf("the branch has moved: %v; staged are %q", moved, s.Git("diff", "--cached", "--name-only"))
 			}
-			rig.Eventually(t, "git to drop its lock", func() bool { return rig.Value(filepath.Glob(s.Path(".git/refs/heads/*.lock"))) == nil })
 			s.Git("gc", "-q")
 			s.Run("check").Want(0)
 			if r := s.lander.Call("ledger_land", rig.Args{"id": id, "commit": true}).Want("commit", s.Git("rev-parse", "main")); c.completes {

@@ -15,7 +15,6 @@ import (
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
-	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/patch"
@@ -61,26 +60,9 @@ func (c landCall) findTarget(ctx context.Context) (*session.Target, error) {
 
 // judge weighs a change as an audit would, given the files that it changes and the resulting tree.
 func judge(p *policy.Policy, change *ledger.Change, files []string, tree string) *policy.Verdict {
-	e := policy.Evidence{Proposal: *change.Report, Files: files, Tree: tree}
+	e := policy.Evidence{Proposal: *change.Report, ChangeID: change.ChangeID, Files: files, Tree: tree}
 	for _, proposal := range change.Graph.Proposals {
 		e.Reports = append(append(append(e.Reports, proposal.Report), proposal.Reviews...), proposal.Records...)
-	}
-	e.ChangeID = func(r *kernel.Report) string {
-		if len(change.Graph.Proposals) == 1 {
-			return "" // There is nothing to compare it with.
-		}
-		// If a file has changed since it verified, its rejections are still those of a forerunner.
-		entry, err := change.Open(change.Graph.Find(r.ID).Report)
-		if err != nil {
-			entry, _ = change.Open(change.Report)
-		}
-		if entry == nil {
-			return ""
-		}
-		if parsed, err := patch.Parse(entry.SuggestedDiff); err == nil {
-			return parsed.ChangeID()
-		}
-		return ""
 	}
 	return p.Judge(e)
 }

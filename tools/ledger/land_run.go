@@ -44,7 +44,7 @@ func (c landCall) awaitCommit(ctx context.Context) (*Landed, *gate.Question, err
 		return nil, nil, err
 	}
 	source := c.args.EntrySource
-	key := digest.Parts(c.Session.ID, project.Root, c.Agent, c.args.Onto, source.ID, source.File, string(source.Entry), *cmp.Or(source.Text, new("")))
+	key := digest.Parts(c.ID, project.Root, c.Agent, c.args.Onto, source.ID, source.File, string(source.Entry), *cmp.Or(source.Text, new("")))
 	run, wait := c.startCommit(ctx, key), untilDone
 	if c.Audience == verb.Agent {
 		wait = checksWait(c.Call, c.args.Wait) - time.Since(c.started)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/patch"
@@ -58,6 +59,20 @@ func needsToLand(ctx context.Context, c *verb.Call, entry *kernel.Entry, change 
 		}
 	}
 	return verb.First(needs, verb.ShortList), nil
+}
+
+// isCleared reports whether an approved change has all the reviews that it needs. If the policy cannot be read, none has.
+func isCleared(l ledger.Ledger, row ledger.Row, change *ledger.Change, target func() (*session.Target, error)) bool {
+	t, err := target()
+	if err != nil || t.Policy == nil {
+		return err == nil && len(change.Rejections) == 0
+	}
+	entry, _ := l.Open(row)
+	if entry == nil {
+		return false
+	}
+	parsed, err := parseDiff(entry)
+	return err == nil && len(besidesChecks(judge(t.Policy.Policy, change, parsed.Names(), "").Needs)) == 0
 }
 
 // reviewNeeds says what a proposal's reviews lack where there is no policy.
