@@ -197,6 +197,8 @@ func TestALandingThatWasCutShortIsReportedAndThenRecovered(t *testing.T) {
 	w.killHalfway()
 	w.move()
 
+	// The killed landing had the journal open, and SQLite tidies up after it at the first read.
+	w.Run("log").Want(0)
 	everything := filesUnder(t, w.Dir, "")
 	w.Run("land", w.id, "--dry-run").Want(1, "landing-cut-short", w.id)
 	w.Run("land", other, "--dry-run").Want(0, "cut short")
