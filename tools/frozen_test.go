@@ -130,10 +130,10 @@ func TestEveryEventTypeIsFrozen(t *testing.T) {
 	p := thaw(t, "hub.db.gz", hubDir)
 	p.StartHub()
 	p.Run("hub", "join").Want(0)
-	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout
-	for _, store := range []string{"journal.db.gz", "wakes.db.gz"} {
-		log += thaw(t, store, (*rig.Project).Store).Run("log", "--json", "--limit", "0").Want(0).Stdout
+	logOf := func(store string) string {
+		return thaw(t, store, (*rig.Project).Store).Run("log", "--json", "--limit", "0").Want(0).Stdout
 	}
+	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout + logOf("journal.db.gz") + logOf("wakes.db.gz")
 	for _, event := range tools.Table().Events() {
 		if name := event.EventType(); !strings.Contains(log, `"type":"`+name+`"`) {
 			t.Errorf("no frozen event is a %s", name)

@@ -66,11 +66,13 @@ func serverFlags(cmd *cobra.Command, inProject bool) ([]clients.Flag, error) {
 func printEdits(p *printer, result *admin.Edits) {
 	changed := false
 	for _, edit := range result.Clients {
-		p.edit(edit.Client, edit, result.DryRun)
-		if edit.Hooks != nil {
-			p.edit("  hooks", edit.Hooks, result.DryRun)
+		names := []string{edit.Client, "  hooks", "  also"}
+		for i, part := range []*clients.Edit{edit, edit.Hooks, edit.Setting} {
+			if part != nil {
+				p.edit(names[i], part, result.DryRun)
+				changed = changed || part.Changes()
+			}
 		}
-		changed = changed || edit.Changes() || edit.Hooks != nil && edit.Hooks.Changes()
 	}
 	if changed && !result.DryRun {
 		p.line(plain, "Restart the client for this to take effect.")

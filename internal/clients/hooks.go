@@ -69,6 +69,9 @@ func (c Client) wantedHooks(server Entry) []hook {
 			words = append(words, shellWord("--"+name+"="+value))
 		}
 	}
+	if slices.Contains(server.Args, "--trust-project") || server.option("trust-project") == "true" {
+		words = append(words, "--trust-project") // or the policy's reviewers would be strangers to the hook
+	}
 	h, command, mode := c.hooks, strings.Join(words, " "), wake.Mode(server.option("wake"))
 	hooks := []hook{{event: h.start, command: command}, {event: h.edit, matcher: h.editTools, command: command}}
 	if mode == wake.Off {

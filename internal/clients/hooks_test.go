@@ -68,3 +68,19 @@ func TestThePersonsHooksSurvive(t *testing.T) {
 		}
 	}
 }
+
+func TestCodexUnloadsAtOnceUnlessThePersonChose(t *testing.T) {
+	m := newMachine(t)
+	for before, start := range map[string]string{
+		"#:schema x\n[a]\nthread_unload_delay_secs = 9\n": "#:schema x\nthread_unload_delay_secs = 0 #",
+		"thread_unload_delay_secs = 0\n":                  "thread_unload_delay_secs = 0\n\n[mcp_servers",
+	} {
+		m.home.Write(".codex/config.toml", before)
+		m.run("install", "codex").Want(0)
+		installed := m.home.Read(".codex/config.toml")
+		m.run("uninstall", "codex").Want(0)
+		if after := m.home.Read(".codex/config.toml"); !strings.HasPrefix(installed, start) || after != before {
+			t.Errorf("%q became %q, and then %q", before, installed, after)
+		}
+	}
+}

@@ -53,8 +53,9 @@ type Edit struct {
 	Server  string   `json:"server,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
-	// Hooks is the edit of the client's hooks that went with this one.
-	Hooks *Edit `json:"hooks,omitzero"`
+	// Hooks and Setting are the edits that went with this one of a server's entry.
+	Hooks   *Edit `json:"hooks,omitzero"`
+	Setting *Edit `json:"setting,omitzero"`
 
 	client Client
 	scope  Scope

@@ -74,6 +74,9 @@ func hooksIn(client clients.Client, scope clients.Scope, server clients.Entry) [
 	} else if why != "" {
 		return finding(name, Warn, fix, "%s", why)
 	}
+	if setting, _ := client.InstallSetting(scope, server); setting != nil && setting.Action == clients.Added {
+		return finding(name, Warn, install, "%s lets a thread be woken for a minute after its window has quit", setting.Path)
+	}
 	return passed(name, "%s has our hooks", edit.Path)
 }
 

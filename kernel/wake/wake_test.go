@@ -35,8 +35,9 @@ func (w world) open(agent, id string) window {
 	return window{w, id, server, w.Agent(agent)}
 }
 
-func (w window) mint(kind, id string) {
-	st.Write(w.server, activity.Record, activity.Work{Type: activity.Minted, Kind: kind, ID: id}).OK()
+// mint records work on the proposal ldg-1.
+func (w window) mint(kind string) {
+	st.Write(w.server, activity.Record, activity.Work{Type: activity.Minted, Kind: kind, ID: "ldg-1"}).OK()
 }
 
 // offer wants the window to be woken with n items, and IsDue to have foreseen whatever Decide does.
@@ -76,7 +77,7 @@ func verdict(n int) wake.Item {
 func TestAReplyWakesTheWindowThatDidTheWorkOnce(t *testing.T) {
 	w := newWorld(t)
 	worker, other := w.open("ana", "1"), w.open("ana", "2")
-	worker.mint("proposal", "ldg-1")
+	worker.mint("proposal")
 	other.offer(0, idle, verdict(1))
 	other.offer(0, stopping, verdict(1))
 	worker.offer(1, idle, verdict(1))
@@ -173,17 +174,17 @@ func TestChecksWakeOnlyIfTheyWereLeftRunning(t *testing.T) {
 		w.Advance(time.Second)
 		st.Write(a.server, wake.Expect, wake.Expectation{Kind: wake.Checks, ID: "ldg-1", Since: w.Now()}).OK()
 	}
-	a.mint("checks", "ldg-1")
+	a.mint("checks")
 	a.offer(0, idle)
 	for range 2 {
 		leave()
 		a.offer(0, idle)
-		a.mint("checks", "ldg-1")
+		a.mint("checks")
 		a.offer(1, idle)
 		a.offer(0, idle)
 	}
 	leave()
-	a.mint("checks", "ldg-1")
+	a.mint("checks")
 	st.Write(a.server, wake.Expect, wake.Expectation{Kind: wake.Checks, ID: "ldg-1"}).OK()
 	a.offer(0, stopping)
 }

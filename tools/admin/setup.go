@@ -56,11 +56,11 @@ func install(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) 
 	if err != nil {
 		return nil, err
 	}
-	return editConfigs(ctx, chosen, args,
-		func(client clients.Client) (*clients.Edit, error) { return client.Install(scope, command, args.Flags) },
-		func(client clients.Client, server clients.Entry) (*clients.Edit, error) {
-			return client.InstallHooks(scope, server)
-		})
+	return editConfigs(ctx, chosen, args, planners{
+		server:  func(c clients.Client) (*clients.Edit, error) { return c.Install(scope, command, args.Flags) },
+		hooks:   func(c clients.Client, e clients.Entry) (*clients.Edit, error) { return c.InstallHooks(scope, e) },
+		setting: func(c clients.Client, e clients.Entry) (*clients.Edit, error) { return c.InstallSetting(scope, e) },
+	})
 }
 
 func uninstall(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) {
@@ -72,38 +72,44 @@ func uninstall(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error
 	if err != nil {
 		return nil, err
 	}
-	return editConfigs(ctx, chosen, args,
-		func(client clients.Client) (*clients.Edit, error) { return client.Uninstall(scope) },
-		func(client clients.Client, _ clients.Entry) (*clients.Edit, error) {
-			return client.UninstallHooks(scope)
-		})
+	return editConfigs(ctx, chosen, args, planners{
+		server:  func(c clients.Client) (*clients.Edit, error) { return c.Uninstall(scope) },
+		hooks:   func(c clients.Client, _ clients.Entry) (*clients.Edit, error) { return c.UninstallHooks(scope) },
+		setting: func(c clients.Client, _ clients.Entry) (*clients.Edit, error) { return c.UninstallSetting(scope) },
+	})
 }
 
-// editConfigs plans and applies an edit of each client's servers, and then one of its hooks, which
-// may be in the same file. One client's broken config does not keep the others from being set up.
-func editConfigs(ctx context.Context, chosen []clients.Client, args SetupArgs,
-	planServer func(clients.Client) (*clients.Edit, error), planHooks func(clients.Client, clients.Entry) (*clients.Edit, error),
-) (*Edits, error) {
-	apply := func(edit *clients.Edit, err error) (*clients.Edit, error) {
-		if err == nil && !args.DryRun {
+// planners plan the edits for one client. The last two get our entry as the first leaves it.
+type planners struct {
+	server         func(clients.Client) (*clients.Edit, error)
+	hooks, setting func(clients.Client, clients.Entry) (*clients.Edit, error)
+}
+
+// editConfigs plans and applies each client's edits in turn, since two may be of
+// one file. One client's broken config does not keep the others from being set up.
+func editConfigs(ctx context.Context, chosen []clients.Client, args SetupArgs, plan planners) (*Edits, error) {
+	result := &Edits{DryRun: args.DryRun}
+	var refusals []error
+	apply := func(edit *clients.Edit, err error) *clients.Edit {
+		if err == nil && edit != nil && !args.DryRun {
 			err = edit.Apply(ctx)
 		}
 		if err != nil {
-			return nil, err
+			refusals = append(refusals, err)
+			return nil
 		}
-		return edit, nil
+		return edit
 	}
-	result := &Edits{DryRun: args.DryRun}
-	var refusals []error
 	for _, client := range chosen {
-		edit, err := apply(planServer(client))
-		if err == nil {
-			result.Clients = append(result.Clients, edit)
-			if client.TakesHooks() && !args.NoHooks {
-				edit.Hooks, err = apply(planHooks(client, edit.Entry()))
-			}
+		edit := apply(plan.server(client))
+		if edit == nil {
+			continue
 		}
-		refusals = append(refusals, err)
+		result.Clients = append(result.Clients, edit)
+		if client.TakesHooks() && !args.NoHooks {
+			edit.Hooks = apply(plan.hooks(client, edit.Entry()))
+			edit.Setting = apply(plan.setting(client, edit.Entry()))
+		}
 	}
 	return result, errors.Join(refusals...)
 }

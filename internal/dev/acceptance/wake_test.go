@@ -3,25 +3,32 @@ package acceptance
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ledger-mcp/internal/dev/rig"
 )
 
 // withClients returns a project in which both clients are installed, on the PATH, and trust our hooks.
-func withClients(t *testing.T, flags ...string) *rig.Project {
+func withClients(t *testing.T) *rig.Project {
 	t.Helper()
-	p := installed(t, append([]string{"claude", "codex"}, flags...)...)
+	p := installed(t, "claude", "codex")
 	rig.Must(t, os.Symlink(claudeProgram(t), filepath.Join(p.Home, "bin", "claude")), os.Symlink(codexProgram(t), filepath.Join(p.Home, "bin", "codex")))
 	trustHooks(t, p)
 	return p
 }
 
-// said returns the last thing that the model was told.
-func (s *session) said() string {
-	messages := append(s.shown.At("messages").Items(), s.shown.At("input").Items()...)
-	return string(messages[len(messages)-1].Raw)
+// said returns what the model has been told since it last spoke.
+func (s *session) said() (text string) {
+	for _, message := range append(s.shown.At("messages").Items(), s.shown.At("input").Items()...) {
+		text += string(message.Raw)
+		if message.Get("role") == "assistant" {
+			text = ""
+		}
+	}
+	return text
 }
 
 // goIdle ends the model's turn, and waits until our hook has marked so many windows as idle.
@@ -53,6 +60,7 @@ func TestTwoIdleClientsWakeEachOtherUpToTheCap(t *testing.T) {
 		author, reviewer := claudeWindow(t, p), codexWindow(t, p)
 		id := author.enter("Get a limit reviewed").await().propose("0", "")
 		author.goIdle(p, 1)
+		author.enter("/clear") // which changes its session's id
 		reviewer.enter("Review what waits").await()
 		rig.Contains(t, reviewer.shown.Get("input"), "1 proposal (call status)")
 		for revision := 1; revision <= 5; revision++ {
@@ -125,5 +133,37 @@ func TestDoctorKnowsWhichHooksCodexTrusts(t *testing.T) {
 		p.Run("doctor").Want(0, "hooks.json has our hooks")
 		p.Run("install", "codex", "--agent", "ana").Want(0)
 		p.Run("doctor").Want(0, "yet to trust 4 of")
+	})
+}
+
+func TestAWindowThatHasQuitIsNotWoken(t *testing.T) {
+	offline(t, func() {
+		p := withClients(t)
+		reviewer := p.Serve("gemini")
+		for i, open := range []func(*testing.T, *rig.Project) *session{claudeWindow, codexWindow} {
+			s := open(t, p).enter("Get a limit reviewed").await()
+			id := s.propose(strings.Repeat("1", i+1), "")
+			s.goIdle(p, 1)
+			s.enter("/quit")
+			<-s.ended
+			quit := time.Now()
+			rig.Eventually(t, "its server and its waiter have ended", func() bool { return !isRunning(filepath.Join(p.Home, "bin", "ledger-mcp")) })
+			if time.Since(quit) > 50*time.Second {
+				t.Error("Codex kept the thread for its usual minute")
+			}
+			reviewer.Call("ledger_review", rejection(id)).OK()
+		}
+		if log := p.Run("log", "--type", "wake.sent").Stdout; strings.Contains(log, "verdict") {
+			t.Error(log)
+		}
+	})
+}
+
+// isRunning reports whether a process of this test has text in its command line.
+func isRunning(text string) bool {
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	return slices.ContainsFunc(files, func(file string) bool {
+		line, _ := os.ReadFile(file)
+		return strings.Contains(strings.ReplaceAll(string(line), "\x00", " "), text)
 	})
 }

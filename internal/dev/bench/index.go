@@ -67,9 +67,5 @@ func indexRows(s *scene) {
 		})
 	}
 	flat("`ledger_import`", func(x *indexed) reply { return x.addProposal(s).has("id") })
-	s.row("`hook` beside the program's start, "+count(large)+" entries", ms, within(2), func() score {
-		p := projects()[0].Project
-		return s.race(20, timed("", func() reply { return s.exec(s.ours(p, "hook", "codex")).says("proposal") }),
-			timed("--version", func() reply { return s.exec(s.ours(p, "--version")) }))
-	})
+	hookRows(s, count(large)+" entries", func() *indexed { return projects()[0] })
 }
