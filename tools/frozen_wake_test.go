@@ -20,7 +20,7 @@ func TestFreezeWakes(t *testing.T) {
 	p := rig.New(t)
 	giveFrozenKey(p)
 	checker := slowlyChecked(p)
-	checker.Call("ledger_check", rig.Args{"id": checker.approved(), "wait": 0}).Want("status", "pending")
+	checker.collectLate(checker.approved("1"))
 	w := codexWindow(p, "frozen", "exec")
 	for i := range 12 {
 		p.Decide(w.Call("ask", rig.Args{"question": fmt.Sprint("Step ", i, "?"), "wait": 0}).Get("id"), "go")

@@ -28,8 +28,8 @@ type window struct {
 	id   string
 	mode wake.Mode
 	idle idle.Mark
-	// hasServer is set if a running server is known to work for the window.
-	hasServer bool
+	// serverWakes is set if a running server waits for the window to be idle.
+	serverWakes bool
 }
 
 var (
@@ -51,7 +51,7 @@ func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
 	w := &window{Call: c.AgentCall(e.Client), id: e.Window, mode: c.Config.Wake, idle: idle.Of(store, e.Window)}
 	if server, _ := serverOf.Run(ctx, w.Call, e.Window); server != nil {
 		w.Agent, w.Client = server.Agent, c.ClientOf(server.Agent)
-		w.mode, w.hasServer = cmp.Or(w.mode, server.Mode), true
+		w.mode, w.serverWakes = cmp.Or(w.mode, server.Mode), server.Queues
 	}
 	return w
 }
@@ -101,7 +101,7 @@ func (w *window) stop(ctx context.Context, e clients.Event) (reply clients.Reply
 	}
 	if len(d.Items) > 0 {
 		reply.Text = wake.Text(d.Items)
-	} else if e.Client == clients.Codex && w.hasServer {
+	} else if w.serverWakes {
 		return reply, w.idle.Set(e.CodexHome)
 	}
 	return reply, err

@@ -90,6 +90,7 @@ func (w *window) watch(ctx context.Context, look func() bool) error {
 	if err != nil {
 		return err
 	}
+	idle.Sweep(marks)
 	var following sync.WaitGroup
 	defer following.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -151,9 +152,11 @@ var AwaitWake = verb.ForPerson("hook --wait", func(ctx context.Context, c *verb.
 
 // attachment is what a server has done about its window.
 type attachment struct {
-	mu            sync.Mutex
-	window, agent string // as the journal has them
-	queueing      bool
+	mu sync.Mutex
+	// recorded and agent are as the journal has them.
+	recorded wake.Attachment
+	agent    string
+	queueing bool
 }
 
 // attach implements [verb.Family.Calling]. It ties the server's work to its window, and for Codex starts
@@ -161,16 +164,17 @@ type attachment struct {
 func (a *attachment) attach(ctx context.Context, c *verb.Call, from clients.Window, tool verb.AnyTool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.window != from.ID || a.agent != c.Agent {
+	now := wake.Attachment{Window: from.ID, Mode: c.Config.Wake, Queues: a.queueing || from.Thread != "" && c.Config.Wake != wake.Off}
+	if a.recorded != now || a.agent != c.Agent {
 		if tool.Traits().Has(verb.ReadOnly) && existingStore(c) == "" {
 			return
 		}
-		if _, err := attachServer.Run(ctx, c, wake.Attachment{Window: from.ID, Mode: c.Config.Wake}); err != nil {
+		if _, err := attachServer.Run(ctx, c, now); err != nil {
 			return
 		}
-		a.window, a.agent = from.ID, c.Agent
+		a.recorded, a.agent = now, c.Agent
 	}
-	if from.Thread != "" && !a.queueing && c.Config.Wake != wake.Off {
+	if now.Queues && !a.queueing {
 		a.queueing = true
 		w := &window{Call: c.AgentCall(clients.Codex), id: from.ID, mode: c.Config.Wake, idle: idle.Of(existingStore(c), from.ID)}
 		go w.queueWakes(ctx, from.Thread)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
@@ -78,7 +79,8 @@ func (w window) wait() (end func() rig.Output) {
 	t, before, cmd := w.Project.T, marks(), w.Command("hook", "claude", "--wait")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(w.event("Stop", nil)), &stderr
 	rig.Must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Process.Kill() })
+	watchdog := time.AfterFunc(rig.Patience, func() { _ = cmd.Process.Kill() })
+	t.Cleanup(func() { watchdog.Reset(0) })
 	rig.Eventually(t, "the waiter waits", func() bool { return marks() != before })
 	return func() rig.Output {
 		_ = cmd.Wait()
@@ -173,6 +175,9 @@ func TestCodexIsQueuedToOnlyWhenIdle(t *testing.T) {
 	other.wantReply("Stop", nil)
 	reject(headless.Server, unrelated)
 	headless.wantReply("Stop", nil)
+	if marks, _ := os.ReadDir(filepath.Join(p.Store(), "idle")); len(marks) != 1 {
+		t.Errorf("%d windows are marked as idle, and only one can be woken", len(marks))
+	}
 	author.propose("8", unrelated)
 
 	reject(w.Server, first)
@@ -217,11 +222,18 @@ func slowlyChecked(p *rig.Project) window {
 }
 
 // approved returns a proposal whose approval the window has read.
-func (w window) approved() string {
-	id := w.propose("1", "")
+func (w window) approved(content string) string {
+	id := w.propose(content, "")
 	w.Serve("vscode").Call("ledger_review", rig.Args{"target": id, "verdict": "approved"}).OK()
 	w.Call("ledger_show", rig.Args{"id": id}).OK()
 	return id
+}
+
+// collectLate leaves a proposal's checks running, and calls again once their end is news.
+func (w window) collectLate(id string) {
+	w.Call("ledger_check", rig.Args{"id": id, "wait": 0}).Want("status", "pending")
+	rig.Eventually(w.Project.T, "the checks end", func() bool { return strings.Contains(w.Run("log", "--type", "wake.posted").Stdout, id) })
+	w.Call("ledger_check", rig.Args{"id": id}).Want("status", "passed")
 }
 
 func TestChecksAndAnswersWake(t *testing.T) {
@@ -233,10 +245,18 @@ func TestChecksAndAnswersWake(t *testing.T) {
 	p.Decide(question, "go")
 	waiting().Want(2, "1 answer (call ask for "+question+")")
 
-	id := w.approved()
+	w.collectLate(w.approved("1"))
+	w.wantReply("Stop", nil)
+	id := w.approved("2")
 	waiting = w.wait()
 	w.Call("ledger_check", rig.Args{"id": id, "wait": 0}).Want("status", "pending")
 	waiting().Want(2, "New for you: 1 finished check run")
+
+	landing := rig.Args{"id": w.approved("3")[:12], "commit": true, "wait": 0}
+	waiting = w.wait()
+	w.Call("ledger_land", landing).Want("status", "pending")
+	waiting().Want(2, "New for you: 1 landing result")
+	rig.Contains(t, p.Read("limit"), "3")
 }
 
 func TestNewWorkWakesOnlyIfThePersonChoseThat(t *testing.T) {
@@ -277,4 +297,17 @@ func TestAnEditToAnotherAgentsFileIsRefused(t *testing.T) {
 	w.wantReply("PreToolUse", edit("../src/a.go"))
 	rig.Must(t, holder.Close())
 	w.wantReply("PreToolUse", edit("src/a.go"))
+}
+
+func TestNewWorkOnAHubWakes(t *testing.T) {
+	t.Parallel()
+	alice := rig.New(t)
+	hub := alice.StartHub()
+	w := window{Project: hub.Join("bob"), client: "claude"}
+	w.Env = []string{"LEDGER_MCP_WAKE=all"}
+	waiting := w.wait()
+	id := alice.Agent("codex").Send(rig.Handoff("share", "bob", nil))
+	waiting().Want(2, "1 handoff (call handoff_open for "+id+")")
+	hub.Kill()
+	w.wantReply("Stop", nil)
 }

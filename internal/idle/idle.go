@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"ledger-mcp/kernel/digest"
 )
@@ -55,3 +56,13 @@ func (m Mark) Get() (note string, isIdle bool) {
 
 // Clear takes the mark away, if it is there.
 func (m Mark) Clear() { _ = os.Remove(string(m)) }
+
+// Sweep removes a folder's marks that are over a week old. A window that quits cannot clear its own.
+func Sweep(folder string) {
+	marks, _ := os.ReadDir(folder)
+	for _, mark := range marks {
+		if info, err := mark.Info(); err == nil && time.Since(info.ModTime()) > 7*24*time.Hour {
+			Mark(filepath.Join(folder, mark.Name())).Clear()
+		}
+	}
+}

@@ -39,7 +39,7 @@ var (
 		windows.Put(v, p.Window, tally{Wakes: p.Count})
 		for _, item := range p.Items {
 			announced.Put(v, item.key(e.Actor()), true)
-			expected(e.Actor()).Delete(v, Expectation{Kind: item.Kind, ID: item.ID}.key())
+			outcomesOf(e.Actor()).Delete(v, Outcome{item.Kind, item.ID}.key())
 		}
 	}}
 	pausedEvent = state.Type[paused]{Name: "wake.paused", Reduce: func(v state.View, _ *chain.Event, p paused) {
@@ -54,5 +54,5 @@ var (
 
 // Events returns the event types that this package emits.
 func Events() []state.Reducer {
-	return []state.Reducer{attachedEvent, expectedEvent, sentEvent, pausedEvent, resetEvent}
+	return []state.Reducer{attachedEvent, postedEvent, collectedEvent, sentEvent, pausedEvent, resetEvent}
 }

@@ -3,9 +3,6 @@ package wake
 import (
 	"cmp"
 
-	"github.com/go-json-experiment/json"
-
-	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/state"
@@ -23,47 +20,54 @@ func answers(tx *state.Tx) (items []Item) {
 	return items
 }
 
-// An Expectation says that an agent has left something running, such as a proposal's checks.
-// Its end is an [activity.Minted] event of that Kind and ID.
-type Expectation struct {
+// An Outcome is the end of something that an agent left running, such as a proposal's checks.
+type Outcome struct {
 	Kind Kind   `json:"kind"`
-	ID   string `json:"id"`
-	// Since is when it began. It is empty once the agent has the outcome.
-	Since chain.Time `json:"since,omitzero"`
+	ID   string `json:"id"` // the proposal's
 }
 
-func (x Expectation) key() string { return string(x.Kind) + " " + x.ID }
+func (o Outcome) key() string { return string(o.Kind) + " " + o.ID }
 
-func expected(agent string) state.Table[Expectation] {
-	return state.Table[Expectation]{Name: "wake/expected/" + agent}
+// posted is an outcome that its agent has neither collected nor been woken for.
+type posted struct {
+	Outcome
+	Event string `json:"event"`
 }
 
-var expectedEvent = state.Type[Expectation]{Name: "wake.expected", Reduce: func(v state.View, e *chain.Event, x Expectation) {
-	if x.Since == "" {
-		expected(e.Actor()).Delete(v, x.key())
-	} else {
-		expected(e.Actor()).Put(v, x.key(), x)
-	}
-}}
+func outcomesOf(agent string) state.Table[posted] {
+	return state.Table[posted]{Name: "wake/outcomes/" + agent}
+}
 
-// Expect records that the actor has yet to learn an outcome, or no longer has. Saying so again emits nothing.
-func Expect(tx *state.Tx, x Expectation) (struct{}, error) {
-	if _, waits := expected(tx.Actor.Name()).Get(tx.Global(), x.key()); waits != (x.Since != "") {
-		expectedEvent.Emit(tx.Global(), x, state.About{Subject: x.ID})
-	}
+var (
+	postedEvent = state.Type[Outcome]{Name: "wake.posted", Reduce: func(v state.View, e *chain.Event, o Outcome) {
+		outcomesOf(e.Actor()).Put(v, o.key(), posted{o, e.ID})
+	}}
+	collectedEvent = state.Type[Outcome]{Name: "wake.collected", Reduce: func(v state.View, e *chain.Event, o Outcome) {
+		outcomesOf(e.Actor()).Delete(v, o.key())
+	}}
+)
+
+// Post makes an outcome news for the actor.
+func Post(tx *state.Tx, o Outcome) (struct{}, error) {
+	postedEvent.Emit(tx.Global(), o, state.About{Subject: o.ID})
 	return struct{}{}, nil
 }
 
-// ends returns what the actor left running and has since ended.
-func ends(tx *state.Tx) (items []Item) {
-	for _, x := range expected(tx.Actor.Name()).All(tx.Global(), state.Range{}) {
-		for _, e := range eventsOn(tx, x.ID) {
-			var end activity.Work
-			if e.Type == activity.Minted && e.At >= x.Since && e.Actor() == tx.Actor.Name() && json.Unmarshal(e.Payload, &end) == nil && end.Kind == string(x.Kind) {
-				items = append(items, Item{Kind: x.Kind, ID: x.ID, Cause: e.ID, Work: x.ID})
-				break
-			}
-		}
+// IsPosted reports whether an outcome is still news for the actor.
+func IsPosted(tx *state.Tx, o Outcome) (bool, error) {
+	_, found := outcomesOf(tx.Actor.Name()).Get(tx.Global(), o.key())
+	return found, nil
+}
+
+// Collect records that the actor has learned an outcome by itself.
+func Collect(tx *state.Tx, o Outcome) (struct{}, error) {
+	collectedEvent.Emit(tx.Global(), o, state.About{Subject: o.ID})
+	return struct{}{}, nil
+}
+
+func outcomes(tx *state.Tx) (items []Item) {
+	for _, p := range outcomesOf(tx.Actor.Name()).All(tx.Global(), state.Range{}) {
+		items = append(items, Item{Kind: p.Kind, ID: p.ID, Cause: p.Event, Work: p.ID})
 	}
 	return items
 }

@@ -14,6 +14,7 @@ const (
 	Verdict  Kind = "verdict"
 	Revision Kind = "revision"
 	Checks   Kind = "checks"
+	Landing  Kind = "landing"
 	Answer   Kind = "answer"
 )
 
@@ -46,7 +47,8 @@ func list(items []Item) string {
 		kind       Kind
 		noun, tool string
 	}{
-		{Verdict, "verdict", "ledger_show"}, {Revision, "revision", "ledger_show"}, {Checks, "finished check run", "ledger_check"}, {Answer, "answer", "ask"},
+		{Verdict, "verdict", "ledger_show"}, {Revision, "revision", "ledger_show"},
+		{Checks, "finished check run", "ledger_check"}, {Landing, "landing result", "ledger_land again"}, {Answer, "answer", "ask"},
 		{Proposal, "proposal", "ledger_show"}, {Handoff, "handoff", "handoff_open"}, {Message, "message", "message_inbox"}, {Task, "task", "task_list"},
 	} {
 		count, ids := 0, []string{}

@@ -75,7 +75,7 @@ type Request struct {
 	Window string
 	// Stopping is set if the window is ending a turn, and not yet idle.
 	Stopping bool
-	// Items are the news that the caller has found. The rule adds the answers and the ends that this journal holds.
+	// Items are the news that the caller has found. The rule adds the answers and the outcomes that this journal holds.
 	Items []Item
 }
 
@@ -118,7 +118,7 @@ func Decide(tx *state.Tx, r Request) (d Decision, err error) {
 }
 
 func (r Request) plan(tx *state.Tx) (p plan) {
-	for _, item := range slices.Concat(r.Items, answers(tx), ends(tx)) {
+	for _, item := range slices.Concat(r.Items, answers(tx), outcomes(tx)) {
 		if _, told := announced.Get(tx.Global(), item.key(tx.Actor.Name())); told || !r.takes(tx, item) {
 			continue
 		}

@@ -35,9 +35,9 @@ func (w world) open(agent, id string) window {
 	return window{w, id, server, w.Agent(agent)}
 }
 
-// mint records work on the proposal ldg-1.
-func (w window) mint(kind string) {
-	st.Write(w.server, activity.Record, activity.Work{Type: activity.Minted, Kind: kind, ID: "ldg-1"}).OK()
+// propose records work on the proposal that [verdict] replies to.
+func (w window) propose() {
+	st.Write(w.server, activity.Record, activity.Work{Type: activity.Minted, Kind: "proposal", ID: "ldg-1"}).OK()
 }
 
 // offer wants the window to be woken with n items, and IsDue to have foreseen whatever Decide does.
@@ -77,7 +77,7 @@ func verdict(n int) wake.Item {
 func TestAReplyWakesTheWindowThatDidTheWorkOnce(t *testing.T) {
 	w := newWorld(t)
 	worker, other := w.open("ana", "1"), w.open("ana", "2")
-	worker.mint("proposal")
+	worker.propose()
 	other.offer(0, idle, verdict(1))
 	other.offer(0, stopping, verdict(1))
 	worker.offer(1, idle, verdict(1))
@@ -167,25 +167,18 @@ func TestOnlyAPersonsUnreadAnswerWakes(t *testing.T) {
 	a.offer(0, idle)
 }
 
-func TestChecksWakeOnlyIfTheyWereLeftRunning(t *testing.T) {
+func TestAnOutcomeWakesUnlessItWasCollected(t *testing.T) {
 	w := newWorld(t)
-	a := w.open("ana", "1")
-	leave := func() {
-		w.Advance(time.Second)
-		st.Write(a.server, wake.Expect, wake.Expectation{Kind: wake.Checks, ID: "ldg-1", Since: w.Now()}).OK()
-	}
-	a.mint("checks")
-	a.offer(0, idle)
+	a, other := w.open("ana", "1"), w.open("ana", "2")
+	checks := wake.Outcome{Kind: wake.Checks, ID: "ldg-1"}
 	for range 2 {
-		leave()
-		a.offer(0, idle)
-		a.mint("checks")
+		st.Write(a.server, wake.Post, checks).OK()
+		other.offer(0, idle)
 		a.offer(1, idle)
 		a.offer(0, idle)
 	}
-	leave()
-	a.mint("checks")
-	st.Write(a.server, wake.Expect, wake.Expectation{Kind: wake.Checks, ID: "ldg-1"}).OK()
+	st.Write(a.server, wake.Post, checks).OK()
+	st.Write(a.server, wake.Collect, checks).OK()
 	a.offer(0, stopping)
 }
 

@@ -1,8 +1,6 @@
 package wake
 
 import (
-	"strings"
-
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/state"
 )
@@ -11,6 +9,8 @@ import (
 type Attachment struct {
 	Window string `json:"window"`
 	Mode   Mode   `json:"mode,omitzero"`
+	// Queues is set if the server itself wakes the window.
+	Queues bool `json:"queues,omitzero"`
 }
 
 // A Server is the process through which a window calls tools.
@@ -59,8 +59,9 @@ func windowThatDid(tx *state.Tx, subject string) string {
 	if subject == "" {
 		return ""
 	}
-	for _, e := range eventsOn(tx, subject) {
-		if e.Actor() != tx.Actor.Name() || strings.HasPrefix(e.Type, "wake.") {
+	events, _ := state.Log(tx, state.Filter{Correlation: subject, Newest: true, Limit: recent}) // it cannot fail
+	for _, e := range events {
+		if e.Actor() != tx.Actor.Name() || e.Type == sentEvent.Name {
 			continue
 		}
 		if s, found := servers.Get(tx.Global(), string(e.Session)); found {
@@ -68,10 +69,4 @@ func windowThatDid(tx *state.Tx, subject string) string {
 		}
 	}
 	return ""
-}
-
-// eventsOn returns the latest events on a subject, newest first.
-func eventsOn(tx *state.Tx, subject string) []*chain.Event {
-	events, _ := state.Log(tx, state.Filter{Correlation: subject, Newest: true, Limit: recent}) // it cannot fail
-	return events
 }

@@ -16,7 +16,6 @@ import (
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
-	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
@@ -80,7 +79,7 @@ func requireChecks(ctx context.Context, c *verb.Call, s checkSubject, wait time.
 		r.Notes = append(r.Notes, fmt.Sprintf("%s does not list your key for %s, so your records of checks will not count for a landing.", policy.SignersFile, short(signer.From)))
 	}
 	if len(job.Checks) == 0 {
-		expectEnd(ctx, c, r.ID, "")
+		markCollected(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, nil)
 		return r, r.conclude(c, job, nil)
 	}
 	var stop func() // set if this call starts the run
@@ -133,10 +132,10 @@ func (r *Checked) await(ctx context.Context, c *verb.Call, run *check.Run, stop 
 	outcomes, err := run.Progress()
 	if !ended {
 		r.pending(c, run.Job, outcomes)
-		expectEnd(ctx, c, r.ID, chain.At(run.Job.Asked))
+		wakeAtEnd(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, run.Done)
 		return errChecksPending
 	}
-	expectEnd(ctx, c, r.ID, "")
+	markCollected(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, run.Done)
 	checkRuns.Collect(run)
 	if err != nil {
 		return err
@@ -211,7 +210,7 @@ func checkRunner(ctx context.Context, c *verb.Call) (runner check.Runner, err er
 
 // checksKind is the kind of the journal's ledger.minted event for the end of a run. Its
 // subject is the proposal, and its actor the agent that asked.
-const checksKind = string(wake.Checks)
+const checksKind = "checks"
 
 // runAndRecord does a job, signs a record of each outcome, and tells the journal how it ended.
 func runAndRecord(ctx context.Context, c *verb.Call, runner check.Runner, job check.Job, id string, signer kernel.Author, report func(check.Outcome)) error {

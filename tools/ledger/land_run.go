@@ -10,6 +10,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/gate"
+	"ledger-mcp/kernel/wake"
 )
 
 // A commitRun is a landing as a commit. In a server it goes on when its call's wait is
@@ -51,6 +52,7 @@ func (c landCall) awaitCommit(ctx context.Context) (*Landed, *gate.Question, err
 	}
 	if !run.await(ctx, wait) {
 		if c.Served && ctx.Err() == nil {
+			wakeAtEnd(ctx, c.Call, c.outcomeOf(run), run.done)
 			return run.pending(source.ID, "It goes on in this server; call again for its result."), nil, nil
 		}
 		run.stop()
@@ -61,6 +63,7 @@ func (c landCall) awaitCommit(ctx context.Context) (*Landed, *gate.Question, err
 		delete(commitRuns.byKey, key)
 	}
 	commitRuns.Unlock()
+	markCollected(ctx, c.Call, c.outcomeOf(run), run.done)
 	switch {
 	case errors.Is(run.err, context.Canceled) && ctx.Err() == nil:
 		return run.pending(source.ID, "It was stopped with nothing committed; call again, with a longer wait or none."), nil, nil
@@ -68,6 +71,15 @@ func (c landCall) awaitCommit(ctx context.Context) (*Landed, *gate.Question, err
 		return nil, nil, run.err
 	}
 	return new(*run.result), run.question, run.err // Other calls may have waited for it too.
+}
+
+// outcomeOf names the end of a run by its proposal's whole id, however the call gave that.
+func (c landCall) outcomeOf(run *commitRun) wake.Outcome {
+	if isClosed(run.done) && run.result != nil {
+		return wake.Outcome{Kind: wake.Landing, ID: run.result.ID}
+	}
+	_, report, _ := openEntry(c.Call, c.args.EntrySource) // the run reports a failure
+	return wake.Outcome{Kind: wake.Landing, ID: report.ID}
 }
 
 // startCommit returns the run with this key, which it starts if there is none. One that ended at a question is out of date.

@@ -7,7 +7,6 @@ import (
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
-	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/kernel/wake"
 )
@@ -86,14 +85,4 @@ func reviewNews(p *rounds.Proposal, reviewer string) wake.Item {
 		}
 	}
 	return item
-}
-
-var expect = verb.Writes(wake.Expect)
-
-// expectEnd has the end of a proposal's checks wake the caller, which leaves them running since
-// then. With no time it says that the caller has their outcome. A failure costs or adds only a wake.
-func expectEnd(ctx context.Context, c *verb.Call, id string, since chain.Time) {
-	if c.Served { // a command's run ends with it
-		_, _ = expect.Run(ctx, c, wake.Expectation{Kind: wake.Checks, ID: id, Since: since})
-	}
 }
