@@ -45,9 +45,6 @@ func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
 	if store == "" {
 		return nil
 	}
-	if e.Moment != clients.BeforeEdit && e.Moment != clients.AtPrompt {
-		go c.Origin(ctx) // the ledger will need it, so git can answer while the journal opens
-	}
 	w := &window{Call: c.AgentCall(e.Client), id: e.Window, mode: c.Config.Wake, idle: idle.Of(store, e.Window)}
 	if server, _ := serverOf.Run(ctx, w.Call, e.Window); server != nil {
 		w.Agent, w.Client = server.Agent, c.ClientOf(server.Agent)
