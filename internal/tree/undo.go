@@ -139,10 +139,11 @@ func (s step) staged(inSlot sight) bool {
 	return s.New != absent && inSlot.content == s.New && inSlot.Mode == s.Put.Mode
 }
 
+// names reads nothing else of the steps, so it may run while [batch.fill] writes to them.
 func (b *batch) names() []string {
 	names := make([]string, len(b.Steps))
-	for i, s := range b.Steps {
-		names[i] = string(s.Name)
+	for i := range b.Steps {
+		names[i] = string(b.Steps[i].Name)
 	}
 	return names
 }

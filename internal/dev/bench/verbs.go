@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -34,7 +35,7 @@ type workplace struct {
 }
 
 func (s *scene) workplace(p *rig.Project, scale int) *workplace {
-	d := &workplace{Project: p, s: s, w: s.words("desk", scale), scale: scale, ana: s.serve(p, "ana"), ben: s.serve(p, "ben")}
+	d := &workplace{Project: p, s: s, w: s.words("workplace", scale), scale: scale, ana: s.serve(p, "ana"), ben: s.serve(p, "ben")}
 	d.call = d.ana.call
 	d.ana.call("status", nil)
 	d.ben.call("status", nil)
@@ -81,6 +82,15 @@ var verbs = []verb{
 	{"ledger_show", false, func(d *workplace) reply { return d.pasted("ledger_show", usualDiff).says("diff --git") }},
 	// Ten usual diffs would not fit in a result.
 	{"ledger_apply", false, func(d *workplace) reply { return d.pasted("ledger_apply", usualDiff/2).has("diff") }},
+	{"ledger_withdraw", false, func(d *workplace) reply {
+		return d.call("ledger_withdraw", rig.Args{"id": d.propose(d.call).Get("id")}).want("state", "withdrawn")
+	}},
+	{"ledger_checkout", false, func(d *workplace) reply {
+		id := d.s.approve(d.ben, d.Project, d.w, d.w.change(usualDiff*d.scale))
+		r := d.call("ledger_checkout", rig.Args{"id": id}).has("path")
+		rig.Must(d.T, os.RemoveAll(r.Get("path"))) // or a run of many would reach the limit on their number
+		return r
+	}},
 	{"ledger_check", false, (*workplace).check},
 	{"ledger_land", false, func(d *workplace) reply {
 		edit := d.w.change(usualDiff * d.scale)
