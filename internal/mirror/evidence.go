@@ -25,7 +25,9 @@ func (p plan) dueAsEvidence(there []sighting, repo Repo) (due, kept []ledger.Row
 		}
 		landing := commitRecord(proposal)
 		switch route := p.routes[row.ID]; {
-		case landing == nil || route == ledger.Leaves:
+		case landing == nil:
+		case route == ledger.Leaves: // The audit needs it, even if it revises a proposal of another mirror.
+			released[row.ID] = true
 		case route == ledger.OnCommit:
 			released[row.ID] = true
 			if !sent[landing.Digest] || !sent[row.Digest] {

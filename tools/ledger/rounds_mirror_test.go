@@ -50,3 +50,32 @@ func TestARevisionGoesWhereItsParentGoes(t *testing.T) {
 	alice.Run("remote", "send", private).Want(0)
 	rig.Contains(t, mirror.Git("ls-tree", "-r", "--name-only", "main"), private, stays.Get("id"), "records/")
 }
+
+func TestARevisionGoesOnlyToTheMirrorThatBroughtItsParent(t *testing.T) {
+	alice, bob, team := twoHomes(t)
+	other := newMirror("other", bob.Project)
+	theirs := alice.offerLimit(9, rig.Args{"to": "bob"}).Get("id")
+	syncAll(alice, bob)
+	first := bob.offerLimit(8, rig.Args{"revises": theirs}).Get("id")
+	second := bob.offerLimit(7, rig.Args{"revises": first}).Get("id")
+	review := bob.judge(first, "rejected", "Too many.").Get("id")
+	record := bob.agent.Call("ledger_withdraw", rig.Args{"id": second}).OK().Get("record")
+	public := bob.offerLimit(6, rig.Args{"to": "carol"}).Get("id")
+	wantOnOther := func(ids ...string) {
+		t.Helper()
+		files := other.Git("ls-tree", "-r", "--name-only", "main")
+		rig.Contains(t, files, ids...)
+		if len(strings.Fields(files)) != len(ids) {
+			t.Errorf("the other mirror has\n%s", files)
+		}
+	}
+	bob.agent.Call("ledger_sync", nil).OK().Want("unsent", "[]")
+	rig.Contains(t, team.Git("ls-tree", "-r", "--name-only", "main"), first, second, review, record, public)
+	wantOnOther(public)
+
+	bob.Run("remote", "remove", "team").Want(0)
+	syncAll(bob)
+	wantOnOther(public)
+	bob.Run("remote", "send", first).Want(0)
+	wantOnOther(public, first, second, review, record)
+}
