@@ -94,7 +94,7 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 		b.NeedsChanges, b.MoreNeedsChanges = present(mine.needsChanges, v.Newest(mine.needsChanges, nil, most), nil)
 		b.ReadyToLand, b.MoreReadyToLand = present(mine.approved, v.Newest(mine.approved, nil, 4*most), func(row ledger.Row) bool {
 			change, err := v.Change(row)
-			return err == nil && isCleared(l, row, change, target)
+			return err == nil && isCleared(l, row, change, target) && !landedUnrecorded(ctx, c, row.ID) && !waitsForDependency(ctx, c, change)
 		})
 		b.UnreadVerdicts = v.Newest(mine.unread, nil, most)
 		return errHeldUp(v.Failures())

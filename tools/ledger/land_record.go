@@ -50,7 +50,7 @@ func (l *landing) recordFound(ctx context.Context) error {
 	if p := l.target.Policy; p != nil {
 		cleared = len(besidesChecks(judge(p.Policy, l.change, l.patch.Names(), "").Needs)) == 0
 	}
-	if !cleared || l.change.Landing != nil {
+	if !cleared || l.change.Landing != nil || buildsOnRejected(l.change) {
 		closeLandQuestions(ctx, l.Call, l.entry.ID)
 		return nil
 	}
