@@ -40,7 +40,7 @@ func (e *ConflictError) Unwrap() error {
 		places[i] = c.String()
 	}
 	return fault.New(patch.Drifted, "nothing was changed, because the proposal conflicts with changes made since its base: %s", frame.Summary(places)).
-		WithHint("Ask the author for a proposal against the current files, or read it with ledger_show and make the change by hand.")
+		WithHint("Ask the author for a revision (ledger_propose with revises) against the current files, or read it with ledger_show and make the change by hand.")
 }
 
 // conflictsOf describes a failed merge from the records of "git ls-files

@@ -105,7 +105,7 @@ func (p *Patch) MadeFrom(read Reader) bool {
 // item names one file and says how.
 func Drift(items []string) error {
 	return fault.New(Drifted, "nothing was changed, because files differ from what the diff expects: %s", frame.Summary(items)).
-		WithHint("Ask the author for a proposal against the current files, or read it with ledger_show and make the change by hand.")
+		WithHint("Ask the author for a revision (ledger_propose with revises) against the current files, or read it with ledger_show and make the change by hand.")
 }
 
 func (s *section) reversed() *section {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ledger-mcp/internal/checkouts"
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
@@ -70,12 +71,29 @@ func checkout(ctx context.Context, c *verb.Call, args CheckoutArgs) (*CheckedOut
 	if len(s.top.Guarded) > 0 {
 		out.Notes = append(out.Notes, "It changes files that steer agents or run unasked: start no agent in that folder.")
 	}
+	out.Notes = append(out.Notes, frame.First(revisedDependencies(change), verb.ShortList)...)
 	if !change.MayLand() {
 		out.Notes = append(out.Notes, "It "+whyClosed(change.Proposal)+".")
 	}
 	out.Notes = append(out.Notes, fmt.Sprintf("Its last commit is the proposal (git show). Run its code only in your sandbox. It is removed after %.0f hours, or sooner if %d newer ones exist.",
 		checkouts.MaxAge.Hours(), checkouts.Kept))
 	return out, nil
+}
+
+// revisedDependencies warns of each dependency, at any depth, that a checkout may have in an outdated form.
+func revisedDependencies(change *ledger.Change) (notes []string) {
+	seen := map[string]bool{}
+	for queue := change.DependsOn.List(); len(queue) > 0; queue = queue[1:] {
+		p := change.Graph.WithDigest(queue[0])
+		if p == nil || seen[p.ID] {
+			continue
+		}
+		seen[p.ID], queue = true, append(queue, p.DependsOn.List()...)
+		if next := p.Next(); next != nil && next != p {
+			notes = append(notes, "It was written on the dependency "+p.ID+", since revised as "+next.ID+". The checkout may lack that revision.")
+		}
+	}
+	return notes
 }
 
 // newFolder makes the place for a checkout. Its files go in a folder with the project's own name.

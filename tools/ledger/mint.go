@@ -91,7 +91,7 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 	case oversize:
 		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
 	}
-	minted.Notes = append(minted.Notes, howToSend(entry, route))
+	minted.Notes = append(minted.Notes, howToSend(ctx, c, entry, route))
 	return minted, err
 }
 
@@ -123,11 +123,17 @@ func savedRoute(c *verb.Call, entry *kernel.Entry) ledger.Route {
 	return route
 }
 
-const notSentYet = "Not sent yet: ledger_sync (`ledger-mcp sync`) sends it."
+const (
+	notSentYet  = "Not sent yet: ledger_sync (`ledger-mcp sync`) sends it."
+	noMirrorYet = "Not sent yet: its recipient is not known in this project, which has no mirror. " +
+		"Pass the entry on, or ledger_sync sends it once a person has run `ledger-mcp remote add NAME URL`."
+)
 
 // howToSend tells the caller what a route means for its entry.
-func howToSend(entry *kernel.Entry, route ledger.Route) string {
-	switch {
+func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route) string {
+	switch l, err := c.Ledger(); {
+	case route == ledger.Leaves && err == nil && !hasMirror(ctx, c, l):
+		return noMirrorYet
 	case route == ledger.Leaves:
 		return notSentYet
 	case route == ledger.InDoubt:

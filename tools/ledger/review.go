@@ -115,7 +115,7 @@ func closedNotes(c *verb.Call, proposal *kernel.Entry, report kernel.Report) []s
 	if latest := idsOf(r.change.Latest()); len(latest) > 0 {
 		return []string{note + ". Review the latest revision: " + frame.Summary(latest) + "."}
 	}
-	return []string{note + ", and no revision of it can land."}
+	return []string{note + ", and has no open revision."}
 }
 
 // reviewerLabel returns the label under which the caller reviews a proposal. Readers

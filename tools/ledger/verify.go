@@ -76,7 +76,7 @@ func importEntry(ctx context.Context, c *verb.Call, source EntrySource) (*Import
 	}
 	imported.Published = isMirrored(c, entry.ID)
 	if !imported.Published {
-		imported.Notes = []string{howToSend(entry, savedRoute(c, entry))}
+		imported.Notes = []string{howToSend(ctx, c, entry, savedRoute(c, entry))}
 	}
 	return imported, err
 }
