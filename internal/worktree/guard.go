@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ledger-mcp/internal/git"
@@ -26,27 +28,41 @@ type guards struct {
 	files *tree.Tree
 	what  map[string]string
 	seen  map[string]bool // folders searched for links
+	hooks string          // git's folder of hooks, if that is among the project's files
 }
 
-// guarded lists the changes that need a person, each with its reason.
-func (w Project) guarded(ctx context.Context, files *tree.Tree, changes []patch.Change) ([]string, error) {
+// guards returns what the work tree guards, as far as that bears on the changes.
+func (w Project) guards(ctx context.Context, files *tree.Tree, changes []patch.Change) (*guards, error) {
 	root, err := realPath(w.Root)
 	if err != nil {
 		return nil, err
 	}
-	g := guards{root: root, files: files, what: map[string]string{}, seen: map[string]bool{}}
+	g := &guards{root: root, files: files, what: map[string]string{}, seen: map[string]bool{}}
 	g.add(w.Store, "this program's own data")
 	g.add(w.Home, "this program's own data")
 	if err := g.addHooks(ctx); err != nil {
 		return nil, err
 	}
-	var list []string
+	for _, dir := range foldersAbove(changes) {
+		g.addLinks(dir, 0)
+	}
+	return g, nil
+}
+
+// foldersAbove returns every folder that leads to a changed file, the root included.
+func foldersAbove(changes []patch.Change) []string {
+	above := map[string]bool{}
 	for _, c := range changes {
 		for dir := c.Name; dir != "."; {
 			dir = path.Dir(dir)
-			g.addLinks(dir, 0)
+			above[dir] = true
 		}
 	}
+	return slices.Sorted(maps.Keys(above))
+}
+
+// list returns the changes that need a person, each with its reason.
+func (g *guards) list(changes []patch.Change) (list []string) {
 	for _, c := range changes {
 		what := c.Guarded()
 		for name := paths.Fold(c.Name); what == "" && name != "."; name = path.Dir(name) {
@@ -56,11 +72,11 @@ func (w Project) guarded(ctx context.Context, files *tree.Tree, changes []patch.
 			list = append(list, fmt.Sprintf("%s (%s)", patch.Label(c.Name), what))
 		}
 	}
-	return list, nil
+	return list
 }
 
 // add guards the place that name leads to, which need not exist yet.
-func (g guards) add(name, what string) {
+func (g *guards) add(name, what string) {
 	if name == "" {
 		return
 	}
@@ -73,7 +89,7 @@ func (g guards) add(name, what string) {
 }
 
 // addHooks guards the folder that git takes hooks from, and what links there lead to.
-func (g guards) addHooks(ctx context.Context) error {
+func (g *guards) addHooks(ctx context.Context) error {
 	dir, err := git.Line(ctx, g.root, "rev-parse", "--git-path", "hooks")
 	if fault.Is(err, git.Missing) || git.ExitCode(err) > 0 { // No git here, so no hooks run.
 		return nil
@@ -84,6 +100,9 @@ func (g guards) addHooks(ctx context.Context) error {
 		dir = filepath.Join(g.root, dir)
 	}
 	g.add(dir, "hooks")
+	if rel, err := filepath.Rel(g.root, dir); err == nil && paths.Check(filepath.ToSlash(rel)) == nil {
+		g.hooks = filepath.ToSlash(rel)
+	}
 	entries, _ := os.ReadDir(dir) // The folder is optional.
 	for _, e := range entries {
 		if e.Type()&fs.ModeSymlink != 0 {
@@ -95,7 +114,7 @@ func (g guards) addHooks(ctx context.Context) error {
 
 // addLinks guards what the guarded links in dir lead to: a CLAUDE.md may be a
 // link to docs/rules.md.
-func (g guards) addLinks(dir string, depth int) {
+func (g *guards) addLinks(dir string, depth int) {
 	if g.seen[dir] || depth == maxGuardDepth {
 		return
 	}
@@ -105,14 +124,29 @@ func (g guards) addLinks(dir string, depth int) {
 		name := path.Join(dir, e.Name())
 		switch {
 		case e.Type()&fs.ModeSymlink != 0 && patch.Guarded(name) != "":
-			what := fmt.Sprintf("%s, through the link %s", patch.Guarded(name), patch.Label(name))
+			what := g.throughLink(name)
 			g.add(filepath.Join(g.root, name), what)
 			// A link to a file that is not there yet resolves to nothing.
 			if target, err := os.Readlink(filepath.Join(g.root, name)); err == nil {
 				g.add(filepath.Join(g.root, dir, target), what)
 			}
-		case e.IsDir() && (strings.EqualFold(e.Name(), ".github") || patch.Guarded(name) != ""):
+		case e.IsDir() && mayHoldGuarded(name):
 			g.addLinks(name, depth+1)
 		}
 	}
+}
+
+func mayHoldGuarded(dir string) bool {
+	return slices.Contains([]string{".github", ".vscode"}, strings.ToLower(path.Base(dir))) || patch.Guarded(dir) != ""
+}
+
+// throughLink says why what a link leads to is guarded, or returns "".
+func (g *guards) throughLink(name string) string {
+	switch {
+	case patch.Guarded(name) != "":
+		return fmt.Sprintf("%s, through the link %s", patch.Guarded(name), patch.Label(name))
+	case name == g.hooks || path.Dir(name) == g.hooks:
+		return "hooks"
+	}
+	return ""
 }

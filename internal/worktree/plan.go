@@ -42,7 +42,10 @@ func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Pl
 	for _, c := range changes {
 		plan.writes = append(plan.writes, r.write(c))
 	}
-	plan.Guarded, err = w.guarded(ctx, files, changes)
+	g, err := w.guards(ctx, files, changes)
+	if err == nil {
+		plan.Guarded = g.list(changes)
+	}
 	return plan, err
 }
 

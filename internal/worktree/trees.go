@@ -88,8 +88,15 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 		return Merged{}, err
 	}
 	defer files.Close()
-	m.Guarded, err = t.project.guarded(ctx, files, changes)
-	return m, err
+	g, err := t.project.guards(ctx, files, changes)
+	if err == nil && onto != "" {
+		err = g.addLinksAt(ctx, t.repo, onto, changes)
+	}
+	if err != nil {
+		return Merged{}, err
+	}
+	m.Guarded = g.list(changes)
+	return m, nil
 }
 
 // place is [place] for a commit. It returns [errNoBase] if onto cannot be read.

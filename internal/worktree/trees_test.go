@@ -142,3 +142,31 @@ func TestTreesBeforeTheFirstCommit(t *testing.T) {
 	rig.Must(t, trees.Write(t.Context(), m, folder))
 	project{worktree.Project{Root: folder.Path()}, t}.expect(files{"f": "new\n"})
 }
+
+func TestTreesGuardTheLinksOfTheCommitThatIsLandedOn(t *testing.T) {
+	p := newRepo(t, files{"docs/rules.md": "a\n", "lint.sh": "a\n"})
+	p.git("config", "core.hooksPath", "scripts/git")
+	onto, _ := p.proposal(files{
+		"CLAUDE.md": "->manual/rules.md", "manual": "->docs", "a/b/AGENTS.md": "->later.md", ".claude/skills": "->../skills",
+		".github/prompts/x.md": "->../../prompt.md", ".vscode/tasks.json": "->../tasks", "GEMINI.md": "->GEMINI.md",
+		"scripts/git/pre-push": "->../../lint.sh", "README": "->docs/other.md",
+	})
+	trees := p.trees()
+	for diff, want := range map[string]string{
+		edit("docs/rules.md", "b"): "through the link CLAUDE.md",
+		create("a/b/later.md"):     "through the link a/b/AGENTS.md",
+		create("skills/x/run.sh"):  "through the link .claude/skills",
+		create("prompt.md"):        "through the link .github/prompts/x.md",
+		create("tasks"):            "through the link .vscode/tasks.json",
+		edit("lint.sh", "b"):       "hooks",
+		create("docs/other.md"):    "",
+	} {
+		m, err := trees.Merge(t.Context(), onto, patchOn(t, "", diff))
+		if got := strings.Join(m.Guarded, ""); err != nil || !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q: guarded %q, %v", diff, got, err)
+		}
+		if m, err := trees.Merge(t.Context(), trees.Head(), patchOn(t, "", diff)); err != nil || len(m.Guarded) > 0 {
+			t.Errorf("%q: with no links, guarded %q, %v", diff, m.Guarded, err)
+		}
+	}
+}
