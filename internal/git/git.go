@@ -104,7 +104,11 @@ func ExitCode(err error) int {
 	return -1
 }
 
+// fsyncWarning is what a newer git says of a setting that [NoHooks] gives for an older one. It is never why git failed.
+const fsyncWarning = "warning: core.fsyncObjectFiles is deprecated; use core.fsync instead\n"
+
 func failure(args []string, exit *exec.ExitError, stderr []byte) error {
+	stderr = bytes.ReplaceAll(stderr, []byte(fsyncWarning), nil)
 	message := Redact(string(bytes.TrimSpace(stderr)))
 	if message == "" {
 		message = exit.String()

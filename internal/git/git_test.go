@@ -80,3 +80,10 @@ func TestFailures(t *testing.T) {
 		t.Errorf("without git: %v", err)
 	}
 }
+
+func TestAFailureSaysNothingOfOurOwnSettings(t *testing.T) {
+	_, err := git.Run(t.Context(), newRepo(t), git.NoHooks("update-ref", "refs/heads/main", "nothing")...)
+	if err == nil || !strings.Contains(err.Error(), "nothing") || strings.Contains(err.Error(), "fsync") {
+		t.Errorf("got %v", err)
+	}
+}
