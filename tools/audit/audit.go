@@ -164,7 +164,7 @@ func (r *Audited) sumUp() {
 		}
 	}
 	if len(r.Evidence) == 0 && r.Failed > 0 {
-		r.Notes = append(r.Notes, "This clone has no remote's branch "+repopolicy.EvidenceBranch+". If there is one, fetch it: git fetch origin "+
+		r.Notes = append(r.Notes, "Git has not fetched the branch "+repopolicy.EvidenceBranch+" here. If evidence is missing, try: git fetch origin "+
 			repopolicy.EvidenceBranch+":refs/remotes/origin/"+repopolicy.EvidenceBranch)
 	}
 	if r.Unpublished > 0 {

@@ -44,7 +44,7 @@ func TestIncompleteClones(t *testing.T) {
 	for _, option := range []string{"--depth=2", "--filter=blob:none"} {
 		r.clone(option).Run("audit", "HEAD^..HEAD", "--json").JSON().Refused("audit-incomplete-clone")
 	}
-	r.clone("--single-branch").Run("audit", "HEAD^..HEAD").Want(1, "has no whole copy", "git fetch origin ledger-mcp")
+	r.clone("--single-branch").Run("audit", "HEAD^..HEAD").Want(1, "has no whole copy", "If evidence is missing, try: git fetch origin ledger-mcp")
 }
 
 func TestShowACommit(t *testing.T) {
