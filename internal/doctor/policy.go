@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"ledger-mcp/internal/repopolicy"
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/policy"
 )
 
@@ -32,6 +34,11 @@ func (s Setup) policy(ctx context.Context) []Check {
 	urls, _ := repopolicy.RemoteURLs(ctx, s.Project.Root, t.Policy.Mirror) // Reading the policy has just run the same.
 	if t.Policy.Mirror != "" && len(urls) == 0 {
 		return finding(name, Warn, "Run `git remote add "+shellWord(t.Policy.Mirror)+" URL`.", "its mirror %s is no remote of this clone, so no evidence is published", t.Policy.Mirror)
+	}
+	own, _ := s.Home.Trust() // The check of the key reports a failure.
+	if len(own.Own) > 0 && !slices.ContainsFunc(t.Policy.Trust.Grants, func(g kernel.Grant) bool { return slices.Contains(own.Own, g.Key) }) {
+		return finding(name, Warn, "Have a line committed there: your name, as in bob/*, then what `ledger-mcp key` prints.",
+			"%s of %s does not list your key, so your approvals and checks do not count", policy.SignersFile, t.Source)
 	}
 	return passed(name, "that of %s is allowed; checks: %d, signers: %d", t.Source, len(t.Policy.Checks), len(t.Policy.Trust.Grants))
 }

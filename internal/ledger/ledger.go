@@ -118,8 +118,7 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 	}
 	ours := l.Judge().Judge(l.Cache.inspect(data, isRecord))
 	if f := ours.Failure; f != nil && f.Code == kernel.UntrustedSigner {
-		return "", false, fault.From(ours.Err()).
-			WithHint("Other keys are listed for that author. Sign with one (--key), or a person adds this one: `ledger-mcp key | ledger-mcp trust add NAME`.")
+		return "", false, fault.From(ours.Err()).WithHint("%s", l.otherKeysHint(ours.From))
 	}
 	if err := collision(ours, copies); err != nil {
 		return "", false, err

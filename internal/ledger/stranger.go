@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/policy"
 )
 
 // TrustCommand returns the command that makes the key of a whole entry trusted for
@@ -33,6 +34,16 @@ func (l Ledger) TrustCommand(row Row, user string) string {
 		command = fmt.Sprintf(`ledger-mcp key | ledger-mcp trust add "%s" && %s`, names, command)
 	}
 	return command
+}
+
+// otherKeysHint says how to sign for an author whom other keys are listed for. If the
+// policy lists them, trust in the home is no fix: neither a landing nor an audit counts it.
+func (l Ledger) otherKeysHint(author string) string {
+	if grants := l.Trust.GrantsFor(author); len(grants) > 0 && grants[0].Fallback {
+		return policy.SignersFile + " lists other keys for that author. Sign with one (--key), or have a line for this one committed there: " +
+			"the name, then what `ledger-mcp key` prints."
+	}
+	return "Other keys are listed for that author. Sign with one (--key), or a person adds this one: `ledger-mcp key | ledger-mcp trust add NAME`."
 }
 
 func isPlain(name string) bool {
