@@ -86,6 +86,11 @@ func (b *branches) checkName(ctx context.Context, dir, name string) error {
 	case b.remoteRefs[name] || name == "HEAD" || name == "@" || strings.HasPrefix(name, "refs/") || strings.HasPrefix(name, "-") || strings.ContainsRune(name, 0):
 		return fault.Invalid(hint, "%q cannot be the name of a local branch", name)
 	}
+	for other := range b.local {
+		if strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/") {
+			return fault.Invalid("Choose another name.", "git cannot have a branch %q beside the branch %q", name, other)
+		}
+	}
 	_, err := git.Run(ctx, dir, "check-ref-format", "refs/heads/"+name)
 	if git.ExitCode(err) == 1 {
 		return fault.Invalid(hint, "%q cannot be the name of a branch", name)

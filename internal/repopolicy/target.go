@@ -19,6 +19,8 @@ type Target struct {
 	// New is set if the local branch has yet to be made. Commit is then the tip
 	// of a remote's branch of that name, or else of the policy's target, or else HEAD.
 	New bool
+	// Fetched is the tip of the remote's copy of the policy's branch, if the landing goes on top of that branch and the two differ.
+	Fetched string
 	// Policy is nil if there is none.
 	Policy *Policy
 	// Source is the branch that Policy was read from, or is empty for a detached HEAD.
@@ -60,6 +62,9 @@ func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error)
 	}
 	t.Commit, t.New = cmp.Or(b.tip(t.Branch), start), b.local[t.Branch] == ""
 	if t.Commit == start && t.Policy != nil {
+		if b.tracked[t.Source] != start {
+			t.Fetched = b.tracked[t.Source]
+		}
 		return t, nil
 	}
 	return t, r.preferOwn(ctx, t)

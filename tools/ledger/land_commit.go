@@ -50,6 +50,10 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 			return c, l.errUnmet(c.result, []policy.Need{{Kind: policy.NeedProposal, Text: fmt.Sprintf("to be proposed again: it has made the commit %.12s, and vouches only once", earlier)}})
 		}
 	}
+	if err := l.refuseLandedOnRemote(ctx); err != nil {
+		c.result = l.blankResult()
+		return c, err
+	}
 	if c.result, err = l.check(ctx, has); err != nil {
 		return c, err
 	}
@@ -65,6 +69,16 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 		return c, fault.Invalid("Import it with ledger_import, then land it by its id.", "this project does not hold %s, so an audit would find no evidence for its commit", l.entry.ID)
 	}
 	return c, nil
+}
+
+// refuseLandedOnRemote refuses a proposal whose commit has been fetched but not pulled. An audit would fail a second one.
+func (l *landing) refuseLandedOnRemote(ctx context.Context) error {
+	theirs, err := branch.Find(ctx, l.tree.Root, l.target.Fetched, l.patch.Base, l.entry.Digest)
+	if err != nil || theirs == "" {
+		return err
+	}
+	return fault.New(codePolicyUnmet, "%s has landed on the remote's %s as %.12s, and vouches only once", l.entry.ID, l.target.Source, theirs).
+		WithHint("Bring that commit into this clone's branch, as `git pull` does.")
 }
 
 // unchecked returns the checks that no record that counts shows to pass on exactly the candidate's tree.

@@ -115,7 +115,7 @@ func TestAPolicyIsNotWaived(t *testing.T) {
 	s.commit(migration).Refused("policy-unmet", "2 distinct listed keys")
 	rig.Contains(t, s.author.Call("ledger_show", rig.Args{"id": migration}).Get("needs"), "2 distinct listed keys")
 	s.author.Call("status", nil).WantNo("ready_to_land")
-	s.commit(s.approve(s.offer("Break", "--- a/.ledger/policy.toml\n+++ b/.ledger/policy.toml\n@@ -1,2 +1,2 @@\n [[check]]\n-name = \"test\"\n+called = \"test\"\n"))).Refused("policy-invalid", "called")
+	s.commit(s.approve(s.offer("Break", "--- a/.ledger/policy.toml\n+++ b/.ledger/policy.toml\n@@ -1,2 +1,2 @@\n [[check]]\n-name = \"test\"\n+called = \"test\"\n"))).Refused("policy-invalid", "called").Want("hint", "Fix the file, and propose it again.")
 	rejected := s.offer("Once", rig.AddFile("twin", "x"))
 	s.Run("review", "--agent", "third", "--target", rejected, "--verdict", "rejected", "--findings", "No.").Want(0)
 	s.commit(s.approve(s.offer("Twice", rig.AddFile("twin", "x")))).Refused("policy-unmet", "rejection")

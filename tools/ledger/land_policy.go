@@ -150,7 +150,8 @@ func (l *landing) checkNextPolicy(changes []patch.Change) error {
 		return nil
 	}
 	if _, err := policy.Parse(texts[policy.File], texts[policy.SignersFile], time.Now()); err != nil {
-		return fmt.Errorf("%s would leave a policy that cannot be read: %w", l.entry.ID, err)
+		refusal := fault.From(err)
+		return fault.New(refusal.Code, "%s would leave a policy that cannot be read: %s", l.entry.ID, refusal.Message).WithHint("Fix the file, and propose it again.")
 	}
 	return nil
 }

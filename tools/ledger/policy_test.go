@@ -148,6 +148,43 @@ func TestACloudAgentNeedsOnlyAVariableAndAFlag(t *testing.T) {
 	wantSigner(cloud, entry, "unknown")
 }
 
+func TestAKeyThatThePolicyLacksIsToldWhereToBeListed(t *testing.T) {
+	t.Parallel()
+	alice, origin := governed(t)
+	laptop := teammate(origin, "alice")
+	allowAtTerminal(laptop)
+	laptop.Write("a", "a\n")
+	propose := []string{"propose", "--to", "any", "--title", "T", "--rationale", "R", "--git-diff", "worktree", "--new-files", "a"}
+	laptop.Run(propose...).Want(1, kernel.UntrustedSigner, policy.SignersFile+" lists other keys")
+	laptop.Run("doctor").Want(0, "does not list your key")
+	alice.Run("doctor").Want(0, "that of main is allowed")
+	laptop.Pipe(alice.Run("key").Stdout, "trust", "add", "alice/*").Want(0)
+	laptop.Run(propose...).Want(1, kernel.UntrustedSigner, "trust add NAME")
+}
+
+func TestAProposalThatLandedOnTheRemoteMakesNoSecondCommit(t *testing.T) {
+	t.Parallel()
+	p, _ := governed(t)
+	approved := func(file string) string {
+		id := proposeNewFile(p, file).Get("id")
+		p.Run("review", "--agent", "codex", "--target", id, "--verdict", "approved").Want(0)
+		return id
+	}
+	id := approved("a")
+	p.Run("land", "--commit", id).Want(0)
+	p.Git("push", "-q", "origin", "main")
+	p.Git("reset", "-q", "--hard", "HEAD~") // as in a teammate's clone after a fetch
+	for _, onto := range []string{"main", "topic"} {
+		p.Run("land", "--onto", onto, id).Want(1, "policy-unmet", p.Git("rev-parse", "origin/main")[:12], "git pull")
+	}
+	p.Run("land", "--onto", "topic/b", approved("b")).Want(0)
+	for _, onto := range []string{"topic", "topic/b/c"} {
+		p.Run("land", "--dry-run", "--onto", onto, id).Want(2, `beside the branch "topic/b"`)
+	}
+	p.Git("merge", "-q", "origin/main")
+	p.Run("land", "--commit", "--json", id).Want(0).JSON().Want("already_applied", "true")
+}
+
 func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	t.Parallel()
 	p, origin := governed(t)
