@@ -79,3 +79,21 @@ func TestARevisionGoesOnlyToTheMirrorThatBroughtItsParent(t *testing.T) {
 	bob.Run("remote", "send", first).Want(0)
 	wantOnOther(public, first, second, review, record)
 }
+
+func TestARevisionFromAnotherMirrorIsEvidenceOnceCommitted(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	outsider := rig.New(t)
+	outsider.Git("config", "user.email", "bob@example.com")
+	newMirror("team", p, outsider)
+	theirs := proposeNewFile(outsider, "first", "--to", "app").Get("id")
+	outsider.Run("sync").Want(0)
+	p.Run("sync").Want(0)
+	revision := proposeNewFile(p, "second", "--revises", theirs).Get("id")
+	p.Run("review", "--agent", "codex", "--target", revision, "--verdict", "approved").Want(0)
+	p.Run("sync").Want(0, "team: sent 2", "@origin: sent 0")
+	p.Run("land", "--commit", revision).Want(0)
+	p.Git("push", "-q", "origin", "main")
+	p.Run("sync").Want(0, "@origin: sent 2")
+	teammate(origin, "ci").Run("audit", "HEAD~..HEAD").Want(0, "codex")
+}
