@@ -63,7 +63,13 @@ linters:
             - {pkg: ledger-mcp/internal/verb, desc: "imports point from verbs to the session, and from there to disk, git and network"}
             - {pkg: ledger-mcp/internal/session, desc: "imports point from the session to disk, git and network"}
         families-stand-alone:
-          files: ["**/tools/*/*.go", "!$test"]
+          files: ["**/tools/*/*.go", "!**/tools/ledger/*.go", "!$test"]
+          deny:
+            - {pkg: ledger-mcp/tools, desc: "one family reacts to another through a hook of verb.Family"}
+        the-ledger-family-imports-only-its-own:
+          list-mode: lax
+          files: ["**/tools/ledger/*.go", "**/tools/ledger/*/*.go", "!$test"]
+          allow: [ledger-mcp/tools/ledger/]
           deny:
             - {pkg: ledger-mcp/tools, desc: "one family reacts to another through a hook of verb.Family"}
         front-ends-touch-no-store:

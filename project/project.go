@@ -18,6 +18,7 @@ import (
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools"
 	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
 )
 
 // Options say which project to open, and as whom.
@@ -131,11 +132,11 @@ func (p *Project) Review(ctx context.Context, review Review) (Saved, error) {
 // List verifies every entry and returns where each proposal stands, sorted by
 // id. It fails if any file does not verify, since that may be a rejection.
 func (p *Project) List(ctx context.Context) ([]kernel.Standing, error) {
-	return p.list(ctx, ledger.ListArgs{})
+	return p.list(ctx, lists.ListArgs{})
 }
 
-func (p *Project) list(ctx context.Context, args ledger.ListArgs) ([]kernel.Standing, error) {
-	listed, err := ledger.List.Run(ctx, p.runner.PersonCall(), args)
+func (p *Project) list(ctx context.Context, args lists.ListArgs) ([]kernel.Standing, error) {
+	listed, err := lists.List.Run(ctx, p.runner.PersonCall(), args)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func (p *Project) list(ctx context.Context, args ledger.ListArgs) ([]kernel.Stan
 // InState returns where each proposal in a state stands, sorted by id. It does not
 // read the whole ledger, so unlike [Project.List] it may miss a damaged file.
 func (p *Project) InState(ctx context.Context, state rounds.State) ([]kernel.Standing, error) {
-	return p.list(ctx, ledger.ListArgs{State: state})
+	return p.list(ctx, lists.ListArgs{State: state})
 }
 
 // Entry returns the verified entry with the given id, and what is known of its

@@ -8,7 +8,7 @@ import (
 
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
 )
 
 // hubPatience is how long a hub may hold up a hook.
@@ -28,7 +28,7 @@ func notice(ctx context.Context, c *verb.Call) string {
 	}{
 		{waiting.Answers, "answer", "status"},
 		{waiting.Reviews, "review", "status"},
-		{ledger.Count(ctx, c).Proposals, "proposal", "status"},
+		{lists.Count(ctx, c).Proposals, "proposal", "status"},
 		{waiting.Handoffs, "handoff", "handoff_inbox"},
 		{waiting.Messages, "message", "message_inbox"},
 		{waiting.Tasks, "task", "task_list"},

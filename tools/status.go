@@ -10,7 +10,8 @@ import (
 	"ledger-mcp/tools/admin"
 	"ledger-mcp/tools/ask"
 	"ledger-mcp/tools/handoff"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/landing"
+	"ledger-mcp/tools/ledger/lists"
 	"ledger-mcp/tools/team"
 )
 
@@ -23,11 +24,11 @@ type Briefing struct {
 	Project ProjectBrief    `json:"project"`
 	Hub     *admin.HubBrief `json:"hub,omitzero"`
 
-	Ask     ask.Brief           `json:",embed"`
-	Ledger  ledger.Brief        `json:",embed"`
-	Landing ledger.LandingBrief `json:",embed"`
-	Handoff handoff.Brief       `json:",embed"`
-	Team    *team.Brief         `json:",embed"`
+	Ask     ask.Brief     `json:",embed"`
+	Ledger  lists.Brief   `json:",embed"`
+	Landing landing.Brief `json:",embed"`
+	Handoff handoff.Brief `json:",embed"`
+	Team    *team.Brief   `json:",embed"`
 
 	Recent []admin.RecentEvent `json:"recent"`
 	// Problems name the parts that could not be read.

@@ -16,7 +16,7 @@ import (
 	"ledger-mcp/kernel/team/talk"
 	"ledger-mcp/kernel/team/task"
 	"ledger-mcp/kernel/wake"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
 )
 
 // wakeFamily has no tools: hooks and servers do the waking.
@@ -58,7 +58,7 @@ func (w *window) decide(ctx context.Context, stopping bool) (wake.Decision, erro
 		return wake.Decision{}, nil
 	}
 	request := wake.Request{Window: w.id, Stopping: stopping}
-	request.Items, _ = ledger.News(ctx, w.Call, w.mode) // a ledger that cannot be read keeps no answer from its agent
+	request.Items, _ = lists.News(ctx, w.Call, w.mode) // a ledger that cannot be read keeps no answer from its agent
 	if w.mode == wake.All {
 		request.Items = append(request.Items, w.newWork(ctx)...)
 	}

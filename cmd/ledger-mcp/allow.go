@@ -11,7 +11,7 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/admin"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/readiness"
 )
 
 func (a *app) allowCommand() *cobra.Command {
@@ -64,7 +64,7 @@ func (a *app) allow(ctx context.Context, onto string) (err error) {
 // askingToAllow runs a verb, and if that waits for the allowance of a policy, asks the person at the terminal and runs it again.
 func askingToAllow[R any](ctx context.Context, a *app, asJSON bool, run func() (*R, error)) (*R, error) {
 	result, err := run()
-	if question := ledger.PendingAllowance(err); question != "" && !asJSON && len(a.config.Shells) == 0 {
+	if question := readiness.PendingAllowance(err); question != "" && !asJSON && len(a.config.Shells) == 0 {
 		return askAndRetry(ctx, a, question, result, err, run)
 	}
 	return result, err

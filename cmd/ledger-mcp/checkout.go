@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/reading"
 )
 
 func (a *app) checkoutCommand() *cobra.Command {
-	return toolCommand[ledger.CheckoutArgs, ledger.CheckedOut]{
-		use: "checkout ID", short: "Make a disposable checkout of a proposal; prints its path", tool: ledger.Checkout, positional: []string{"id"},
+	return toolCommand[reading.CheckoutArgs, reading.CheckedOut]{
+		use: "checkout ID", short: "Make a disposable checkout of a proposal; prints its path", tool: reading.Checkout, positional: []string{"id"},
 		example: `  cd "$(ledger-mcp checkout ldg-702d)" && go test ./...`,
-		print: func(p *printer, out *ledger.CheckedOut) {
+		print: func(p *printer, out *reading.CheckedOut) {
 			if out.Path != "" {
 				p.line(plain, "%s", out.Path)
 			}

@@ -8,7 +8,7 @@ import (
 
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/checking"
 )
 
 func (a *app) checksCommand() *cobra.Command {
@@ -19,9 +19,9 @@ func (a *app) checksCommand() *cobra.Command {
 	onto := cmd.Flags().String("onto", "", "the `BRANCH` to merge it onto (default: the policy's target)")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		run := func() (*ledger.Checked, error) {
+		run := func() (*checking.Checked, error) {
 			defer a.progress("Checking")()
-			return ledger.Check.Run(cmd.Context(), a.runner.PersonCall(), ledger.CheckArgs{ID: words[0], Onto: *onto})
+			return checking.Check.Run(cmd.Context(), a.runner.PersonCall(), checking.CheckArgs{ID: words[0], Onto: *onto})
 		}
 		checked, err := askingToAllow(cmd.Context(), a, *asJSON, run)
 		if fault.Is(err, gate.HumanRequired) && checked != nil && !*asJSON {
@@ -32,7 +32,7 @@ func (a *app) checksCommand() *cobra.Command {
 	return cmd
 }
 
-func printChecks(p *printer, r *ledger.Checked) {
+func printChecks(p *printer, r *checking.Checked) {
 	if r.Question != "" {
 		return
 	}
@@ -43,9 +43,9 @@ func printChecks(p *printer, r *ledger.Checked) {
 		switch {
 		case row.Reused:
 			p.line(green, "%s has passed on this tree before", row.Name)
-		case row.Status == ledger.ChecksPassed:
+		case row.Status == checking.ChecksPassed:
 			p.line(green, "%s passed in %.1f s", row.Name, row.Seconds)
-		case row.Status == ledger.ChecksFailed:
+		case row.Status == checking.ChecksFailed:
 			p.line(red, "%s failed in %.1f s (%s)", row.Name, row.Seconds, row.Exit)
 		default:
 			p.line(plain, "%s: %s", row.Name, strings.ReplaceAll(row.Status, "-", " "))

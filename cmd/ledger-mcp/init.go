@@ -11,15 +11,15 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/policy"
 	"ledger-mcp/tools/admin"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/checking"
 )
 
 // initialized is what init wrote, how its check ended on HEAD, and the commands that come next.
 type initialized struct {
 	*admin.Initialized
-	Proof  *ledger.Checked `json:"proof,omitzero"`
-	Commit string          `json:"commit"`
-	CI     string          `json:"ci"`
+	Proof  *checking.Checked `json:"proof,omitzero"`
+	Commit string            `json:"commit"`
+	CI     string            `json:"ci"`
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) initCommand() *cobra.Command {
 		}
 		if written.Check != nil {
 			done := a.progress("Running " + strings.Join(written.Check.Run, " ") + " on HEAD")
-			r.Proof, err = ledger.ProveCheck(cmd.Context(), a.runner.PersonCall(), *written.Check)
+			r.Proof, err = checking.ProveCheck(cmd.Context(), a.runner.PersonCall(), *written.Check)
 			done()
 		}
 		if r.Proof != nil && err != nil {

@@ -8,7 +8,8 @@ import (
 
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/landing"
+	"ledger-mcp/tools/ledger/readiness"
 )
 
 func (a *app) landCommand() *cobra.Command {
@@ -27,9 +28,9 @@ func (a *app) landCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		land := func() (*ledger.Landed, error) {
-			args := ledger.LandArgs{EntrySource: entry, Commit: *commit, Onto: *onto, DryRun: *dryRun, Wait: wait}
-			landed, err := ledger.Land.Run(cmd.Context(), a.runner.PersonCall(), args)
+		land := func() (*landing.Landed, error) {
+			args := landing.LandArgs{EntrySource: entry, Commit: *commit, Onto: *onto, DryRun: *dryRun, Wait: wait}
+			landed, err := landing.Land.Run(cmd.Context(), a.runner.PersonCall(), args)
 			if landed != nil && landed.Recovery != "" && !*asJSON {
 				fmt.Fprintln(a.log, "ledger-mcp:", landed.Recovery)
 			}
@@ -38,7 +39,7 @@ func (a *app) landCommand() *cobra.Command {
 		landed, err := land()
 		// The policy, a run of the checks and the landing itself may each need the person.
 		for asked := ""; fault.Is(err, gate.HumanRequired) && !*asJSON && *wait == 0; {
-			question := ledger.PendingAllowance(err)
+			question := readiness.PendingAllowance(err)
 			if landed != nil {
 				question = cmp.Or(question, landed.Question)
 			}
@@ -59,7 +60,7 @@ func (a *app) landCommand() *cobra.Command {
 	return cmd
 }
 
-func printLanded(p *printer, r *ledger.Landed) {
+func printLanded(p *printer, r *landing.Landed) {
 	switch {
 	case r.AlreadyApplied && r.Commit != "":
 		p.line(green, "%s is already on %s, as %.12s; nothing changed.", r.ID, r.Branch, r.Commit)

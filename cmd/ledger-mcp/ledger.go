@@ -13,6 +13,8 @@ import (
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 func (a *app) ledgerCommands() []*cobra.Command {
@@ -87,15 +89,15 @@ func (a *app) printEntry(minted *ledger.Minted) error {
 
 // entryFlags lets a command name an entry: by id, by file, or on standard input.
 // The function that it returns reads that entry.
-func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (ledger.EntrySource, error) {
+func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (proposals.EntrySource, error) {
 	id := cmd.Flags().String("id", "", "the `ID` of an entry in the project's ledger")
 	file := cmd.Flags().String("file", "", "the entry's `FILE` (default: standard input)")
-	return func(words []string) (ledger.EntrySource, error) {
+	return func(words []string) (proposals.EntrySource, error) {
 		switch word := strings.Join(words, ""); {
 		case len(words)+min(len(*id), 1)+min(len(*file), 1) > 1:
-			return ledger.EntrySource{}, fault.Invalid("Give an id or a file.", "%s takes one entry", cmd.Name())
+			return proposals.EntrySource{}, fault.Invalid("Give an id or a file.", "%s takes one entry", cmd.Name())
 		case namesID(word) || *id != "":
-			return ledger.EntrySource{ID: word + *id}, nil
+			return proposals.EntrySource{ID: word + *id}, nil
 		case word+*file != "":
 			*file += word
 		case isTerminal(a.in):
@@ -105,12 +107,12 @@ func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (ledger.EntryS
 			*file = "-"
 		}
 		data, err := a.readInput(cmd.Context(), *file)
-		return ledger.EntrySource{Data: data}, err
+		return proposals.EntrySource{Data: data}, err
 	}
 }
 
 // entryCommand runs a tool on one entry. Without show it prints JSON.
-func entryCommand[R any](a *app, run verb.Handler[ledger.EntrySource, R], name, short string, show func(*printer, *R)) *cobra.Command {
+func entryCommand[R any](a *app, run verb.Handler[proposals.EntrySource, R], name, short string, show func(*printer, *R)) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " [ID|FILE]", Short: short, Args: cobra.MaximumNArgs(1)}
 	source, asJSON := a.entryFlags(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
@@ -126,8 +128,8 @@ func entryCommand[R any](a *app, run verb.Handler[ledger.EntrySource, R], name, 
 
 func (a *app) listCommand() *cobra.Command {
 	var dirs []string
-	cmd := toolCommand[ledger.ListArgs, ledger.Listed]{
-		use: "list", short: "Verify every entry and say where each proposal stands; prints JSON", tool: ledger.List, omit: []string{"dirs"},
+	cmd := toolCommand[lists.ListArgs, lists.Listed]{
+		use: "list", short: "Verify every entry and say where each proposal stands; prints JSON", tool: lists.List, omit: []string{"dirs"},
 		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
 		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "dirs", dirs) },
 	}.build(a)

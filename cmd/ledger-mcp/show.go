@@ -11,19 +11,20 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/findings"
 	"ledger-mcp/kernel/rounds"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/reading"
 )
 
 func (a *app) showCommand() *cobra.Command {
-	var args ledger.ShowArgs
+	var args reading.ShowArgs
 	var wait string
-	cmd := entryCommand(a, func(ctx context.Context, c *verb.Call, entry ledger.EntrySource) (*ledger.Shown, error) {
+	cmd := entryCommand(a, func(ctx context.Context, c *verb.Call, entry proposals.EntrySource) (*reading.Shown, error) {
 		duration, err := verb.ParseDuration("wait", wait)
 		if err != nil {
 			return nil, err
 		}
 		args.EntrySource, args.Wait = entry, duration.Seconds()
-		return ledger.Show.Run(ctx, c, args)
+		return reading.Show.Run(ctx, c, args)
 	}, "show", "Read a verified entry, with what it needs to land, its reviews and its diff", printShown)
 	cmd.Example = "  ledger-mcp show ldg-702d --since previous\n  ledger-mcp show ldg-702d --wait 10m"
 	cmd.Flags().StringVar(&args.Since, "since", "", "show only what changed since a `REVISION`: previous, or an id")
@@ -32,7 +33,7 @@ func (a *app) showCommand() *cobra.Command {
 	return a.orCommit(cmd)
 }
 
-func printShown(p *printer, e *ledger.Shown) {
+func printShown(p *printer, e *reading.Shown) {
 	p.write(bold, "%s", e.Title+string(e.Verdict))
 	p.write(cyan, "  %s", string(e.Resolution)+e.Target)
 	if e.State != "" {
@@ -71,7 +72,7 @@ func printShown(p *printer, e *ledger.Shown) {
 	p.block(e.Diff)
 }
 
-func printRelations(p *printer, e *ledger.Shown) {
+func printRelations(p *printer, e *reading.Shown) {
 	revises := "Revises"
 	if e.IsSuggestion {
 		revises = "A suggestion for"
@@ -89,7 +90,7 @@ func printRelations(p *printer, e *ledger.Shown) {
 	}
 }
 
-func printReviews(p *printer, heading string, reviews []ledger.ShownReview) {
+func printReviews(p *printer, heading string, reviews []reading.ShownReview) {
 	p.heading(len(reviews), heading)
 	for _, r := range reviews {
 		p.write(map[kernel.Verdict]style{kernel.Approve: green, kernel.Reject: red}[r.Verdict], "  %s", r.Verdict)
@@ -109,10 +110,10 @@ func printReviews(p *printer, heading string, reviews []ledger.ShownReview) {
 }
 
 // printFindings prints each finding, and below it its lines.
-func printFindings(p *printer, texts []string, all []ledger.ShownLines) {
+func printFindings(p *printer, texts []string, all []reading.ShownLines) {
 	for i, text := range texts {
 		p.block(text)
-		at := slices.IndexFunc(all, func(lines ledger.ShownLines) bool { return lines.Finding == i })
+		at := slices.IndexFunc(all, func(lines reading.ShownLines) bool { return lines.Finding == i })
 		if at < 0 {
 			continue
 		}

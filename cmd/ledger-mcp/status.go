@@ -7,7 +7,7 @@ import (
 	"ledger-mcp/kernel/search"
 	"ledger-mcp/tools"
 	"ledger-mcp/tools/ask"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -38,8 +38,8 @@ func printStatus(p *printer, status *tools.Briefing) {
 	}
 }
 
-func printProposals(p *printer, brief *ledger.Brief) {
-	list := func(heading string, proposals []ledger.Proposal, more int) {
+func printProposals(p *printer, brief *lists.Brief) {
+	list := func(heading string, proposals []lists.Proposal, more int) {
 		p.heading(len(proposals), heading)
 		for _, proposal := range proposals {
 			p.write(plain, "  %s  %s", proposal.ID, proposal.Title)

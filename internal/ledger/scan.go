@@ -112,7 +112,9 @@ func readInto(buffer *bytes.Buffer, path string) *kernel.Failure {
 		defer syscall.Close(fd)
 	}
 	for n := 1; err == nil && n > 0 && buffer.Len() <= paste.MaxBytes; {
-		buffer.Grow(16 << 10)
+		if buffer.Available() == 0 {
+			buffer.Grow(roomFor(path, buffer.Len()))
+		}
 		space := buffer.AvailableBuffer()
 		if n, err = syscall.Read(fd, space[:min(cap(space), paste.MaxBytes+1-buffer.Len())]); err == nil {
 			buffer.Write(space[:n])
@@ -124,4 +126,15 @@ func readInto(buffer *bytes.Buffer, path string) *kernel.Failure {
 		return &kernel.Failure{Name: "file", Code: Unreadable, Detail: path + ": " + err.Error()}
 	}
 	return nil
+}
+
+// roomFor says how much more of a file to make room for. Doubling up to a large entry would take thrice its size.
+func roomFor(path string, read int) int {
+	const usual = 16 << 10
+	if read > 0 {
+		if info, err := os.Stat(path); err == nil {
+			return max(usual, int(min(info.Size(), paste.MaxBytes))+1-read)
+		}
+	}
+	return usual
 }

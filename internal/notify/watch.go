@@ -8,7 +8,7 @@ import (
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/tools/ask"
 	"ledger-mcp/tools/handoff"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
 )
 
 // Watcher finds what is new for a project's person.
@@ -47,7 +47,7 @@ func (w *Watcher) News(ctx context.Context) ([]Notice, error) {
 			add("question", q.ID, q.AskedBy, q.Question, "ledger-mcp answer "+q.ID)
 		}
 	}
-	pending, proposalsErr := ledger.ListPending.Run(ctx, c, verb.None{})
+	pending, proposalsErr := lists.ListPending.Run(ctx, c, verb.None{})
 	if pending != nil {
 		for _, p := range *pending {
 			add("proposal", p.ID, p.From, p.Title, "ledger-mcp show "+p.ID)

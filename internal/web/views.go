@@ -8,7 +8,9 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools/admin"
-	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/lists"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/reading"
 	"ledger-mcp/tools/team"
 )
 
@@ -17,11 +19,11 @@ func (s *Server) addViews(mux *http.ServeMux) {
 	const prefix = "GET /view/{project}/"
 	mux.Handle(prefix+"log", view(s, admin.BrowseLog.Run))
 	mux.Handle(prefix+"team", view(s, team.Oversee.Run))
-	mux.Handle(prefix+"proposals", view(s, func(ctx context.Context, c *verb.Call, _ string) (*ledger.Overview, error) {
-		return ledger.ShowOverview.Run(ctx, c, verb.None{})
+	mux.Handle(prefix+"proposals", view(s, func(ctx context.Context, c *verb.Call, _ string) (*lists.Overview, error) {
+		return lists.ShowOverview.Run(ctx, c, verb.None{})
 	}))
-	mux.Handle(prefix+"proposal", view(s, func(ctx context.Context, c *verb.Call, id string) (*ledger.Shown, error) {
-		return ledger.Show.Run(ctx, c, ledger.ShowArgs{EntrySource: ledger.EntrySource{ID: id}})
+	mux.Handle(prefix+"proposal", view(s, func(ctx context.Context, c *verb.Call, id string) (*reading.Shown, error) {
+		return reading.Show.Run(ctx, c, reading.ShowArgs{EntrySource: proposals.EntrySource{ID: id}})
 	}))
 	mux.Handle(prefix+"{name}", view(s, func(context.Context, *verb.Call, string) (*verb.None, error) {
 		return nil, fault.New(fault.NotFound, "the inbox has no such part").WithHint("Reload the page.")

@@ -10,6 +10,7 @@ import (
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // The verbs by which a person sets a rejection aside. Both take the review's id.
@@ -45,7 +46,7 @@ func showRejection(_ context.Context, c *verb.Call, id string) (*Rejection, erro
 	if review.Verdict != kernel.Reject || !kernel.IsID(review.Target) {
 		return nil, fault.Invalid("`ledger-mcp show PROPOSAL` gives the ids of its rejections.", "%s is not a rejection of a proposal", review.ID)
 	}
-	proposal, change, err := heldChange(c, review.Target)
+	proposal, change, err := proposals.HeldChange(c, review.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -64,16 +65,16 @@ func dismiss(ctx context.Context, c *verb.Call, args DismissArgs) (*Dismissed, e
 	if rejection.Dismissed {
 		return &Dismissed{}, nil
 	}
-	signer, err := signAs(ctx, c)
+	signer, err := proposals.SignAs(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	// The person can simply reword a reason that looks like a secret.
 	signer.From, signer.AllowSecrets = c.Origin(ctx).String()+"/"+agent.Human, nil
 	c.Agent = agent.Human
-	_, err = mintRecord(ctx, c, kernel.RecordDraft{
+	_, err = proposals.MintRecord(ctx, c, kernel.RecordDraft{
 		Type: kernel.Dismissal, Proposal: rejection.Proposal.Digest,
 		Details: map[string]string{kernel.DetailReview: rejection.Review.Digest, kernel.DetailReason: args.Reason},
 	}, signer)
-	return verb.Succeeded(Dismissed{recordNotes(c, rejection.Proposal)}, err)
+	return verb.Succeeded(Dismissed{proposals.RecordNotes(c, rejection.Proposal)}, err)
 }

@@ -3,20 +3,15 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
-
-	"golang.org/x/crypto/ssh"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
-	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
-	"ledger-mcp/kernel/secret"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // Minted is the result of ledger_propose and ledger_review.
@@ -37,21 +32,6 @@ type Minted struct {
 	// Ignored says why a review does not count.
 	Ignored string   `json:"ignored,omitzero"`
 	Notes   []string `json:"notes"`
-}
-
-// signAs returns the caller as the author of entries, with the person's key.
-func signAs(ctx context.Context, c *verb.Call) (kernel.Author, error) {
-	keys, err := c.Keys()
-	if err != nil {
-		return kernel.Author{}, err
-	}
-	key, err := keys.Signer()
-	return kernel.Author{From: author(ctx, c), Key: key, AllowSecrets: c.AllowSecrets(ctx, false)}, err
-}
-
-// signerOf is what verifying finds of an entry that key signed, before trust is applied.
-func signerOf(key ssh.Signer) kernel.Signer {
-	return kernel.Signer{Status: kernel.Unknown, Key: ssh.FingerprintSHA256(key.PublicKey())}
 }
 
 // shortNotes returns as much of notes as a result has room for.
@@ -79,11 +59,11 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		route, notes = routeUnderPolicy(ctx, c, route)
 		minted.Notes = append(minted.Notes, notes...)
 	}
-	if minted.File, _, err = save(ctx, c, entry, route, activity.Minted); minted.File == "" {
+	if minted.File, _, err = proposals.Save(ctx, c, entry, route, activity.Minted); minted.File == "" {
 		return nil, err
 	}
 	if entry.Kind == kernel.Review {
-		route = savedRoute(c, entry)
+		route = proposals.SavedRoute(c, entry)
 	}
 	switch {
 	case c.Audience == verb.Agent && !travelsByHand(ctx, c, entry, route):
@@ -113,21 +93,8 @@ func travelsByHand(ctx context.Context, c *verb.Call, entry *kernel.Entry, route
 	return receipt.By == nil // It was not minted here.
 }
 
-// savedRoute returns what a sync will do with a saved entry, which may have been decided before, or by its proposal.
-func savedRoute(c *verb.Call, entry *kernel.Entry) ledger.Route {
-	l, err := c.Ledger()
-	if err != nil {
-		return ledger.InDoubt
-	}
-	route, _ := l.Route(kernel.Report{Header: entry.Header}) // in doubt on any error
-	return route
-}
-
-const (
-	notSentYet  = "Not sent yet: ledger_sync (`ledger-mcp sync`) sends it."
-	noMirrorYet = "Not sent yet: its recipient is not known in this project, which has no mirror. " +
-		"Pass the entry on, or ledger_sync sends it once a person has run `ledger-mcp remote add NAME URL`."
-)
+const noMirrorYet = "Not sent yet: its recipient is not known in this project, which has no mirror. " +
+	"Pass the entry on, or ledger_sync sends it once a person has run `ledger-mcp remote add NAME URL`."
 
 // howToSend tells the caller what a route means for its entry.
 func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route) string {
@@ -135,7 +102,7 @@ func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route led
 	case route == ledger.Leaves && err == nil && !hasMirror(ctx, c, l):
 		return noMirrorYet
 	case route == ledger.Leaves:
-		return notSentYet
+		return proposals.NotSentYet
 	case route == ledger.InDoubt:
 		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
 	case route == ledger.OnCommit:
@@ -149,45 +116,4 @@ func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route led
 func isMirrored(c *verb.Call, id string) bool {
 	l, err := c.Ledger()
 	return err == nil && l.Mirrored(id)
-}
-
-// save puts a verified entry in the project's ledger, and if it is new there records that.
-func save(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route, how string) (file string, added bool, err error) {
-	l, err := c.Ledger()
-	if err != nil {
-		return "", false, err
-	}
-	var by *agent.Identity
-	if how == activity.Minted {
-		by = new(c.Identity())
-	}
-	if file, added, err = l.Save(entry, route, by); err != nil {
-		return "", false, err
-	}
-	if added {
-		if err := c.Record(ctx, workOf(entry, how)); err != nil {
-			return file, added, fmt.Errorf("%s is saved, but the journal could not record that: %w", entry.ID, err)
-		}
-		closeLandQuestions(ctx, c, "")
-	}
-	return file, added, nil
-}
-
-// workOf describes an entry for the journal, which keeps none of its diff and no secret.
-func workOf(e *kernel.Entry, how string) activity.Work {
-	const mostFiles, mostText = 200, 64 << 10
-	work := activity.Work{Type: how, Kind: e.Kind, ID: e.ID, Digest: e.Digest, Title: e.Title, Text: e.Prose()}
-	switch e.Kind {
-	case kernel.Review:
-		work.Title, work.Text = string(e.Verdict)+" "+e.Target, strings.Join(e.Findings, "\n")
-	case kernel.Record:
-		details := e.Details.Map()
-		work.Title, work.Text = string(e.Type)+" of "+cmp.Or(kernel.IDOf(details[kernel.DetailReview]), e.Target), details[kernel.DetailReason]
-	}
-	work.From = frame.Clip(frame.Line(secret.Mask(e.From)), verb.MaxLabel)
-	work.Title, work.Text = frame.Clip(secret.Mask(work.Title), 5*verb.MaxLabel), frame.Clip(secret.Mask(work.Text), mostText)
-	for _, file := range e.TargetFiles[:min(len(e.TargetFiles), mostFiles)] {
-		work.Files = append(work.Files, frame.Clip(secret.Mask(file), 5*verb.MaxLabel))
-	}
-	return work
 }

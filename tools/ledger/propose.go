@@ -14,6 +14,9 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
+	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/lists"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // ProposeArgs are the arguments of ledger_propose.
@@ -42,11 +45,11 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	to := strings.TrimSpace(draft.To)
 	route := sync.OnceValue(func() ledger.Route {
 		if parent != nil {
-			return savedRoute(c, parent)
+			return proposals.SavedRoute(c, parent)
 		}
-		return routeTo(ctx, c, to)
+		return proposals.RouteTo(ctx, c, to)
 	})
-	sign := signAs
+	sign := proposals.SignAs
 	if args.DryRun {
 		sign, route = rehearseAs, func() ledger.Route { return ledger.InDoubt } // It goes nowhere, and needs no journal.
 	}
@@ -74,7 +77,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	}
 	notes = slices.Concat(notes, change.Notes, fixes)
 	leftOut := verb.Present(c.Budget.Share(6), change.LeftOut, func(l worktree.LeftOut) worktree.LeftOut {
-		l.File = label(c, l.File)
+		l.File = labels.Name(c, l.File)
 		return l
 	})
 	c.Budget = verb.After(verb.After(c.Budget, leftOut), outlook)
@@ -85,7 +88,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 		return nil, err
 	}
 	if entry.Revises != "" && !args.DryRun {
-		markRevised(ctx, c, entry.ID)
+		lists.MarkRevised(ctx, c, entry.ID)
 	}
 	minted.Outlook, minted.LeftOut, minted.MoreLeftOut = outlook, leftOut, len(change.LeftOut)-len(leftOut)
 	return minted, err

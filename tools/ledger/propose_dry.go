@@ -11,6 +11,8 @@ import (
 
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // Preview is what a dry run of ledger_propose would have sealed.
@@ -28,8 +30,8 @@ type Preview struct {
 // previewOf describes a sealed proposal. Its title may be an earlier author's words.
 func previewOf(c *verb.Call, e *kernel.Entry) *Preview {
 	p := &Preview{
-		To: label(c, e.To), Title: label(c, e.Title), Base: e.Base, Revises: kernel.IDOf(e.Revises), DiffBytes: len(e.SuggestedDiff),
-		Files: verb.Present(c.Budget.Share(2), e.TargetFiles, func(file string) string { return label(c, file) }),
+		To: labels.Name(c, e.To), Title: labels.Name(c, e.Title), Base: e.Base, Revises: kernel.IDOf(e.Revises), DiffBytes: len(e.SuggestedDiff),
+		Files: verb.Present(c.Budget.Share(2), e.TargetFiles, func(file string) string { return labels.Name(c, file) }),
 	}
 	p.MoreFiles = len(e.TargetFiles) - len(p.Files)
 	for _, digest := range verb.First(e.DependsOn.List(), verb.ShortList) {
@@ -38,10 +40,10 @@ func previewOf(c *verb.Call, e *kernel.Entry) *Preview {
 	return p
 }
 
-// rehearseAs is [signAs] for a dry run. It leaves an approval of a secret for the
+// rehearseAs is [proposals.SignAs] for a dry run. It leaves an approval of a secret for the
 // real call, and where the person has no key yet it signs with a throwaway one.
 func rehearseAs(ctx context.Context, c *verb.Call) (kernel.Author, error) {
-	signer := kernel.Author{From: author(ctx, c), AllowSecrets: c.AllowSecrets(ctx, true)}
+	signer := kernel.Author{From: proposals.AuthorLabel(ctx, c), AllowSecrets: c.AllowSecrets(ctx, true)}
 	keys, err := c.Keys()
 	if err != nil {
 		return signer, err

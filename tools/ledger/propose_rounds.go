@@ -12,6 +12,8 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // linkedDraft starts a draft with the proposals that args name, by their whole digests. A
@@ -32,7 +34,7 @@ func linkedDraft(c *verb.Call, args ProposeArgs) (draft kernel.ProposalDraft, pa
 	for _, id := range args.DependsOn {
 		dependency, _, err := c.Proposal(id)
 		if err == nil {
-			err = checkDiff(dependency) // no tree could ever show that it has one without
+			err = proposals.CheckDiff(dependency) // no tree could ever show that it has one without
 		}
 		if err != nil {
 			return draft, nil, inArgument("depends_on", err)
@@ -47,7 +49,7 @@ func linkedDraft(c *verb.Call, args ProposeArgs) (draft kernel.ProposalDraft, pa
 func withRevisions(c *verb.Call, l ledger.Ledger, ids []string) []string {
 	all := slices.Clone(ids)
 	for _, id := range ids {
-		_, change, err := heldChange(c, id)
+		_, change, err := proposals.HeldChange(c, id)
 		if err != nil {
 			continue // Rerouting says what is wrong with it, if anything is.
 		}
@@ -87,7 +89,7 @@ func outlookOf(c *verb.Call, entry *kernel.Entry, key ssh.Signer, route ledger.R
 	if err != nil {
 		return outlook, nil, err
 	}
-	report := l.Judge().Judge(kernel.Report{Header: entry.Header, Signer: signerOf(key)})
+	report := l.Judge().Judge(kernel.Report{Header: entry.Header, Signer: proposals.SignerOf(key)})
 	if !report.OK() {
 		return outlook, nil, nil // Saving it says what is wrong with its signer.
 	}
@@ -102,10 +104,10 @@ func outlookOf(c *verb.Call, entry *kernel.Entry, key ssh.Signer, route ledger.R
 	notes = revisionNotes(change)
 	for _, rejection := range verb.First(change.Rejections, verb.ShortList) {
 		outlook.Rejections = append(outlook.Rejections, rejection.ID)
-		notes = append(notes, fmt.Sprintf("%s rejected %s. That stands until they review this one.", label(c, rejection.From), rejected(change, rejection)))
+		notes = append(notes, fmt.Sprintf("%s rejected %s. That stands until they review this one.", labels.Name(c, rejection.From), proposals.WhatWasRejected(change, rejection)))
 	}
 	for _, digest := range entry.DependsOn.List() {
-		if p := change.Graph.WithDigest(digest); p != nil && route == ledger.Leaves && savedRoute(c, &kernel.Entry{Header: p.Header}) != ledger.Leaves {
+		if p := change.Graph.WithDigest(digest); p != nil && route == ledger.Leaves && proposals.SavedRoute(c, &kernel.Entry{Header: p.Header}) != ledger.Leaves {
 			notes = append(notes, "Its dependency "+p.ID+" stays in this project, so nobody else can land this one until a person runs `ledger-mcp remote send "+p.ID+"`.")
 		}
 	}
@@ -123,7 +125,7 @@ func revisionNotes(change *ledger.Change) (notes []string) {
 	case parent.Landing != nil:
 		notes = append(notes, parent.ID+" has landed, and this revision may conflict with it there. For a follow-up, use depends_on.")
 	}
-	if others := slices.DeleteFunc(idsOf(parent.Latest()), func(id string) bool { return id == change.ID }); len(others) > 0 {
+	if others := slices.DeleteFunc(proposals.IDsOf(parent.Latest()), func(id string) bool { return id == change.ID }); len(others) > 0 {
 		notes = append(notes, "Another revision of "+parent.ID+" can land too: "+strings.Join(others, ", ")+". Withdraw the one that should not.")
 	}
 	if parent.DependsOn != "" && change.DependsOn == "" {

@@ -7,12 +7,13 @@ import (
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/tools/ledger/readiness"
 )
 
 // targetIfGoverned is [session.Session.Target], but runs no git for a project with
 // no sign of a policy. It returns nil for that, or if the policy cannot be read.
 func targetIfGoverned(ctx context.Context, c *verb.Call) *session.Target {
-	if !hintsAtPolicy(c) {
+	if !readiness.HintsAtPolicy(c) {
 		return nil
 	}
 	target, err := c.ProjectTarget(ctx)
@@ -53,7 +54,7 @@ type syncFunc func(context.Context, ledger.Ledger, mirror.Repo) (*mirror.Report,
 // syncUnderPolicy runs a sync, after asking for the allowance if the policy has a mirror.
 func syncUnderPolicy(ctx context.Context, c *verb.Call, run syncFunc) (*Synced, error) {
 	target, refusal := targetForSync(ctx, c)
-	question := PendingAllowance(refusal)
+	question := readiness.PendingAllowance(refusal)
 	if question == "" {
 		return syncDespite(ctx, c, target, refusal, run)
 	}
@@ -69,10 +70,10 @@ func targetForSync(ctx context.Context, c *verb.Call) (*session.Target, error) {
 	if err != nil || target.Allowed || target.Allowance.Mirror == "" {
 		return target, err
 	}
-	target, q, err := requireAllowance(ctx, c, target.Source)
+	target, q, err := readiness.RequireAllowance(ctx, c, target.Source)
 	if err == nil && !target.Allowed {
 		c.MarkRead(ctx, q)
-		return nil, errNotAllowed(q)
+		return nil, readiness.ErrNotAllowed(q)
 	}
 	return target, err
 }

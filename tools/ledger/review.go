@@ -11,6 +11,8 @@ import (
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/reading"
 )
 
 // ReviewArgs are the arguments of ledger_review.
@@ -34,11 +36,11 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 		return nil, err
 	}
 	if proposal != nil {
-		if err := checkFindings(ctx, c, proposal, args.Findings); err != nil {
+		if err := reading.CheckFindings(ctx, c, proposal, args.Findings); err != nil {
 			return nil, err
 		}
 	}
-	signer, err := signAs(ctx, c)
+	signer, err := proposals.SignAs(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +55,10 @@ func review(ctx context.Context, c *verb.Call, args ReviewArgs) (*Minted, error)
 		return nil, err
 	}
 	if proposal == nil {
-		return mint(ctx, c, entry, routeTo(ctx, c, entry.To), notes)
+		return mint(ctx, c, entry, proposals.RouteTo(ctx, c, entry.To), notes)
 	}
 	isOwn := verdict == kernel.Approve && entry.From == proposal.From
-	if isOwn && author(ctx, c) != proposal.From {
+	if isOwn && proposals.AuthorLabel(ctx, c) != proposal.From {
 		notes = []string{"This approval does not count: it comes from the proposal's author, or from a shell that cannot be told from the author's, " +
 			"so it is signed in the author's name. Another agent must review the proposal, or a person must allow the landing."}
 	}
@@ -104,15 +106,19 @@ func wholeTarget(c *verb.Call, args ReviewArgs) (string, error) {
 
 // closedNotes tells a reviewer that the proposal can no longer land, and which revisions can.
 func closedNotes(c *verb.Call, proposal *kernel.Entry, report kernel.Report) []string {
-	r := newReading(c, proposal)
-	if r.gather(report) != nil || r.change.MayLand() { // A failure here is no reason to lose the review.
+	l, err := c.Ledger()
+	if err != nil {
+		return nil // A failure here is no reason to lose the review.
+	}
+	change, err := l.Change(proposal, report)
+	if err != nil || change.MayLand() {
 		return nil
 	}
 	note := "This proposal is already superseded"
-	if r.change.Withdrawal != nil {
+	if change.Withdrawal != nil {
 		note = "This proposal is already withdrawn"
 	}
-	if latest := idsOf(r.change.Latest()); len(latest) > 0 {
+	if latest := proposals.IDsOf(change.Latest()); len(latest) > 0 {
 		return []string{note + ". Review the latest revision: " + frame.Summary(latest) + "."}
 	}
 	return []string{note + ", and has no open revision."}
@@ -130,7 +136,7 @@ func reviewerLabel(ctx context.Context, c *verb.Call, proposal *kernel.Entry, ve
 	if err != nil {
 		return "", err
 	}
-	own, reviewer := author(ctx, c), c.Identity()
+	own, reviewer := proposals.AuthorLabel(ctx, c), c.Identity()
 	if receipt.By == nil {
 		return own, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/tools/ledger/labels"
 )
 
 // A Stranger is a key that signed whole entries for an author for whom it is not trusted.
@@ -38,10 +39,10 @@ func groupByKey(rows []ledger.Row) [][]ledger.Row {
 }
 
 func describeStranger(ctx context.Context, c *verb.Call, l ledger.Ledger, rows []ledger.Row) Stranger {
-	s := Stranger{From: label(c, rows[0].From), Key: rows[0].Signer.Key, Trust: l.TrustCommand(rows[0], c.Origin(ctx).User)}
+	s := Stranger{From: labels.Name(c, rows[0].From), Key: rows[0].Signer.Key, Trust: l.TrustCommand(rows[0], c.Origin(ctx).User)}
 	rows, s.MoreFiles = verb.Abridge(c.Budget, rows)
 	for _, row := range rows {
-		s.Files = append(s.Files, label(c, row.File))
+		s.Files = append(s.Files, labels.Name(c, row.File))
 		if proposal := cmp.Or(row.Target, row.ID); kernel.IsID(proposal) {
 			s.Proposals = append(s.Proposals, proposal)
 		}

@@ -10,6 +10,8 @@ import (
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
+	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // Codes of a sync that left something undone.
@@ -64,7 +66,7 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 	synced := &Synced{Notes: syncNotes(report)}
 	share := c.Budget.Share(5*len(report.Mirrors) + 6)
 	some := func(names []string) []string {
-		shown := verb.Present(share, names, func(name string) string { return label(c, name) })
+		shown := verb.Present(share, names, func(name string) string { return labels.Name(c, name) })
 		synced.Omitted += len(names) - len(shown)
 		return shown
 	}
@@ -80,7 +82,7 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 	strangers := groupByKey(report.Untrusted)
 	synced.Untrusted = verb.Present(share, strangers, func(rows []ledger.Row) Stranger { return describeStranger(ctx, c, l, rows) })
 	synced.Omitted += len(strangers) - len(synced.Untrusted)
-	closeLandQuestions(ctx, c, "")
+	proposals.CloseLandQuestions(ctx, c, "")
 	if err := recordReceived(ctx, c, l, received); err != nil {
 		return synced, err
 	}
@@ -122,7 +124,7 @@ func recordReceived(ctx context.Context, c *verb.Call, l ledger.Ledger, ids []st
 		for _, id := range batch {
 			row, _ := l.Find(id) // one that is not trusted is reported as untrusted
 			if entry, _ := l.Open(row); entry != nil {
-				work = append(work, workOf(entry, activity.Imported))
+				work = append(work, proposals.WorkOf(entry, activity.Imported))
 			}
 		}
 		if err := c.Record(ctx, work...); err != nil {
@@ -141,7 +143,7 @@ func shortfall(report *mirror.Report) error {
 			return fault.New(codeMirrorLost, "the mirror %s dropped or altered entries that it once held: %s", r.Name, frame.Summary(slices.Concat(r.Dropped, r.Altered))).
 				WithHint("Our copies still count. Tell your person: someone may be hiding a rejection. %s", howToRefill(r.Name))
 		case len(damaged) > 0:
-			return fault.New(codeInboxUnverified, "the mirror %s brought files that do not verify: %s", r.Name, frame.Summary(damaged)).
+			return fault.New(proposals.CodeInboxUnverified, "the mirror %s brought files that do not verify: %s", r.Name, frame.Summary(damaged)).
 				WithHint("Nothing lands until a person reads them and sets them aside with `ledger-mcp quarantine FILE`.")
 		}
 	}

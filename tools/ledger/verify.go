@@ -8,8 +8,8 @@ import (
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/frame"
-	"ledger-mcp/kernel/patch"
+	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // Verified is the result of ledger_verify.
@@ -22,20 +22,11 @@ type Verified struct {
 }
 
 func verified(c *verb.Call, report kernel.Report) Verified {
-	return Verified{optional(c, report.ID), optional(c, report.Kind), report.Checks(), failedChecks(report), report.Signer}
+	return Verified{labels.Optional(c, report.ID), labels.Optional(c, report.Kind), report.Checks(), proposals.FailedChecks(report), report.Signer}
 }
 
-func failedChecks(report kernel.Report) []kernel.Failure {
-	if report.Failure == nil {
-		return nil
-	}
-	failure := *report.Failure
-	failure.Detail = frame.Clip(failure.Detail, 1000)
-	return []kernel.Failure{failure}
-}
-
-func verify(_ context.Context, c *verb.Call, source EntrySource) (*Verified, error) {
-	_, report, err := openEntry(c, source)
+func verify(_ context.Context, c *verb.Call, source proposals.EntrySource) (*Verified, error) {
+	_, report, err := proposals.Open(c, source)
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +43,11 @@ type Imported struct {
 	Notes     []string `json:"notes,omitempty"`
 }
 
-func importEntry(ctx context.Context, c *verb.Call, source EntrySource) (*Imported, error) {
+func importEntry(ctx context.Context, c *verb.Call, source proposals.EntrySource) (*Imported, error) {
 	if _, err := c.Project(); err != nil {
 		return nil, err
 	}
-	entry, report, err := openEntry(c, source)
+	entry, report, err := proposals.Open(c, source)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +58,16 @@ func importEntry(ctx context.Context, c *verb.Call, source EntrySource) (*Import
 	if err := entry.Screen(c.AllowSecrets(ctx, false)); err != nil {
 		return nil, err
 	}
-	route := routeTo(ctx, c, entry.To)
+	route := proposals.RouteTo(ctx, c, entry.To)
 	if entry.Kind == kernel.Proposal {
 		route, _ = routeUnderPolicy(ctx, c, route)
 	}
-	if imported.File, imported.Added, err = save(ctx, c, entry, route, activity.Imported); imported.File == "" {
+	if imported.File, imported.Added, err = proposals.Save(ctx, c, entry, route, activity.Imported); imported.File == "" {
 		return nil, err
 	}
 	imported.Published = isMirrored(c, entry.ID)
 	if !imported.Published {
-		imported.Notes = []string{howToSend(ctx, c, entry, savedRoute(c, entry))}
+		imported.Notes = []string{howToSend(ctx, c, entry, proposals.SavedRoute(c, entry))}
 	}
 	return imported, err
 }
@@ -91,16 +82,16 @@ type Applied struct {
 	Signer       kernel.Signer    `json:"signer"`
 }
 
-func apply(_ context.Context, c *verb.Call, source EntrySource) (*Applied, error) {
-	entry, report, err := openEntry(c, source)
+func apply(_ context.Context, c *verb.Call, source proposals.EntrySource) (*Applied, error) {
+	entry, report, err := proposals.Open(c, source)
 	if err != nil {
 		return nil, err
 	}
-	applied := &Applied{ID: optional(c, report.ID), Kind: optional(c, report.Kind), FailedChecks: failedChecks(report), Signer: report.Signer}
+	applied := &Applied{ID: labels.Optional(c, report.ID), Kind: labels.Optional(c, report.Kind), FailedChecks: proposals.FailedChecks(report), Signer: report.Signer}
 	if !report.OK() {
 		return applied, report.Err()
 	}
-	err = checkDiff(entry)
+	err = proposals.CheckDiff(entry)
 	// Part of a diff would apply too, so a long one is not paged.
 	if err == nil && c.Budget.Cut(entry.SuggestedDiff) != entry.SuggestedDiff {
 		err = fault.New(fault.TooLarge, "%s verifies, but its diff of %d bytes does not fit in a result", entry.ID, len(entry.SuggestedDiff)).
@@ -119,12 +110,4 @@ func apply(_ context.Context, c *verb.Call, source EntrySource) (*Applied, error
 	}
 	applied.FailedChecks = []kernel.Failure{failure}
 	return applied, err
-}
-
-// checkDiff refuses a verified entry that has no sound diff to act on.
-func checkDiff(entry *kernel.Entry) error {
-	if err := entry.RequireProposal(); err != nil {
-		return err
-	}
-	return patch.Check(entry.SuggestedDiff, entry.TargetFiles)
 }

@@ -8,12 +8,10 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
-const (
-	codeNotAuthor = "ledger-not-author"
-	codeLanded    = "ledger-landed"
-)
+const codeNotAuthor = "ledger-not-author"
 
 // WithdrawArgs are the arguments of ledger_withdraw.
 type WithdrawArgs struct {
@@ -35,16 +33,16 @@ func withdraw(ctx context.Context, c *verb.Call, args WithdrawArgs) (*Withdrawn,
 	if _, _, err := c.Proposal(args.ID); err != nil {
 		return nil, err // before the lock makes a store
 	}
-	lock, err := lockRecords(ctx, c)
+	lock, err := proposals.LockRecords(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Release()
-	proposal, change, err := heldChange(c, args.ID)
+	proposal, change, err := proposals.HeldChange(c, args.ID)
 	if err != nil {
 		return nil, err
 	}
-	signer, err := signAs(ctx, c)
+	signer, err := proposals.SignAs(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -52,22 +50,22 @@ func withdraw(ctx context.Context, c *verb.Call, args WithdrawArgs) (*Withdrawn,
 		return nil, err
 	}
 	if change.Landing != nil {
-		return nil, fault.New(codeLanded, "%s has landed, so it cannot be withdrawn", proposal.ID).WithHint("Propose a change that reverts it.")
+		return nil, fault.New(proposals.CodeLanded, "%s has landed, so it cannot be withdrawn", proposal.ID).WithHint("Propose a change that reverts it.")
 	}
 	r := &Withdrawn{ID: proposal.ID, State: rounds.Withdrawn, Already: change.Withdrawal != nil}
 	if len(change.Revisions) > 0 && len(change.Latest()) > 0 {
-		r.Notes = []string{"A later revision can still land: " + strings.Join(verb.First(idsOf(change.Latest()), verb.ShortList), ", ") + "."}
+		r.Notes = []string{"A later revision can still land: " + strings.Join(verb.First(proposals.IDsOf(change.Latest()), verb.ShortList), ", ") + "."}
 	}
 	if r.Already {
 		r.Record = change.Withdrawal.ID
 		return r, nil
 	}
 	draft := kernel.RecordDraft{Type: kernel.Withdrawal, Proposal: proposal.Digest, Details: map[string]string{kernel.DetailReason: args.Reason}}
-	record, err := mintRecord(ctx, c, draft, signer)
+	record, err := proposals.MintRecord(ctx, c, draft, signer)
 	if err != nil {
 		return nil, err
 	}
-	r.Record, r.Notes = record.ID, append(r.Notes, recordNotes(c, proposal)...)
+	r.Record, r.Notes = record.ID, append(r.Notes, proposals.RecordNotes(c, proposal)...)
 	return r, nil
 }
 
@@ -77,7 +75,7 @@ func requireAuthor(c *verb.Call, signer kernel.Author, p *rounds.Proposal) error
 	if err != nil {
 		return err
 	}
-	ours := kernel.Report{Signer: signerOf(signer.Key)}
+	ours := kernel.Report{Signer: proposals.SignerOf(signer.Key)}
 	if l.Trust.SpeaksFor(ours, *p.Report) {
 		return nil
 	}

@@ -157,11 +157,16 @@ func (s *scene) approve(c server, p *rig.Project, w words, edit change) string {
 	return proposal.ID
 }
 
-// lands writes the files that a change applies to, has land apply it, and checks each of them.
-func (c change) lands(p *rig.Project, land func() reply) reply {
+// prepare writes the files that the change expects to find.
+func (c change) prepare(p *rig.Project) {
 	for file, content := range c.before {
 		p.Write(file, content)
 	}
+}
+
+// lands writes the files that a change applies to, has land apply it, and checks each of them.
+func (c change) lands(p *rig.Project, land func() reply) reply {
+	c.prepare(p)
 	r := land()
 	for file, content := range c.after {
 		if p.Read(file) != content {

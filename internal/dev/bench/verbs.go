@@ -86,7 +86,9 @@ var verbs = []verb{
 		return d.call("ledger_withdraw", rig.Args{"id": d.propose(d.call).Get("id")}).want("state", "withdrawn")
 	}},
 	{"ledger_checkout", false, func(d *workplace) reply {
-		id := d.s.approve(d.ben, d.Project, d.w, d.w.change(usualDiff*d.scale))
+		edit := d.w.change(usualDiff * d.scale)
+		id := d.s.approve(d.ben, d.Project, d.w, edit)
+		edit.prepare(d.Project)
 		r := d.call("ledger_checkout", rig.Args{"id": id}).has("path")
 		rig.Must(d.T, os.RemoveAll(r.Get("path"))) // or a run of many would reach the limit on their number
 		return r

@@ -1,0 +1,57 @@
+package readiness
+
+import (
+	"context"
+
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/activity"
+	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/kernel/state"
+)
+
+// WaitsForDependency reports whether a change has a dependency that has landed nowhere, and
+// is rejected or missing from the caller's work tree. An author's tree has its whole stack,
+// so the tree alone would call every part ready.
+func WaitsForDependency(ctx context.Context, c *verb.Call, change *ledger.Change) bool {
+	return len(change.Graph.Unmet(change.Proposal, func(p *rounds.Proposal) rounds.Presence {
+		if p.Landing != nil {
+			return rounds.Present
+		}
+		files, err := c.WorkTree()
+		if err != nil || isRejected(p) {
+			return rounds.Absent
+		}
+		presence, err := presenceOf(ctx, files.Has, change, p)
+		if err != nil {
+			return rounds.Absent // Landing it says what is wrong.
+		}
+		return presence
+	})) > 0
+}
+
+// BuildsOnRejected reports whether a change has a dependency whose every revision is rejected, and has not landed.
+func BuildsOnRejected(change *ledger.Change) bool {
+	return len(change.Graph.Unmet(change.Proposal, func(p *rounds.Proposal) rounds.Presence {
+		if p.Landing == nil && isRejected(p) {
+			return rounds.Absent
+		}
+		return rounds.Present
+	})) > 0
+}
+
+func isRejected(p *rounds.Proposal) bool {
+	return p.Standing.Resolution == kernel.Rejected || p.Standing.Resolution == kernel.Contested
+}
+
+var hasLandedEvent = verb.Reads(func(tx *state.Tx, id string) (bool, error) {
+	events, err := state.Log(tx, state.Filter{Type: activity.Landed, Correlation: id, Limit: 1})
+	return len(events) > 0, err
+})
+
+// LandedUnrecorded reports whether the journal has the landing of an open proposal. The first release signed no record of one.
+func LandedUnrecorded(ctx context.Context, c *verb.Call, id string) bool {
+	landed, err := hasLandedEvent.Run(ctx, c, id)
+	return err == nil && landed
+}
