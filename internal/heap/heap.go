@@ -11,8 +11,14 @@ import (
 	"runtime/debug"
 )
 
+// softLimit is where the collector works harder, so that the largest entry does not triple the heap.
+const softLimit = 768 << 20
+
 func init() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softLimit)
 	}
 }
