@@ -89,6 +89,7 @@ var verbs = []verb{
 		edit := d.w.change(usualDiff * d.scale)
 		id := d.s.approve(d.ben, d.Project, d.w, edit)
 		edit.prepare(d.Project)
+		d.Commit()
 		r := d.call("ledger_checkout", rig.Args{"id": id}).has("path")
 		rig.Must(d.T, os.RemoveAll(r.Get("path"))) // or a run of many would reach the limit on their number
 		return r
