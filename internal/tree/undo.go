@@ -148,13 +148,14 @@ func (b *batch) names() []string {
 	return names
 }
 
+// marks too leaves each step's Put unread.
 func (b *batch) marks(ctx context.Context) (map[string]string, error) {
 	if b.state == nil {
 		return nil, nil
 	}
 	removed := map[string]bool{}
-	for _, s := range b.Steps {
-		if s.New == absent {
+	for i := range b.Steps {
+		if s := &b.Steps[i]; s.New == absent {
 			removed[string(s.Name)] = true
 		}
 	}
