@@ -51,6 +51,12 @@ func Open(config session.Config) (*verb.Runner, error) {
 	return verb.NewRunner(Table(), config)
 }
 
+// OpenReviewer returns a runner for the server of a headless reviewer, which has no verbs but those of its assignment.
+func OpenReviewer(config session.Config, assignment *ledger.Assignment) (*verb.Runner, error) {
+	config.Toolsets = ""
+	return verb.NewRunner(verb.Table{{Toolset: verb.Always, Tools: assignment.Tools(config.Reviewer), Events: Table().Events()}}, config)
+}
+
 // Tool names a tool and its toolset.
 type Tool struct{ Name, Toolset string }
 

@@ -17,7 +17,15 @@ import (
 func (a *app) allowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "allow", Short: "Let the repository's policy run its checks, trust its signers and publish", Args: cobra.NoArgs}
 	onto := cmd.Flags().String("onto", "", "the `BRANCH` whose policy to allow (default: the target)")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.allow(cmd.Context(), *onto) }
+	reviewer := cmd.Flags().String("reviewer", "", "instead, let agents start this `CLIENT`, codex or claude, as a headless reviewer")
+	cmd.MarkFlagsMutuallyExclusive("onto", "reviewer")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		wanted, err := a.wantedAllowance(cmd.Context(), *onto, *reviewer)
+		if err != nil {
+			return err
+		}
+		return a.allow(cmd.Context(), wanted, *reviewer != "")
+	}
 	cmd.AddCommand(
 		personCommand(a, &cobra.Command{Use: "list", Short: "List what you have allowed in this project", Args: cobra.NoArgs},
 			admin.ListAllowances, noArgs, printAllowances),
@@ -30,12 +38,19 @@ func (a *app) allowCommand() *cobra.Command {
 	return cmd
 }
 
-// allow shows the person what the policy grants, and keeps their yes.
-func (a *app) allow(ctx context.Context, onto string) (err error) {
-	wanted, err := admin.ShowAllowance.Run(ctx, a.runner.PersonCall(), onto)
-	if err != nil {
-		return err
+func (a *app) wantedAllowance(ctx context.Context, onto, reviewer string) (*admin.WantedAllowance, error) {
+	if reviewer == "" {
+		return admin.ShowAllowance.Run(ctx, a.runner.PersonCall(), onto)
 	}
+	wanted, err := readiness.ReviewerAllowance(reviewer)
+	if err != nil {
+		return nil, err
+	}
+	return admin.LookUpAllowance.Run(ctx, a.runner.PersonCall(), wanted)
+}
+
+// allow shows the person what an allowance grants, and keeps their yes.
+func (a *app) allow(ctx context.Context, wanted *admin.WantedAllowance, isReviewer bool) (err error) {
 	person := a.person()
 	if person == nil {
 		return fault.New(gate.HumanRequired, "allow must show you what it allows").WithHint("Run it without redirecting its output.")
@@ -57,11 +72,15 @@ func (a *app) allow(ctx context.Context, onto string) (err error) {
 	if _, err := admin.Allow.Run(ctx, a.runner.PersonCall(), wanted.Allowance); err != nil {
 		return err
 	}
-	person.line(green, "Allowed, until its signers, checks or mirror change.")
+	until := "its signers, checks or mirror change"
+	if isReviewer {
+		until = "you run `ledger-mcp allow revoke reviewer`"
+	}
+	person.line(green, "Allowed, until %s.", until)
 	return nil
 }
 
-// askingToAllow runs a verb, and if that waits for the allowance of a policy, asks the person at the terminal and runs it again.
+// askingToAllow runs a verb, and if that waits for an allowance, asks the person at the terminal and runs it again.
 func askingToAllow[R any](ctx context.Context, a *app, asJSON bool, run func() (*R, error)) (*R, error) {
 	result, err := run()
 	if question := readiness.PendingAllowance(err); question != "" && !asJSON && len(a.config.Shells) == 0 {

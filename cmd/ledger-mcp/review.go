@@ -3,15 +3,18 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/reading"
 )
 
 func (a *app) reviewCommand() *cobra.Command {
 	var whole []string
 	cmd := toolCommand[ledger.ReviewArgs, ledger.Minted]{
-		use: "review", short: "Sign a verdict on a proposal; prints the entry", tool: ledger.Review, commas: []string{"findings"},
+		use: "review [ID --with CLIENT]", short: "Sign a verdict on a proposal and print the entry, or have a headless client review it", tool: ledger.Review, commas: []string{"findings"},
 		example: `  ledger-mcp review --target ldg-702d --verdict approved --findings "tests pass,small"
-  ledger-mcp review --target ldg-702d --verdict rejected --finding "retry.go:12: sleeps, even after the last try"`,
+  ledger-mcp review --target ldg-702d --verdict rejected --finding "retry.go:12: sleeps, even after the last try"
+  ledger-mcp review ldg-702d --with codex`,
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			split, err := cmd.Flags().GetStringArray("findings")
 			if err != nil || len(whole) == 0 {
@@ -23,5 +26,35 @@ func (a *app) reviewCommand() *cobra.Command {
 	}.build(a)
 	cmd.Flags().StringArrayVar(&whole, "finding", nil, "one finding, whose `TEXT` may hold commas and may start path:12: or path:12-20:; repeat it for more")
 	cmd.Flags().Lookup("findings").Usage = "findings with commas between them"
+	return a.orHeadless(cmd)
+}
+
+// orHeadless lets the review command leave the verdict to a headless client.
+func (a *app) orHeadless(cmd *cobra.Command) *cobra.Command {
+	var args ledger.ReviewWithArgs
+	cmd.Flags().StringVar(&args.Client, "with", "", "run this `CLIENT`, codex or claude, as the reviewer, and print its verdict")
+	cmd.Flags().DurationVar(&args.Limit, "timeout", ledger.ReviewerTime, "end that client after this `TIME`")
+	for _, own := range []string{"target", "verdict", "finding", "findings", "to"} {
+		cmd.MarkFlagsMutuallyExclusive("with", own)
+	}
+	sign := cmd.RunE
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		switch {
+		case args.Client == "" && len(words) == 0:
+			return sign(cmd, words)
+		case args.Client == "" || len(words) == 0:
+			return fault.Invalid("Write `review ID --with CLIENT`, or give your own verdict with --target.", "an id and --with go together")
+		case args.Limit <= 0:
+			return fault.Invalid("Give a time such as 30m.", "--timeout must be above zero")
+		}
+		args.ID = words[0]
+		asJSON, _ := cmd.Flags().GetBool("json")
+		shown, err := askingToAllow(cmd.Context(), a, asJSON, func() (*reading.Shown, error) {
+			defer a.progress("Waiting for " + args.Client)()
+			return ledger.ReviewWith.Run(cmd.Context(), a.runner.PersonCall(), args)
+		})
+		return report(a, asJSON, shown, err, printShown)
+	}
 	return cmd
 }

@@ -75,6 +75,7 @@ func (a *app) root(args []string) *cobra.Command {
 				return err
 			}
 			a.config.Version = buildVersion()
+			a.config.Program, _ = os.Executable() // Without it, no reviewer starts.
 			// A person may send either output to a file, as in `review > review.json`.
 			a.config.Terminal = isTerminal(a.in) && (isTerminal(a.out) || isTerminal(a.log))
 			a.config.Shells = agent.Shells(os.Getenv)

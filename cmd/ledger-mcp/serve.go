@@ -17,15 +17,30 @@ import (
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/tools"
+	"ledger-mcp/tools/ledger"
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	return &cobra.Command{
+	var assignment ledger.Assignment
+	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Speak MCP on standard input and output",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.config.Reviewer != "" {
+				if a.runner, err = tools.OpenReviewer(a.config, &assignment); err != nil {
+					return err
+				}
+			}
+			return a.serve(cmd.Context())
+		},
 	}
+	// Only ledger-mcp itself gives these, to the server of a headless reviewer.
+	for name, value := range map[string]*string{"reviewer": &a.config.Reviewer, "proposal": &assignment.Proposal, "checkout": &assignment.Checkout} {
+		cmd.Flags().StringVar(value, name, "", "")
+		cmd.Flags().Lookup(name).Hidden = true
+	}
+	return cmd
 }
 
 func (a *app) serve(ctx context.Context) error {

@@ -20,6 +20,8 @@ const (
 	ProjectPolicy = "policy"
 	// BranchPolicy is for a policy that its subject, a branch, has changed. It holds only for landings there.
 	BranchPolicy = "branch-policy"
+	// Reviewer lets agents start its subject, a client, as a headless reviewer.
+	Reviewer = "reviewer"
 )
 
 const allowancesName = "allowances.json"

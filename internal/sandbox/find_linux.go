@@ -40,7 +40,7 @@ var working sync.Map
 // thread lives as long as cmd, since bubblewrap takes its end for our death.
 func (s Sandbox) supervise(ctx context.Context, cmd *exec.Cmd) error {
 	if s.Kind == None {
-		return runInGroup(ctx, cmd)
+		return RunInGroup(ctx, cmd)
 	}
 	done := make(chan error)
 	go func() {
@@ -49,7 +49,7 @@ func (s Sandbox) supervise(ctx context.Context, cmd *exec.Cmd) error {
 			done <- err
 			return
 		}
-		done <- runInGroup(ctx, cmd)
+		done <- RunInGroup(ctx, cmd)
 	}()
 	return <-done
 }

@@ -23,4 +23,4 @@ func Find(ctx context.Context, _ ...string) Sandbox {
 	return Sandbox{Kind: Seatbelt, program: program}
 }
 
-func (Sandbox) supervise(ctx context.Context, cmd *exec.Cmd) error { return runInGroup(ctx, cmd) }
+func (Sandbox) supervise(ctx context.Context, cmd *exec.Cmd) error { return RunInGroup(ctx, cmd) }

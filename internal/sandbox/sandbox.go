@@ -131,8 +131,8 @@ func (s Sandbox) command(job Job, h host) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// runInGroup runs cmd until it ends or ctx does, and then kills all that it started.
-func runInGroup(ctx context.Context, cmd *exec.Cmd) error {
+// RunInGroup runs cmd until it ends or ctx does, and then kills all that it started.
+func RunInGroup(ctx context.Context, cmd *exec.Cmd) error {
 	kill, err := startGroup(cmd)
 	if err != nil {
 		return err

@@ -46,6 +46,9 @@ func (s *Session) ClientOf(name string) string {
 
 // Identity returns who runs this process: a server for the given client, or else a command.
 func (s *Session) Identity(client string, served bool) agent.Identity {
+	if s.Config.Reviewer != "" { // It shares nothing with an author, not even with one of the same client.
+		return agent.Identity{Kind: agent.Server, Names: []string{s.Config.Agent}}
+	}
 	flagged := cmp.Or(s.Config.Agent, s.Config.From)
 	id := agent.ForCommand(flagged, s.Config.Shells, s.Config.Terminal)
 	if served {

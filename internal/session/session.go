@@ -34,6 +34,10 @@ type Config struct {
 	TrustProject      bool
 	Wake              wake.Mode
 	Version           string
+	// Program is the path of ledger-mcp, and "" in a program that only imports it.
+	Program string
+	// Reviewer names the client, if this is the server of a headless reviewer.
+	Reviewer string
 	// Terminal is set if the command was typed at one, and Shells names the clients in whose shell it runs.
 	Terminal bool
 	Shells   []string
@@ -75,6 +79,9 @@ func New(config Config, events []state.Reducer) (*Session, error) {
 	}
 	if err := config.Wake.Check(); err != nil {
 		return nil, err
+	}
+	if config.Reviewer != "" {
+		config.Agent = agent.Reviewer(config.Reviewer)
 	}
 	return &Session{Config: config, ID: "ses-" + strings.ToLower(rand.Text()[:16]), events: events, name: config.Agent}, nil
 }

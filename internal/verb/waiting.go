@@ -19,6 +19,9 @@ func (t Table) SharedUnread(tx *state.Tx) (waiting session.Waiting) {
 
 // Waiting counts what is unread for the agent. It never fails a call: a journal that cannot be read has nothing waiting.
 func (c *Call) Waiting(ctx context.Context) session.Waiting {
+	if c.Config.Reviewer != "" { // It has one job, and is unknown to a hub.
+		return session.Waiting{}
+	}
 	l, _ := c.Link()
 	var onHub session.Waiting
 	if l != nil {

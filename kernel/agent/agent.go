@@ -37,6 +37,9 @@ func IsClient(name string) bool {
 // a reader or as the owner of an inbox. No agent can have it.
 func Every(client string) string { return client + "*" }
 
+// Reviewer returns the name of a client that is run as a headless reviewer. [Check] lets no other agent have it.
+func Reviewer(client string) string { return "reviewer+" + client }
+
 // ClientOf returns the client whose agent in that worktree has the given default name, or "".
 func ClientOf(name, worktree string) string {
 	for _, client := range Clients() {

@@ -16,6 +16,8 @@ const (
 	Checks   Kind = "checks"
 	Landing  Kind = "landing"
 	Answer   Kind = "answer"
+	// NoVerdict is the failure of a headless reviewer.
+	NoVerdict Kind = "no-verdict"
 )
 
 // The kinds of new work, which wake only under [All].
@@ -47,7 +49,7 @@ func list(items []Item) string {
 		kind       Kind
 		noun, tool string
 	}{
-		{Verdict, "verdict", "ledger_show"}, {Revision, "revision", "ledger_show"},
+		{Verdict, "verdict", "ledger_show"}, {Revision, "revision", "ledger_show"}, {NoVerdict, "failed review", "ledger_show"},
 		{Checks, "finished check run", "ledger_check"}, {Landing, "landing result", "ledger_land again"}, {Answer, "answer", "ask"},
 		{Proposal, "proposal", "ledger_show"}, {Handoff, "handoff", "handoff_open"}, {Message, "message", "message_inbox"}, {Task, "task", "task_list"},
 	} {

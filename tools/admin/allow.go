@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,6 +28,11 @@ type WantedAllowance struct {
 var (
 	// ShowAllowance returns the allowance that landing onto a branch needs; "" is the default branch.
 	ShowAllowance = verb.ForPerson("allow", showAllowance)
+	// LookUpAllowance says whether any other allowance has been given.
+	LookUpAllowance = on("allow", itself, func(_ context.Context, s *session.Session, wanted home.Allowance) (WantedAllowance, error) {
+		given, err := s.Allowances()
+		return WantedAllowance{wanted, given.Cover(wanted)}, cmp.Or(requirePerson(s.Config), err)
+	})
 	// Allow gives the allowance that [ShowAllowance] returned and the person has read.
 	Allow = on("allow", itself, func(ctx context.Context, s *session.Session, shown home.Allowance) (verb.None, error) {
 		if err := requirePerson(s.Config); err != nil {

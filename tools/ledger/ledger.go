@@ -12,7 +12,7 @@ import (
 
 // The family's tools, beside those of the packages below this one.
 var (
-	Propose  = verb.NewTool("ledger_propose", verb.ScreensItself|verb.UsesTree, propose)
+	Propose  = verb.NewTool("ledger_propose", verb.ScreensItself|verb.UsesTree, proposeForReview)
 	Review   = verb.NewTool("ledger_review", verb.ScreensItself, review)
 	Verify   = verb.NewTool("ledger_verify", verb.ReadOnly|verb.UsesTree, verify)
 	Import   = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself|verb.UsesTree, importEntry)

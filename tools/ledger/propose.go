@@ -33,6 +33,8 @@ type ProposeArgs struct {
 	// DependsOn is nil to keep those of the proposal that is revised.
 	DependsOn []string `json:"depends_on"`
 	DryRun    bool     `json:"dry_run"`
+	// StartReviewer names a client to run headless.
+	StartReviewer string `json:"start_reviewer"`
 }
 
 func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, error) {

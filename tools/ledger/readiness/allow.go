@@ -77,7 +77,7 @@ type pendingError struct {
 
 func (e pendingError) Unwrap() error { return e.error }
 
-// PendingAllowance returns the id of the question that err waits for, if that asks to allow a policy, and else "".
+// PendingAllowance returns the id of the question that err waits for, if that asks for an allowance, and else "".
 func PendingAllowance(err error) string {
 	pending, _ := errors.AsType[pendingError](err)
 	return pending.question

@@ -9,6 +9,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/headless"
 	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
@@ -148,6 +149,9 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 			needs = []string{"What it needs could not be worked out (" + verb.Refusal(err).Code + "). A landing will say why."}
 		}
 		shown.Needs = append([]string{}, needs...)
+		if r.c.Config.Reviewer == "" {
+			shown.Notes = append(headless.Run{Call: r.c, ID: r.entry.ID}.Notes(ctx), shown.Notes...)
+		}
 	}
 	addStanding(shown, r.change)
 	return r.addReviews(ctx, shown, args.Path)

@@ -6,6 +6,7 @@ import (
 
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/headless"
 	"ledger-mcp/tools/ledger/proposals"
 )
 
@@ -17,6 +18,8 @@ func (r *reading) awaitVerdict(ctx context.Context, report kernel.Report, wait t
 	defer stop()
 	var changed chan struct{}
 	ended := make(chan error, 1)
+	run := headless.Run{Call: r.c, ID: r.entry.ID}
+	runEnded := run.Ended(following)
 	for reader := proposals.AuthorLabel(ctx, r.c); ; {
 		switch fresh, err := l.NotGiven(reader, r.change.Proposal); {
 		case len(fresh) > 0 || err != nil:
@@ -30,6 +33,11 @@ func (r *reading) awaitVerdict(ctx context.Context, report kernel.Report, wait t
 		}
 		select {
 		case <-changed:
+		case <-runEnded:
+			if run.HasFailed(ctx) {
+				return "", nil // Another note says why.
+			}
+			runEnded = nil
 		case err := <-ended:
 			if ctx.Err() != nil || following.Err() == nil {
 				return "", err

@@ -1,0 +1,104 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/tools/ledger/headless"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/readiness"
+	"ledger-mcp/tools/ledger/reading"
+)
+
+// This file decides when a headless reviewer starts.
+
+// ReviewerTime is a headless reviewer's usual time limit.
+const ReviewerTime = 15 * time.Minute
+
+// ReviewWithArgs are the arguments of [ReviewWith].
+type ReviewWithArgs struct {
+	ID, Client string
+	Limit      time.Duration
+}
+
+// ReviewWith returns a headless reviewer's review of a proposal, after waiting for it if there is none yet.
+var ReviewWith = verb.ForPerson("review --with", func(ctx context.Context, c *verb.Call, args ReviewWithArgs) (*reading.Shown, error) {
+	entry, _, err := c.Proposal(args.ID)
+	if err != nil {
+		return nil, err
+	}
+	return readiness.WithReviewer(ctx, c, args.Client, func(ctx context.Context) (*reading.Shown, error) {
+		run := reviewerRun{headless.Run{Call: c, ID: entry.ID}}
+		lock, err := run.Begin(ctx, args.Client)
+		if err != nil {
+			return nil, err
+		}
+		defer lock.Release()
+		verdict, err := run.review(ctx, args.Client, args.Limit)
+		if err != nil {
+			return nil, err
+		}
+		return reading.Show.Run(ctx, c, reading.ShowArgs{EntrySource: proposals.EntrySource{ID: verdict.ID}})
+	})
+})
+
+// proposeForReview is ledger_propose: it proposes, and then starts the headless reviewers that are due.
+func proposeForReview(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, error) {
+	then := func(ctx context.Context) (*Minted, error) {
+		minted, err := propose(ctx, c, args)
+		if err == nil && !args.DryRun && args.StartReviewer+args.Revises != "" && c.Config.Program != "" {
+			minted.Notes = append(minted.Notes, startReviewers(ctx, c, minted.ID, args.StartReviewer)...)
+		}
+		return minted, err
+	}
+	if args.StartReviewer == "" || args.DryRun {
+		return then(ctx)
+	}
+	return readiness.WithReviewer(ctx, c, args.StartReviewer, then)
+}
+
+// startReviewers starts the client that was asked for, if any, and those that reviewed an earlier revision.
+// A server goes on with them after the call, and a command waits. It returns notes for the author.
+func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes []string) {
+	failed := func(err error) []string { return append(notes, "No reviewer was started: "+verb.Refusal(err).Message) }
+	_, change, err := proposals.HeldChange(c, id)
+	if err != nil {
+		return failed(err)
+	}
+	var due []string
+	for _, client := range clients.Reviewers() {
+		if client != asked && headless.LastVerdict(ctx, c, client, change.Earlier()...) == nil {
+			continue
+		}
+		if allowed, _ := readiness.MayStartReviewer(c, client); allowed {
+			due = append(due, client)
+		} else {
+			notes = append(notes, fmt.Sprintf("It does not go back to %s, since your person has not run `ledger-mcp allow --reviewer %[1]s`.", client))
+		}
+	}
+	if due == nil {
+		return notes
+	}
+	run := reviewerRun{headless.Run{Call: c.CallAs(c.Agent), ID: id}}
+	run.Served = c.Served
+	if project, err := c.Project(); err == nil {
+		run.Enter(project.Root)
+	}
+	lock, err := run.Begin(ctx, due...)
+	if err != nil {
+		return failed(err)
+	}
+	if !c.Served {
+		defer lock.Release()
+		return append(notes, run.reviewAll(ctx, due)...)
+	}
+	go func() {
+		defer lock.Release()
+		run.reviewAll(context.WithoutCancel(ctx), due)
+	}()
+	return append(notes, "Starting a headless reviewer: "+strings.Join(due, ", then ")+". Its verdict or failure wakes you; or call ledger_show with wait.")
+}
