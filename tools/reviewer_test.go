@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -165,6 +167,49 @@ func TestFailedReviewerIsReportedAndApprovesNothing(t *testing.T) {
 	p.Run("review", id, "--with", "claude", "--timeout", "200ms").Want(1, "out of time", "no-verdict")
 	p.In(p.Home).Write("signed-out", "")
 	woken(propose("3", "claude"), "Not logged in")
+}
+
+func TestReviewersStopAtTheCapOnRevisions(t *testing.T) {
+	p := withStandIns(t, "codex")
+	allowReviewer(p, "codex")
+	p.In(p.Home).Write("signed-out", "") // so that each run ends at once
+	author, revisions := p.Serve("claude-code"), 0
+	first := author.Call("ledger_propose", limitOf("0", nil)).OK().Get("id")
+	revise := func(parent, note string) rig.JSON {
+		t.Helper()
+		revisions++
+		result := author.Call("ledger_propose", limitOf(strconv.Itoa(revisions), rig.Args{"revises": parent, "start_reviewer": "codex"})).OK()
+		rig.Contains(t, result.Get("notes"), note)
+		return result
+	}
+	question := func(result rig.JSON) string { return regexp.MustCompile(`ask-\w+`).FindString(result.Get("notes")) }
+	ran := func(id string) bool {
+		return strings.Contains(author.Call("ledger_show", rig.Args{"id": id}).Get("notes"), "reviewer+codex")
+	}
+	last := first
+	for range 5 {
+		last = revise(last, "Starting").Get("id")
+	}
+	sixth := revise(last, "No reviewer was started: this change is past the cap")
+	seventh := revise(sixth.Get("id"), question(sixth)).Get("id")
+	shell := *p
+	shell.Env = append(slices.Clone(p.Env), "CLAUDECODE=1")
+	shell.Run("review", seventh, "--with", "codex").Want(1, "human-required", question(sixth))
+	if ran(seventh) {
+		t.Error("a reviewer ran past the cap")
+	}
+
+	p.Decide(question(sixth), "go")
+	rig.Eventually(t, "the latest revision is reviewed", func() bool { return ran(seventh) })
+	for range 3 {
+		revise(first, "Starting") // counts, though it is no step further from the first
+	}
+	p.Decide(question(revise(first, "has yet to allow more")), "deny")
+	last = revise(first, "did not allow more").Get("id")
+	if ran(sixth.Get("id")) || ran(last) {
+		t.Error("a superseded or denied revision was reviewed")
+	}
+	p.Terminal("review", last, "--with", "codex").Expect("Not logged in")
 }
 
 func TestReviewerEndsWithItsServer(t *testing.T) {

@@ -19,15 +19,15 @@ import (
 const (
 	// MaxWakes is how often a window is woken with no prompt from its person.
 	MaxWakes = 10
-	// MaxRevisions is how many revisions of one change agents are woken to write or review.
+	// MaxRevisions is how many revisions of one change agents are woken to write or review, or headless reviewers get.
 	MaxRevisions = 5
 )
 
 // Action is that of the approval which is asked for at a cap.
 const Action = "wake"
 
-// questionTimeout is long, since the person may have left the agents for the weekend.
-const questionTimeout = 7 * 24 * time.Hour
+// QuestionTimeout is long, since the person may have left the agents for the weekend.
+const QuestionTimeout = 7 * 24 * time.Hour
 
 // A Mode says what wakes an agent. The empty one means [Replies].
 type Mode string
@@ -104,11 +104,9 @@ func IsDue(tx *state.Tx, r Request) (bool, error) {
 func Decide(tx *state.Tx, r Request) (d Decision, err error) {
 	p := r.plan(tx)
 	for _, pause := range p.pauses {
-		if pause.Question, err = gate.Ask(tx, pause.question(tx)); err != nil {
+		if d.Asked, err = pause.ask(tx); err != nil {
 			return Decision{}, err
 		}
-		pausedEvent.Emit(tx.Global(), pause, state.About{Subject: pause.Question})
-		d.Asked = pause.Question
 	}
 	if len(p.items) > 0 {
 		sentEvent.Emit(tx.Global(), sent{r.Window, p.items, p.count}, state.About{Subject: p.items[0].ID, Title: list(p.items)})
@@ -116,6 +114,22 @@ func Decide(tx *state.Tx, r Request) (d Decision, err error) {
 	d.Items = p.items
 	return d, nil
 }
+
+// Hold applies the cap on revisions to a review that no wake starts. It returns "" if the
+// review may go ahead, and otherwise the question that holds it back, which is asked once.
+func Hold(tx *state.Tx, item Item) (question string, err error) {
+	allowed, mayAsk := allowedRevisions(tx, item)
+	if item.Revision <= allowed {
+		return "", nil
+	}
+	if mayAsk {
+		return item.pause().ask(tx)
+	}
+	pause, _ := changes.Get(tx.Global(), item.Change)
+	return pause.Question, nil
+}
+
+func (i Item) pause() paused { return paused{Change: i.Change, Proposal: i.ID, Revision: i.Revision} }
 
 func (r Request) plan(tx *state.Tx) (p plan) {
 	for _, item := range slices.Concat(r.Items, answers(tx), outcomes(tx)) {
@@ -126,7 +140,7 @@ func (r Request) plan(tx *state.Tx) (p plan) {
 		case item.Revision <= allowed:
 			p.items = append(p.items, item)
 		case mayAsk && !slices.ContainsFunc(p.pauses, func(p paused) bool { return p.Change == item.Change }):
-			p.pauses = append(p.pauses, paused{Change: item.Change, Proposal: item.ID, Revision: item.Revision})
+			p.pauses = append(p.pauses, item.pause())
 		}
 	}
 	if len(p.items) == 0 {
@@ -177,11 +191,19 @@ func isApproved(tx *state.Tx, question string) bool {
 	return err == nil && q.Status == gate.Go
 }
 
+// ask puts the question to the person, records the pause, and returns the question's id.
+func (p paused) ask(tx *state.Tx) (_ string, err error) {
+	if p.Question, err = gate.Ask(tx, p.question(tx)); err == nil {
+		pausedEvent.Emit(tx.Global(), p, state.About{Subject: p.Question})
+	}
+	return p.Question, err
+}
+
 func (p paused) question(tx *state.Tx) gate.Request {
-	request := gate.Request{Action: Action, Timeout: questionTimeout, Subject: p.Proposal, Digest: digest.Parts(tx.NewID("cap"))}
+	request := gate.Request{Action: Action, Timeout: QuestionTimeout, Subject: p.Proposal, Digest: digest.Parts(tx.NewID("cap"))}
 	if p.Change != "" {
 		request.Question = fmt.Sprintf("The agents still disagree after %d revisions of %s. Let them try up to %d more?", p.Revision-1, p.Change, MaxRevisions)
-		request.Context = fmt.Sprintf("Until you say go, nobody is woken to revise or review this change. Read the latest with `ledger-mcp show %s`.", p.Proposal)
+		request.Context = fmt.Sprintf("Until you say go, nobody is woken to revise or review this change, and no agent starts a reviewer for it. Read the latest with `ledger-mcp show %s`.", p.Proposal)
 	} else {
 		request.Question = fmt.Sprintf("%s was woken %d times with no prompt from you. Wake it up to %[2]d more times?", tx.Actor.Name(), MaxWakes)
 		request.Context = "Until you say go, or type a prompt in its window, it is not woken again. `ledger-mcp log --type wake` lists the wakes."

@@ -8,6 +8,10 @@ import (
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
+	"ledger-mcp/kernel/wake"
 	"ledger-mcp/tools/ledger/headless"
 	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
@@ -33,6 +37,11 @@ var ReviewWith = verb.ForPerson("review --with", func(ctx context.Context, c *ve
 	}
 	return readiness.WithReviewer(ctx, c, args.Client, func(ctx context.Context) (*reading.Shown, error) {
 		run := reviewerRun{headless.Run{Call: c, ID: entry.ID}}
+		if given, _ := run.Verdict(ctx, args.Client); given == nil {
+			if _, err := checkCap(ctx, c, entry.ID); err != nil {
+				return nil, err
+			}
+		}
 		lock, err := run.Begin(ctx, args.Client)
 		if err != nil {
 			return nil, err
@@ -88,6 +97,18 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 	if project, err := c.Project(); err == nil {
 		run.Enter(project.Root)
 	}
+	if held, err := checkCap(ctx, c, id); err != nil {
+		next := verb.Refusal(err).Hint
+		switch {
+		case held.Status != gate.Pending:
+		case c.Served:
+			go run.startAfterApproval(context.WithoutCancel(ctx), held.ID, asked)
+			next += " At their go the reviewer starts by itself."
+		default:
+			next += " After their go, run `ledger-mcp review " + id + " --with " + due[0] + "`."
+		}
+		return append(notes, "No reviewer was started: "+verb.Refusal(err).Message+". "+next)
+	}
 	lock, err := run.Begin(ctx, due...)
 	if err != nil {
 		return failed(err)
@@ -101,4 +122,38 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 		run.reviewAll(context.WithoutCancel(ctx), due)
 	}()
 	return append(notes, "Starting a headless reviewer: "+strings.Join(due, ", then ")+". Its verdict or failure wakes you; or call ledger_show with wait.")
+}
+
+// checkCap refuses an agent's review of a change that is past the cap on revisions, and then also returns the question that holds it back.
+func checkCap(ctx context.Context, c *verb.Call, id string) (held gate.Question, _ error) {
+	_, change, err := proposals.HeldChange(c, id)
+	if err != nil || change.Parent == nil || c.Identity().Kind == agent.Person {
+		return held, err
+	}
+	earlier := change.Earlier()
+	first := earlier[len(earlier)-1]
+	// Every revision counts, so that revising the same proposal over and over is no way round.
+	question, err := verb.Writes(wake.Hold).Run(ctx, c, wake.Item{ID: id, Change: first.ID, Revision: len(first.Later()) - 1})
+	if question == "" || err != nil {
+		return held, err
+	}
+	if held, err = c.Question(ctx, question, 0); err != nil {
+		return held, err
+	}
+	if held.Status == gate.Deny {
+		return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person did not allow more (%s)", held.ID).
+			WithHint("Only they can start its reviewer now, with `ledger-mcp review %s --with CLIENT` in a terminal.", id)
+	}
+	return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person has yet to allow more (%s)", held.ID).
+		WithHint("%s", verb.WhereToAnswer(held.ID))
+}
+
+// startAfterApproval waits for the person to raise the cap, and then starts the reviewers, unless the proposal has been revised or closed meanwhile.
+func (r reviewerRun) startAfterApproval(ctx context.Context, question, asked string) {
+	if q, err := r.Question(ctx, question, wake.QuestionTimeout); err != nil || q.Status != gate.Go {
+		return
+	}
+	if _, change, err := proposals.HeldChange(r.Call, r.ID); err == nil && change.MayLand() {
+		startReviewers(ctx, r.Call, r.ID, asked)
+	}
 }
