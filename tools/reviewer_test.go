@@ -23,7 +23,7 @@ import (
 // standIn is a client that says how it was started, and then runs until the file ~/run is gone.
 // Its child holds ~/alive open for as long.
 const standIn = `#!/bin/sh
-if [ -e ~/signed-out ]; then echo Not logged in; exit 1; fi
+if [ -e ~/signed-out ]; then printf '%0500d\nRetrying\nRetrying\r\nNot logged in\n' 0; exit 1; fi
 { pwd; printf '%s\n' "$@"; env; } > ~/starting
 mv ~/starting ~/run
 (exec 3> ~/alive; while [ -e ~/run ]; do sleep 0.05; done) &
@@ -166,7 +166,9 @@ func TestFailedReviewerIsReportedAndApprovesNothing(t *testing.T) {
 	woken(id, "ended without one")
 	p.Run("review", id, "--with", "claude", "--timeout", "200ms").Want(1, "out of time", "no-verdict")
 	p.In(p.Home).Write("signed-out", "")
-	woken(propose("3", "claude"), "Not logged in")
+	woken(propose("3", "claude"), "It printed: Retrying | Not logged in")
+	later := w.Call("ledger_propose", limitOf("4", rig.Args{"revises": id})).OK().Get("id")
+	p.Run("review", id, "--with", "claude").Want(2, "superseded", later, "can still land")
 }
 
 func TestReviewersStopAtTheCapOnRevisions(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
+	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/kernel/wake"
 	"ledger-mcp/tools/ledger/headless"
 	"ledger-mcp/tools/ledger/proposals"
@@ -35,10 +36,17 @@ var ReviewWith = verb.ForPerson("review --with", func(ctx context.Context, c *ve
 	if err != nil {
 		return nil, err
 	}
+	_, change, err := proposals.HeldChange(c, entry.ID)
+	if err != nil {
+		return nil, err
+	}
 	return readiness.WithReviewer(ctx, c, args.Client, func(ctx context.Context) (*reading.Shown, error) {
 		run := reviewerRun{headless.Run{Call: c, ID: entry.ID}}
-		if given, _ := run.Verdict(ctx, args.Client); given == nil {
-			if _, err := checkCap(ctx, c, entry.ID); err != nil {
+		if headless.LastVerdict(ctx, c, args.Client, change.Proposal) == nil {
+			if !change.MayLand() {
+				return nil, fault.Invalid("Name a proposal that can still land.", "%s %s", entry.ID, readiness.WhyClosed(change.Proposal))
+			}
+			if _, err := checkCap(ctx, c, change.Proposal); err != nil {
 				return nil, err
 			}
 		}
@@ -97,7 +105,7 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 	if project, err := c.Project(); err == nil {
 		run.Enter(project.Root)
 	}
-	if held, err := checkCap(ctx, c, id); err != nil {
+	if held, err := checkCap(ctx, c, change.Proposal); err != nil {
 		next := verb.Refusal(err).Hint
 		switch {
 		case held.Status != gate.Pending:
@@ -125,15 +133,14 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 }
 
 // checkCap refuses an agent's review of a change that is past the cap on revisions, and then also returns the question that holds it back.
-func checkCap(ctx context.Context, c *verb.Call, id string) (held gate.Question, _ error) {
-	_, change, err := proposals.HeldChange(c, id)
-	if err != nil || change.Parent == nil || c.Identity().Kind == agent.Person {
-		return held, err
+func checkCap(ctx context.Context, c *verb.Call, p *rounds.Proposal) (held gate.Question, _ error) {
+	earlier := p.Earlier()
+	if len(earlier) == 0 || c.Identity().Kind == agent.Person {
+		return held, nil
 	}
-	earlier := change.Earlier()
 	first := earlier[len(earlier)-1]
 	// Every revision counts, so that revising the same proposal over and over is no way round.
-	question, err := verb.Writes(wake.Hold).Run(ctx, c, wake.Item{ID: id, Change: first.ID, Revision: len(first.Later()) - 1})
+	question, err := verb.Writes(wake.Hold).Run(ctx, c, wake.Item{ID: p.ID, Change: first.ID, Revision: len(first.Later()) - 1})
 	if question == "" || err != nil {
 		return held, err
 	}
@@ -142,7 +149,7 @@ func checkCap(ctx context.Context, c *verb.Call, id string) (held gate.Question,
 	}
 	if held.Status == gate.Deny {
 		return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person did not allow more (%s)", held.ID).
-			WithHint("Only they can start its reviewer now, with `ledger-mcp review %s --with CLIENT` in a terminal.", id)
+			WithHint("Only they can start its reviewer now, with `ledger-mcp review %s --with CLIENT` in a terminal.", p.ID)
 	}
 	return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person has yet to allow more (%s)", held.ID).
 		WithHint("%s", verb.WhereToAnswer(held.ID))

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,11 +98,22 @@ func (r reviewerRun) runClient(ctx context.Context, client string, limit time.Du
 		err = errors.New("it ended without one")
 	}
 	if printed, _ := os.ReadFile(log.Name()); len(printed) > 0 {
-		const most = 400
-		text := secret.Mask(strings.TrimSpace(string(printed)))
-		return fmt.Errorf("%w. It printed: %s", err, frame.Line(strings.ToValidUTF8(text[max(0, len(text)-most):], "")))
+		return fmt.Errorf("%w. It printed: %s", err, lastLines(secret.Mask(string(printed))))
 	}
 	return err
+}
+
+// lastLines returns the end of a client's output as one short line. It cuts inside a line only if the last is too long.
+func lastLines(text string) string {
+	const most, separator = 400, " | "
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	if text = strings.Join(slices.Compact(lines), separator); len(text) > most {
+		text = text[len(text)-most:]
+		if _, whole, found := strings.Cut(text, separator); found {
+			text = whole
+		}
+	}
+	return frame.Line(strings.ToValidUTF8(text, ""))
 }
 
 // prompt returns the reviewer's task, in fixed words and ids. It refuses a proposal that it should not get.

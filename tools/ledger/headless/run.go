@@ -87,7 +87,7 @@ func (r Run) Notes(ctx context.Context) (notes []string) {
 		case running:
 			notes = append(notes, agent.Reviewer(client)+" is at work on it.")
 		default:
-			notes = append(notes, agent.Reviewer(client)+" gave no verdict: "+r.Quote(agent.Reviewer(client), frame.Clip(string(reason), 1000))+" "+r.RetryHint(client))
+			notes = append(notes, agent.Reviewer(client)+" gave no verdict: "+r.Quote(agent.Reviewer(client), frame.Clip(string(reason), 1000))+". "+r.RetryHint(client))
 			checking.MarkCollected(ctx, r.Call, r.failure(), nil)
 		}
 	}
