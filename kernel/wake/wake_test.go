@@ -149,6 +149,17 @@ func TestRevisionsStopAtTheCap(t *testing.T) {
 	author.offer(1, idle, revision(10))
 }
 
+func TestAHeldReviewSharesTheQuestionOfTheWakes(t *testing.T) {
+	w := newWorld(t)
+	author := w.open("ana", "1")
+	sixth := wake.Item{Kind: wake.Revision, ID: "ldg-6", Change: "ldg-0", Revision: 6}
+	asked := author.offer(0, idle, sixth)
+	st.Equal(t, st.Write(author.server, wake.Hold, sixth).OK(), asked)
+	w.wantOpenQuestions(1)
+	w.answer(asked, gate.Go)
+	st.Equal(t, st.Write(author.server, wake.Hold, sixth).OK(), "")
+}
+
 func TestOnlyAPersonsUnreadAnswerWakes(t *testing.T) {
 	w := newWorld(t)
 	a, other := w.open("ana", "1"), w.open("ana", "2")
