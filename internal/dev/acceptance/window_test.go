@@ -105,13 +105,27 @@ func (s *session) awaitScreen(text string) {
 // enter has the person type a line. Clients take an Enter that comes with the text as part of a paste.
 func (s *session) enter(line string) *session {
 	s.t.Helper()
+	before := len(s.screen())
 	_, err := s.in.Write([]byte(line))
 	rig.Must(s.t, err)
-	s.awaitScreen(line)
+	// A client may redraw other parts of its window between any two letters.
+	rig.Eventually(s.t, "the terminal shows "+line, func() bool {
+		screen := s.screen()
+		return hasInOrder(screen[min(before, len(screen)):], strings.ReplaceAll(line, " ", ""))
+	})
 	time.Sleep(300 * time.Millisecond)
 	_, err = s.in.Write([]byte("\r"))
 	rig.Must(s.t, err)
 	return s
+}
+
+func hasInOrder(text, letters string) (found bool) {
+	for _, letter := range letters {
+		if _, text, found = strings.Cut(text, string(letter)); !found {
+			return false
+		}
+	}
+	return true
 }
 
 // rest ends the model's turn, and leaves the window open.
