@@ -91,7 +91,7 @@ var verbs = []verb{
 		edit.prepare(d.Project)
 		d.Commit()
 		r := d.call("ledger_checkout", rig.Args{"id": id}).has("path")
-		rig.Must(d.T, os.RemoveAll(r.Get("path"))) // or a run of many would reach the limit on their number
+		rig.Must(d.T, os.RemoveAll(filepath.Dir(r.Get("path")))) // or a run of many would reach the limit on their number
 		return r
 	}},
 	{"ledger_check", false, (*workplace).check},
