@@ -11,7 +11,11 @@ const mounted Folders = "/check"
 
 // isolation gives a job its own namespaces, all but the network's. When the
 // first process of a PID namespace dies, the kernel kills the others.
-var isolation = []string{"--unshare-all", "--share-net", "--cap-drop", "ALL", "--new-session", "--die-with-parent"}
+var isolation = []string{"--unshare-all", "--share-net", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1"}
+
+// firstProcess starts the job, reaps its orphans and prints nothing. Bubblewrap's own first process asks to die
+// with its parent only after it has started the job, so an early kill could leave both running.
+var firstProcess = []string{"/bin/sh", "-c", `exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?`, "sh"}
 
 // bubblewrapArgs builds the job's file system up from an empty one.
 func bubblewrapArgs(job Job, h host) []string {
@@ -38,7 +42,7 @@ func bubblewrapArgs(job Job, h host) []string {
 	for _, dir := range empty {
 		args = append(args, "--remount-ro", dir)
 	}
-	return slices.Concat(args, []string{"--chdir", mounted.Work(), "--"}, job.Args)
+	return slices.Concat(args, []string{"--chdir", mounted.Work(), "--"}, firstProcess, job.Args)
 }
 
 func isFolder(path string) bool {
