@@ -35,6 +35,14 @@ func Rounds(few, full int) int {
 	return few
 }
 
+// Long skips a slow test outside CI, which keeps the run that a developer waits for short.
+func Long(t testing.TB) {
+	t.Helper()
+	if !InCI() {
+		t.Skip("a long test: set CI=true to run it")
+	}
+}
+
 // Lacking skips a test that this machine cannot run, or in CI fails it.
 func Lacking(t testing.TB, reason string) {
 	t.Helper()
