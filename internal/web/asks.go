@@ -3,11 +3,8 @@ package web
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
@@ -151,23 +148,11 @@ func (s *Server) answer(r *http.Request) (answerReply, error) {
 	return answerReply{true, question{*q, p.ID}}, nil
 }
 
-func readAnswer(r *http.Request) (answer gate.Answer, err error) {
-	if !slices.Equal(r.Header.Values("Content-Type"), []string{jsonType}) {
-		return answer, fault.New(BadContentType, "Content-Type must be exactly %s", jsonType).WithHint("Send it with no charset.")
-	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxAnswer+1))
-	if len(body) > maxAnswer {
-		return answer, fault.New(fault.TooLarge, "the answer is over %d bytes", maxAnswer).WithHint("Shorten the note.")
-	}
-	if err == nil {
-		err = json.Unmarshal(body, &answer, json.RejectUnknownMembers(true))
-	}
+func readAnswer(r *http.Request) (gate.Answer, error) {
 	const hint = `Send {"id": …, "decision": "go" or "deny"}, with choice and note if you need them.`
-	if err != nil {
-		return answer, fault.New(fault.InvalidArgument, "the body is not an answer: %v", err).WithHint(hint)
+	answer, err := readBody[gate.Answer](r, maxAnswer, hint)
+	if err == nil && answer.ID == "" {
+		err = fault.Invalid(hint, "id: missing")
 	}
-	if answer.ID == "" {
-		return answer, fault.New(fault.InvalidArgument, "id: missing").WithHint(hint)
-	}
-	return answer, nil
+	return answer, err
 }

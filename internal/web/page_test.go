@@ -20,7 +20,7 @@ func TestPageAnswersByMouseAndKeyboard(t *testing.T) {
 	in, agent := startInbox(t, p), p.Serve("codex")
 	b := browse(t, in.url)
 	b.sees("#calm", "Nothing needs you")
-	b.want("location.href", in.base+"/")
+	b.want("location.search", "")
 	b.shoot("empty")
 
 	first := ask(agent, rig.Args{"question": markup + " gnp.\u202eexe", "context": markup + "\n\x1b[2Jcleared"})
@@ -63,7 +63,7 @@ func TestPageAnswersByMouseAndKeyboard(t *testing.T) {
 	b.sees("#"+elsewhere+" .origin", "codex in other")
 	b.press("[")
 	b.sees("#events", "Still there?")
-	b.do(chromedp.Focus(chromedp.CSS("#log select")))
+	b.do(chromedp.Focus(chromedp.CSS("#project")))
 	b.press(kb.ArrowDown)
 	b.sees("#events", "And over here?")
 }

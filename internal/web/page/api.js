@@ -87,22 +87,52 @@ export function readAsk(id) {
 
 /**
  * @template T
- * @param {string} project
- * @param {string} name
- * @param {string} [id]
+ * @param {string} path
+ * @param {unknown} body
  * @returns {Promise<T>}
  */
-export function readView(project, name, id = "") {
-  return get(`/view/${project}/${name}?${new URLSearchParams({ id })}`);
+async function post(path, body) {
+  return (await request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: encode(body) })).json();
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string} JSON with no half of a surrogate pair, which the server would refuse
+ */
+function encode(value) {
+  return JSON.stringify(value, (_, part) => (typeof part === "string" ? part.toWellFormed() : part));
+}
+
+/**
+ * Runs a verb that reads: a `view` route of views.go.
+ * @template T
+ * @param {string} project
+ * @param {string} name
+ * @param {unknown} [args] the verb's arguments
+ * @returns {Promise<T>} its result; a {@link Refusal} is thrown
+ */
+export function readView(project, name, args) {
+  return get(`/view/${project}/${name}?${new URLSearchParams(args === undefined ? {} : { args: encode(args) })}`);
+}
+
+/**
+ * Runs a verb that changes something, as the person: an `action` route of views.go.
+ * @template T
+ * @param {string} project
+ * @param {string} name
+ * @param {unknown} args the verb's arguments
+ * @returns {Promise<T>} its result; a {@link Refusal} is thrown
+ */
+export function act(project, name, args) {
+  return post(`/act/${project}/${name}`, args);
 }
 
 /**
  * @param {Answer} answer
  * @returns {Promise<Ask>}
  */
-export async function sendAnswer(answer) {
-  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(answer) };
-  return (await request("/answer", init)).json();
+export function sendAnswer(answer) {
+  return post("/answer", answer);
 }
 
 /**

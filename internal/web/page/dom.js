@@ -1,5 +1,8 @@
 // Builds elements. A string only ever becomes text, with its hidden characters spelled out.
 
+import { href } from "./address.js";
+
+/** @import {Target} from "./address.js" */
 /** @typedef {Node | string | false | null | undefined} Child */
 
 // Line ends, tabs and the two joiners that emoji and several scripts need are left alone.
@@ -80,14 +83,24 @@ export function button(label, className, action) {
 }
 
 /**
- * @param {string} section
+ * @param {string} view
  * @param {string} id
  * @param {string} className
  * @param {Child[]} children
- * @returns {HTMLAnchorElement} a link within the page
+ * @returns {HTMLAnchorElement} a link to one item of a view, in this project
  */
-export function link(section, id, className, ...children) {
-  return Object.assign(el("a", className, ...children), { href: `#${section}/${encodeURIComponent(id)}` });
+export function link(view, id, className, ...children) {
+  return linkTo({ view, id }, className, ...children);
+}
+
+/**
+ * @param {Target} target
+ * @param {string} className
+ * @param {Child[]} children
+ * @returns {HTMLAnchorElement} a link to any address
+ */
+export function linkTo(target, className, ...children) {
+  return Object.assign(el("a", className, ...children), { href: href(target) });
 }
 
 /** @typedef {"good" | "bad" | "warn" | "plain"} Tone */

@@ -7,6 +7,10 @@ import { byId, el, fill, problem, redraw, when } from "./dom.js";
 import { aimedAt, underMouse } from "./pointer.js";
 
 /** @import {Ask, Model} from "./api.js" */
+/** @import {View} from "./shell.js" */
+
+/** @type {View} */
+export const inbox = { name: "inbox", label: "Needs you", root: byId("inbox"), everyProject: true, key: inboxKey };
 
 const mostCards = 50;
 const linger = 2000; // milliseconds for which a decision stays in view
@@ -125,7 +129,7 @@ function clear(mayGo) {
  * @param {KeyboardEvent} event
  * @returns {boolean} whether the key meant something
  */
-export function inboxKey({ key, repeat, target }) {
+function inboxKey({ key, repeat, target }) {
   const all = [...cards.values()];
   const at = all.findIndex((card) => card.element.contains(document.activeElement));
   /** @type {Card | undefined} */

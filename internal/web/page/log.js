@@ -3,13 +3,16 @@
 import { readView } from "./api.js";
 import { byId, el, empty, link, pill, problem, redraw } from "./dom.js";
 
-/** @import {Place} from "./main.js" */
+/** @import {Place, View} from "./shell.js" */
 /** @typedef {{seq: number, at: string, actor: string, type: string, subject?: string, title?: string, decision?: string, channel?: string}} LogRow */
 
 const clock = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
 
+/** @type {View} */
+export const log = { name: "log", label: "Log", root: byId("log"), show: showLog };
+
 /** @param {Place} place its id is "hub" for the hub's log, then the number of the event before which to start */
-export async function showLog({ project, id }) {
+async function showLog({ project, id }) {
   const journal = id.startsWith("hub") ? "hub" : "";
   /** @type {{rows: LogRow[], on_hub: boolean, failure?: Error}} */
   const { rows, on_hub, failure } = await readView(project, "log", id).catch((failure) => ({ rows: [], on_hub: journal === "hub", failure }));

@@ -1,78 +1,37 @@
-// Keeps the page live, and shows the section that the address names.
+// Lists the page's views, and keeps them live.
 
 import { models, Refusal } from "./api.js";
-import { byId, fill, retell, visible } from "./dom.js";
-import { inboxKey, showInbox } from "./inbox.js";
-import { showLog } from "./log.js";
+import { byId, el, fill, retell, visible } from "./dom.js";
+import { inbox, showInbox } from "./inbox.js";
+import { log } from "./log.js";
 import { showProposals } from "./proposals.js";
-import { showTeam } from "./team.js";
+import { lock, start, update } from "./shell.js";
+import { team } from "./team.js";
 
-/** @import {Model, Project} from "./api.js" */
-/** @typedef {{project: string, id: string, refresh: () => void}} Place what a section is to show */
+/** @import {Model} from "./api.js" */
 
-/** @type {Record<string, (place: Place) => Promise<void>>} */
-const views = { proposals: showProposals, team: showTeam, log: showLog };
-const tabs = [...document.querySelectorAll("nav a")].map((tab) => /** @type {HTMLAnchorElement} */ (tab));
-const sections = tabs.map((tab) => tab.hash.slice(1));
-const pickers = [...document.querySelectorAll("select")];
+await start([
+  inbox,
+  { name: "proposals", label: "Proposals", root: byId("proposals"), css: ["proposals.css"], show: showProposals },
+  team,
+  log,
+]);
 
-/** @type {Project[]} */
-let projects = [];
-let project = "";
-let locked = false;
-/** @type {Set<string>} the sections that are being read, and those to read again */
-const reading = new Set(), stale = new Set();
-
-/** @returns {{section: string, id: string}} */
-function address() {
-  const [section, id = ""] = location.hash.slice(1).split("/");
-  return { section: sections.includes(section) ? section : "inbox", id: new URLSearchParams(`id=${id}`).get("id") ?? "" };
-}
-
-function navigate() {
-  const { section } = address();
-  byId("locked").hidden = !locked;
-  sections.forEach((name, i) => {
-    byId(name).hidden = locked || name !== section;
-    tabs[i].ariaCurrent = name === section ? "page" : null;
-  });
-  refresh();
-}
-
-/** Reads the visible section again: one read of it at a time, and none in a tab that nobody sees. */
-async function refresh() {
-  const { section } = address();
-  stale.add(section);
-  if (reading.has(section)) return;
-  reading.add(section);
-  try {
-    while (stale.delete(section) && project && !locked && !document.hidden && address().section === section) {
-      await views[section]?.({ project, id: address().id, refresh });
-    }
-  } finally {
-    reading.delete(section);
-  }
-}
+const count = el("span", "count");
+document.querySelector(".tab-inbox")?.append(count);
 
 /** @param {Model} model */
 function show(model) {
   const waiting = model.asks.filter((ask) => ask.status === "pending").length + (model.more ?? 0);
   const where = model.projects.length === 1 ? model.projects[0].name : "all projects";
   document.title = `${waiting ? `(${waiting}) ` : ""}${visible(where)} · Inbox`;
-  fill(byId("count"), waiting > 99 ? "99+" : String(waiting));
-  byId("count").classList.toggle("waiting", waiting > 0);
-  fill(byId("where"), where);
+  fill(count, waiting > 99 ? "99+" : String(waiting));
+  count.classList.toggle("waiting", waiting > 0);
   const icon = /** @type {HTMLLinkElement} */ (document.querySelector("link[rel=icon]"));
   const picture = waiting ? "/page/icon-waiting.svg" : "/page/icon.svg";
   if (!icon.href.endsWith(picture)) icon.href = picture;
-  for (const added of model.projects.slice(projects.length)) {
-    for (const picker of pickers) picker.add(Object.assign(new Option(visible(added.name), added.id), { title: visible(added.repoPath) }));
-  }
-  projects = model.projects;
-  project ||= projects[0]?.id ?? "";
-  for (const picker of pickers) picker.hidden = projects.length < 2;
+  update(model.projects);
   showInbox(model);
-  refresh();
 }
 
 /** @param {"Live" | "Offline" | "Locked"} state */
@@ -82,7 +41,7 @@ function setLink(state) {
 }
 
 async function listen() {
-  for (let pause = 500; !locked; pause = Math.min(2 * pause, 15_000)) {
+  for (let pause = 500, locked = false; !locked; pause = Math.min(2 * pause, 15_000)) {
     try {
       for await (const model of models()) {
         pause = 500;
@@ -96,33 +55,9 @@ async function listen() {
     if (!locked) await new Promise((resolve) => setTimeout(resolve, pause));
   }
   document.title = "Inbox";
-  navigate();
+  lock();
 }
 
-/** @param {KeyboardEvent} event */
-function onKey(event) {
-  if (locked || event.ctrlKey || event.metaKey || event.isComposing || event.target instanceof HTMLSelectElement) return;
-  const { section } = address();
-  const step = event.target instanceof HTMLTextAreaElement ? 0 : { "[": sections.length - 1, "]": 1 }[event.key];
-  if (step) tabs[(sections.indexOf(section) + step) % sections.length].click();
-  if (step || (section === "inbox" && !event.altKey && inboxKey(event))) event.preventDefault();
-}
-
-for (const picker of pickers) {
-  picker.addEventListener("change", () => {
-    project = picker.value;
-    for (const other of pickers) other.value = project;
-    location.hash = address().section;
-    refresh();
-  });
-}
-addEventListener("hashchange", navigate);
-addEventListener("keydown", onKey);
-addEventListener("focus", refresh);
-document.addEventListener("visibilitychange", () => {
-  retell();
-  refresh();
-});
+document.addEventListener("visibilitychange", retell);
 setInterval(() => document.hidden || retell(), 30_000);
-navigate();
 listen();

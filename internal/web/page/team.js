@@ -3,7 +3,7 @@
 import { readView } from "./api.js";
 import { byId, el, link, pill, problem, redraw, when } from "./dom.js";
 
-/** @import {Place} from "./main.js" */
+/** @import {Place, View} from "./shell.js" */
 /** @import {Child, Tone} from "./dom.js" */
 /** @typedef {{title: string, status: string, assignee?: string, holder?: string, expires_at?: string, progress?: number, workflow?: string, blocked_by?: string[]}} Task */
 /** @typedef {{path: string, holder: string, expires_at: string}} Lock */
@@ -24,8 +24,11 @@ import { byId, el, link, pill, problem, redraw, when } from "./dom.js";
 const tones = { claimed: "warn", blocked: "bad", done: "good" };
 let lapse = 0;
 
+/** @type {View} */
+export const team = { name: "team", label: "Team", root: byId("team"), show: showTeam };
+
 /** @param {Place} place its id is a branch */
-export async function showTeam({ project, id, refresh }) {
+async function showTeam({ project, id, refresh }) {
   clearTimeout(lapse);
   /** @type {Board} */
   const board = await readView(project, "team", id).catch((failure) => failure);
