@@ -32,7 +32,7 @@ var routes = []route{
 	{"the team", true, func(p page) reply { return p.view("team", p.send(p.text(30)).Get("id")) }},
 	{"the proposals", false, func(p page) reply { return p.view("proposals", p.propose(p.call).Get("id")) }},
 	{"a proposal", false, func(p page) reply {
-		return p.view("proposal?args=%22"+p.propose+"%22"(p.call).Get("id"), "src/")
+		return p.view("proposal?args=%22"+p.propose(p.call).Get("id")+"%22", "src/")
 	}},
 }
 
