@@ -64,7 +64,7 @@ func (c *checkout) path(names ...string) string {
 
 // Files and folders of a lane, beside those of its [sandbox.Folders].
 const (
-	cleanMark  = "clean"   // exists only while the work folder is as git wrote it
+	cleanMark  = "clean"   // exists only while the work folder is as git wrote it, and holds the digest of its snapshot
 	keptDir    = "kept"    // the folders to keep, between runs
 	touchedDir = "touched" // tracked files that a check wrote to, until they are compared
 )
@@ -72,6 +72,7 @@ const (
 // prepare makes the work folder hold the job's tree and the kept folders, and returns the state of the tree's files.
 func (c *checkout) prepare(ctx context.Context) (snapshot, error) {
 	stale := []string{c.folders.Home(), c.folders.Temp(), c.path(touchedDir)}
+	left, _ := os.ReadFile(c.path(cleanMark)) // With none, all is written afresh.
 	if err := os.Remove(c.path(cleanMark)); errors.Is(err, fs.ErrNotExist) {
 		stale = append(stale, c.folders.Work(), c.folders.Work()+".index", c.folders.Work()+".index.lock") // A run was cut short.
 	} else if err != nil {
@@ -80,10 +81,7 @@ func (c *checkout) prepare(ctx context.Context) (snapshot, error) {
 	if err := removeAll(stale...); err != nil {
 		return nil, err
 	}
-	if err := c.write(ctx); err != nil {
-		return nil, err
-	}
-	before, err := takeSnapshot(c.folders.Work())
+	before, err := c.write(ctx, left)
 	if err != nil {
 		return nil, err
 	}
@@ -95,22 +93,47 @@ func (c *checkout) prepare(ctx context.Context) (snapshot, error) {
 	return before, nil
 }
 
-// write puts the job's tree in the work folder.
-func (c *checkout) write(ctx context.Context) error {
+// write puts the job's tree in the work folder, and returns its snapshot. Left is the folder's digest after the last run, or nil.
+func (c *checkout) write(ctx context.Context, left []byte) (snapshot, error) {
 	trees, merged, err := c.job.merge(ctx, c.project)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer trees.Close()
-	if err := trees.Write(ctx, merged, worktree.Folder{Dir: string(c.folders), Name: filepath.Base(c.folders.Work())}); err != nil {
-		return err
+	work := c.folders.Work()
+	folder := worktree.Folder{Dir: string(c.folders), Name: filepath.Base(work)}
+	s := updateIfAsLeft(ctx, trees, merged, folder, left)
+	if s == nil {
+		if err := trees.Write(ctx, merged, folder); err != nil {
+			return nil, err
+		}
+		if s, err = takeSnapshot(work); err != nil {
+			return nil, err
+		}
 	}
 	// The project's objects are out of a check's reach, so its repository has the index and no history.
-	repo := filepath.Join(c.folders.Work(), ".git")
-	return errors.Join(
+	repo := filepath.Join(work, ".git")
+	return s, errors.Join(
 		removeAll(filepath.Join(repo, "objects"), filepath.Join(repo, "shallow")), os.Mkdir(filepath.Join(repo, "objects"), 0o700),
 		os.WriteFile(filepath.Join(repo, "HEAD"), []byte("ref: refs/heads/check\n"), 0o600),
 	)
+}
+
+// updateIfAsLeft writes only what differs from the folder's last tree, and returns the new snapshot. If the
+// folder turns out not to have had the digest left, or anything fails, it returns nil: all must be written.
+func updateIfAsLeft(ctx context.Context, trees *worktree.Trees, merged worktree.Merged, folder worktree.Folder, left []byte) snapshot {
+	if len(left) == 0 {
+		return nil
+	}
+	names, err := trees.Differences(ctx, merged, folder)
+	if err != nil {
+		return nil
+	}
+	before, after, err := follow(folder.Path(), names, func() error { return trees.Update(ctx, merged, folder) })
+	if err != nil || !bytes.Equal(before, left) {
+		return nil
+	}
+	return after
 }
 
 // keptPath is where a folder of the checkout lies between runs.
@@ -121,7 +144,7 @@ func (c *checkout) keptPath(name string) string {
 
 // bringBack moves a kept folder into the checkout, unless the tree has something in its place.
 func (c *checkout) bringBack(name string, tree snapshot) error {
-	if _, taken := tree[name]; taken || !c.leadsThroughFolders(name) {
+	if tree.has(name) || !c.leadsThroughFolders(name) {
 		return nil
 	}
 	if _, err := os.Lstat(c.keptPath(name)); errors.Is(err, fs.ErrNotExist) {
@@ -133,7 +156,7 @@ func (c *checkout) bringBack(name string, tree snapshot) error {
 // putAway moves a folder to keep out of the checkout. One with tracked files is not kept.
 func (c *checkout) putAway(name string, tree snapshot) error {
 	path := filepath.Join(c.folders.Work(), name)
-	if _, tracked := tree[name]; tracked || !c.leadsThroughFolders(name) {
+	if tree.has(name) || !c.leadsThroughFolders(name) {
 		return nil
 	}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
@@ -184,7 +207,7 @@ func (c *checkout) restore(ctx context.Context, before snapshot) (changed []stri
 	for i, name := range changed {
 		changed[i] = strings.ToValidUTF8(name, "\uFFFD")
 	}
-	return changed, os.WriteFile(c.path(cleanMark), nil, 0o600)
+	return changed, os.WriteFile(c.path(cleanMark), before.digest(), 0o600)
 }
 
 // compare writes the tree again, and returns those of the touched files that had differed from it.
@@ -195,7 +218,7 @@ func (c *checkout) compare(ctx context.Context, touched []string) (differing []s
 			return nil, err
 		}
 	}
-	if err := c.write(ctx); err != nil {
+	if _, err := c.write(ctx, nil); err != nil {
 		return nil, err
 	}
 	for i, name := range touched {

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"ledger-mcp/internal/git"
 )
 
 // A Folder is a place outside the project that holds one tree at a time.
@@ -29,19 +31,49 @@ func (f Folder) index() string { return f.Path() + ".index" }
 // No hook, filter or setting takes part, whether the user's, the tree's or one
 // that a program left in the folder, and nothing is written through a link.
 func (t *Trees) Write(ctx context.Context, m Merged, f Folder) error {
-	if err := f.prepare(); err != nil {
+	cmd, err := t.gitIn(f)
+	if err != nil {
 		return err
 	}
-	if err := t.repo.writeScratch(map[string]string{"info/attributes": "* " + noConversions + "\n"}); err != nil {
-		return err
-	}
-	cmd := t.repo.bare()
-	cmd.Dir, cmd.Env = f.Path(), append(cmd.Env, "GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
 	// Cleaning comes first, so that a link in a folder's place is gone before git looks below it.
 	if _, err := cmd.Run(ctx, "clean", "-ffdxq"); err != nil {
 		return err
 	}
-	if _, err := cmd.Run(ctx, "-c", "core.protectHFS=true", "-c", "core.fsync=none", "-c", "checkout.workers=0", "read-tree", "--reset", "-u", m.Tree); err != nil {
+	return t.checkOut(ctx, cmd, "--reset", m, f)
+}
+
+// Differences returns the names of the files in which m differs from the tree that was last written to the folder.
+func (t *Trees) Differences(ctx context.Context, m Merged, f Folder) ([]string, error) {
+	cmd, err := t.gitIn(f)
+	if err != nil {
+		return nil, err
+	}
+	names, err := cmd.Run(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", m.Tree)
+	return splitNUL(names), err
+}
+
+// Update is a quicker [Trees.Write] that looks only at the [Trees.Differences], so it leaves any other change that was made in the folder.
+func (t *Trees) Update(ctx context.Context, m Merged, f Folder) error {
+	cmd, err := t.gitIn(f)
+	if err != nil {
+		return err
+	}
+	return t.checkOut(ctx, cmd, "-m", m, f)
+}
+
+// gitIn prepares the folder, and returns how to run git there.
+func (t *Trees) gitIn(f Folder) (git.Command, error) {
+	cmd := t.repo.bare()
+	cmd.Dir, cmd.Env = f.Path(), append(cmd.Env, "GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
+	if err := f.prepare(); err != nil {
+		return cmd, err
+	}
+	return cmd, t.repo.writeScratch(map[string]string{"info/attributes": "* " + noConversions + "\n"})
+}
+
+// checkOut writes m's files with read-tree in the given mode, and then the folder's repository.
+func (t *Trees) checkOut(ctx context.Context, cmd git.Command, mode string, m Merged, f Folder) error {
+	if _, err := cmd.Run(ctx, "-c", "core.protectHFS=true", "-c", "core.fsync=none", "-c", "checkout.workers=0", "read-tree", mode, "-u", m.Tree); err != nil {
 		return err
 	}
 	return t.writeRepository(m.Commit, f)

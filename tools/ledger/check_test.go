@@ -5,6 +5,7 @@ package ledger_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -169,6 +170,24 @@ func TestOnlyCacheFoldersOutlastARun(t *testing.T) {
 	s.check(s.approve(s.propose(`find . ~/h -name .git -path ./.git -prune -o -print 2>/dev/null | sort | xargs; exit 1`))).Refused("check-failed").
 		Want("output", `<untrusted from="a check">. ./.ledger ./.ledger/allowed_signers ./.ledger/policy.toml ./README.md ./deps ./deps/all ./deps/all/x ./limit ./test.sh`+"\n</untrusted>")
 	rig.Value(os.Stat(filepath.Join(outside, "in")))
+}
+
+func TestAChangeToTheCheckoutBetweenRunsIsUndone(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	s.Write("a/b/kept", "1\n")
+	s.Write("old/file", "1\n")
+	s.Commit()
+	s.check(s.approve(s.propose("true"))).OK()
+	s.Git("rm", "-rq", "old")
+	s.Write("old", "1\n")
+	s.Write("new/deep/file", "1\n")
+	s.Commit()
+	for i, script := range []string{"true", "echo 2 > a/b/kept", "touch a/b/extra", "echo 2 > limit", "rm -r a"} {
+		edit := exec.Command("sh", "-c", script)
+		edit.Dir = s.state("../work")
+		rig.Must(t, edit.Run())
+		s.check(s.approve(s.propose(fmt.Sprintf(`test "$(cat a/b/* limit old new/deep/file | xargs) $(ls a/b)" = "1 1 1 1 kept" # %d`, i)))).Want("status", "passed")
+	}
 }
 
 func TestCallersShareOneRunAndResumeIt(t *testing.T) {
