@@ -2,6 +2,7 @@ package branch_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -267,4 +268,15 @@ func TestAnAuthorCannotForgeTrailers(t *testing.T) {
 	tip := r.Git("rev-parse", "HEAD")
 	r.want("the commit of the proposal", rig.Value(branch.Find(t.Context(), r.Dir, tip, strings.Repeat("c", 40), digest)), tip)
 	r.want("the commit of the other", rig.Value(branch.Find(t.Context(), r.Dir, tip, r.base, other)), "")
+}
+
+func TestALargeCommitIsKeptAsAPack(t *testing.T) {
+	r := newRepo(t)
+	var diff strings.Builder
+	for i := range 100 {
+		diff.WriteString(rig.AddFile(fmt.Sprint("many/", i), fmt.Sprint("file ", i)))
+	}
+	rig.Value(r.land(r.Dir, diff.String(), worktree.Move{Branch: "main", Parent: r.base}, nil))
+	rig.Contains(t, r.Git("count-objects", "-v"), "in-pack: 103\n")
+	r.Git("fsck", "--strict")
 }

@@ -14,7 +14,7 @@ import (
 func NoHooks(args ...string) []string {
 	return append([]string{
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
-		"-c", "core.fsync=loose-object,index,reference", "-c", "core.fsyncMethod=fsync", "-c", "core.fsyncObjectFiles=true",
+		"-c", "core.fsync=objects,pack-metadata,index,reference", "-c", "core.fsyncMethod=fsync", "-c", "core.fsyncObjectFiles=true",
 	}, args...)
 }
 

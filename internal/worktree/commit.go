@@ -3,6 +3,7 @@ package worktree
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,9 @@ func (t *Trees) Commit(ctx context.Context, tree, parent, message string) (strin
 	return commit, t.keep(ctx, append(known, commit)...)
 }
 
+// packFrom is the number of objects from which they are kept as a pack, as "git fetch" does. That takes two syncs, not one for each.
+const packFrom = 100
+
 // keep copies to the project's repository, durably, what the revisions reach in the throwaway one.
 func (t *Trees) keep(ctx context.Context, revisions ...string) error {
 	cmd := t.repo.bare()
@@ -52,7 +56,11 @@ func (t *Trees) keep(ctx context.Context, revisions ...string) error {
 		return err
 	}
 	project := git.Command{Dir: t.repo.root, Stdin: bytes.NewReader(pack), Env: []string{"GIT_ALLOW_PROTOCOL="}}
-	_, err = project.Run(ctx, git.NoHooks("unpack-objects", "-q")...)
+	store := []string{"unpack-objects", "-q"}
+	if objects := binary.BigEndian.Uint32(pack[8:]); objects >= packFrom { // The count follows the signature and the version.
+		store = []string{"index-pack", "--stdin"}
+	}
+	_, err = project.Run(ctx, git.NoHooks(store...)...)
 	return err
 }
 

@@ -2,11 +2,14 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/tree"
@@ -15,7 +18,7 @@ import (
 )
 
 // Trees merges patches onto commits, without the project's files or index. What
-// it makes lies in a throwaway repository until [Trees.Keep] copies it to the
+// it makes lies in a throwaway repository until [Trees.Commit] copies it to the
 // project's, or [Trees.Write] to a folder. It is for one goroutine at a time.
 type Trees struct {
 	project Project
@@ -77,15 +80,29 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 		return Merged{}, err
 	}
 	m := Merged{Plan: Plan{Changes: changes, Merged: merged}}
-	if m.Commit, m.Tree, err = t.commit(ctx, onto, changes); err != nil || len(changes) == 0 {
+	if len(changes) == 0 {
+		m.Commit, m.Tree, err = t.commit(ctx, onto, nil)
 		return m, err
 	}
-	if err := t.checkOnly(ctx, m.Commit, changes); err != nil {
+	var guarding errgroup.Group
+	guarding.Go(func() (err error) {
+		m.Guarded, err = t.guarded(ctx, onto, changes)
+		return err
+	})
+	if m.Commit, m.Tree, err = t.commit(ctx, onto, changes); err == nil {
+		err = t.checkOnly(ctx, m.Commit, changes)
+	}
+	if err := cmp.Or(err, guarding.Wait()); err != nil {
 		return Merged{}, err
 	}
+	return m, nil
+}
+
+// guarded returns those of the changes to a commit that need a person, each with its reason.
+func (t *Trees) guarded(ctx context.Context, onto string, changes []patch.Change) ([]string, error) {
 	files, err := tree.Open(t.project.Root)
 	if err != nil {
-		return Merged{}, err
+		return nil, err
 	}
 	defer files.Close()
 	g, err := t.project.guards(ctx, files, changes)
@@ -93,10 +110,9 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 		err = g.addLinksAt(ctx, t.repo, onto, changes)
 	}
 	if err != nil {
-		return Merged{}, err
+		return nil, err
 	}
-	m.Guarded = g.list(changes)
-	return m, nil
+	return g.list(changes), nil
 }
 
 // place is [place] for a commit. It returns [errNoBase] if onto cannot be read.
@@ -198,8 +214,6 @@ func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Ch
 	return nil
 }
 
-// Keep copies m's tree and files to the project's repository, durably, so that a commit there can have that tree.
-func (t *Trees) Keep(ctx context.Context, m Merged) error { return t.keep(ctx, m.Tree) }
 
 // Diff returns the diff from one commit to another, for reading: it has no binary data.
 func (t *Trees) Diff(ctx context.Context, from, to string) (string, error) {

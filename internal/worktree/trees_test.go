@@ -70,7 +70,7 @@ func TestTreesMergeAsCherryPickDoes(t *testing.T) {
 			if err != nil || len(again.Changes) > 0 || again.Tree != m.Tree {
 				t.Errorf("merging again changed %q: %v", again.Files(), err)
 			}
-			rig.Must(t, trees.Keep(t.Context(), m))
+			rig.Value(trees.Commit(t.Context(), m.Tree, trees.Head(), "kept"))
 			p.git("archive", m.Tree) // fails unless every object is there
 			p.git("cherry-pick", commit)
 			if want := p.git("rev-parse", "HEAD^{tree}"); m.Tree != want {
