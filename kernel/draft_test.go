@@ -92,8 +92,8 @@ func TestNewProposalRefuses(t *testing.T) {
 		{func(in *input) { in.Title = token }, secret.Detected, "title, line 1"},
 		{func(in *input) { in.Rationale = "Use\n" + token }, secret.Detected, "rationale, line 2"},
 		{func(in *input) { in.Files = []string{token} }, secret.Detected, "files, line 1"},
-		{func(in *input) { in.Diff += "+" + token + "\n" }, secret.Detected, "diff, line 6"},
-		{func(in *input) { in.Diff = binaryToken }, secret.Detected, "diff of key.bin, line 1"},
+		{func(in *input) { in.Diff += "+" + token + "\n" }, secret.Detected, ", line 2"},
+		{func(in *input) { in.Diff = binaryToken }, secret.Detected, "key.bin, line 1"},
 		{func(in *input) { in.From, in.AllowSecrets = token, allowAll }, secret.Detected, "the author's label"},
 	} {
 		in := input{proposalDraft(), alice}
@@ -132,8 +132,8 @@ func TestAllowSecretsDecidesOnceAndOnlyOnFindings(t *testing.T) {
 }
 
 func TestScreenHidesASecretInAFilesName(t *testing.T) {
-	findings := []secret.Finding{{Field: "diff of " + token, Line: 1, Rule: "github-pat"}}
-	wantRefusal(t, nil, secret.Refusal(findings), secret.Detected, "diff of [hidden], line 1")
+	findings := []secret.Finding{{Field: "diff", File: token, Line: 1, Rule: "github-pat"}}
+	wantRefusal(t, nil, secret.Refusal(findings), secret.Detected, "[hidden], line 1")
 }
 
 func TestNewReview(t *testing.T) {

@@ -97,13 +97,13 @@ func ExampleAuthor_allowSecrets() {
 	fmt.Println(fault.Is(err, secret.Detected))
 
 	author.AllowSecrets = func(_ []secret.Field, findings []secret.Finding) error {
-		fmt.Println("a person looks at", findings)
+		fmt.Println("a person looks at", findings[0].Place())
 		return nil // or secret.Refusal(findings)
 	}
 	_, _, err = kernel.NewProposal(draft, author, time.Now())
 	fmt.Println(err)
 	// Output:
 	// true
-	// a person looks at [{rationale 1 secret-assignment}]
+	// a person looks at rationale, line 1
 	// <nil>
 }

@@ -128,16 +128,9 @@ func (e *Entry) Screen(allow secret.Allow) error {
 	for _, name := range slices.Sorted(maps.Keys(details)) {
 		fields = append(fields, secret.Field{Name: name, Text: details[name]})
 	}
-	texts, err := patch.Texts(e.SuggestedDiff)
+	diff, err := secret.DiffFields("diff", e.SuggestedDiff)
 	if err != nil {
 		return err
 	}
-	for _, text := range texts {
-		name := "diff"
-		if text.File != "" {
-			name += " of " + text.File
-		}
-		fields = append(fields, secret.Field{Name: name, Text: text.Text})
-	}
-	return secret.Screen(allow, fields...)
+	return secret.Screen(allow, append(fields, diff...)...)
 }

@@ -151,3 +151,11 @@ func NoteOf(q gate.Question) string {
 	}
 	return q.Note
 }
+
+// Saying returns the person's note on q as the end of a refusal's message, or "" if they wrote none.
+func Saying(q gate.Question) string {
+	if q.Note == "" {
+		return ""
+	}
+	return ". The person's note: " + NoteOf(q)
+}

@@ -17,7 +17,8 @@ import (
 	"ledger-mcp/kernel/secret"
 )
 
-const actionSecret = "secret"
+// AllowSecret is the approval of what the scanner found. Its question may hold the title of someone else's entry.
+var AllowSecret = Action{Name: "secret", QuotesSubject: true}
 
 // secretRefusal is a refusal for a secret, with the fields that a result adds.
 type secretRefusal struct {
@@ -77,10 +78,7 @@ func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings [
 	}
 	cause := secret.Refusal(findings)
 
-	q, err := c.approval(ctx, gate.Request{
-		Action: actionSecret, Digest: c.contentDigest(fields), Context: maskedView(fields, findings),
-		Question: fmt.Sprintf("Let %s pass on what looks like a secret, through %s?", c.Agent, c.tool),
-	}, spend)
+	q, err := c.approval(ctx, c.secretQuestion(fields, findings), spend)
 	switch {
 	case fault.Is(err, workspace.NoProject):
 		refusal.cause = cause.WithHint("Remove it and call again. Inside a project, a person can allow a false alarm.")
@@ -90,6 +88,7 @@ func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings [
 		return nil
 	case q.Status == gate.Deny:
 		c.MarkRead(ctx, q)
+		cause.Message += Saying(q)
 		refusal.cause = cause.WithHint("The person did not allow it (%s). Remove it and call again.", q.ID)
 	default:
 		refusal.Question = q.ID
@@ -103,29 +102,44 @@ func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings [
 func (c *Call) contentDigest(fields []secret.Field) string {
 	parts := make([]string, len(fields))
 	for i, f := range fields {
-		parts[i] = digest.Parts(f.Name, f.Text)
+		parts[i] = digest.Parts(f.Name, f.File, f.Text)
 	}
 	slices.Sort(parts)
 	return digest.Parts(append(parts, c.tool)...)
 }
 
-// maskedView shows the line of each finding, with the value hidden.
-func maskedView(fields []secret.Field, findings []secret.Finding) string {
+// secretQuestion asks the person to allow findings. It names the first of them,
+// and the title and recipient of the content if it has fields for those.
+func (c *Call) secretQuestion(fields []secret.Field, findings []secret.Finding) gate.Request {
+	view := secret.NewView(fields...)
+	label := func(name string) string {
+		i := slices.IndexFunc(fields, func(f secret.Field) bool { return f.Name == name })
+		if i < 0 {
+			return ""
+		}
+		return frame.Clip(frame.Line(view.Masked(i)), MaxLabel)
+	}
+	question := fmt.Sprintf("Let %s pass on what looks like a secret in %s", c.Agent, findings[0].Place())
+	if more := len(findings) - 1; more > 0 {
+		question += fmt.Sprintf(" (and %d more)", more)
+	}
+	if title := label("title"); title != "" {
+		question += ", with “" + title + "”"
+	}
+	if to := label("to"); to != "" {
+		question += ", to " + to
+	}
+
 	const most = 200
-	var view strings.Builder
-	lines := map[string][]string{}
-	for _, f := range findings[:min(len(findings), most)] {
-		if lines[f.Field] == nil {
-			i := slices.IndexFunc(fields, func(field secret.Field) bool { return field.Name == f.Field })
-			lines[f.Field] = strings.Split(secret.Mask(fields[i].Text), "\n")
-		}
-		fmt.Fprintf(&view, "%s, line %d, rule %s:\n", secret.Mask(f.Field), f.Line, f.Rule)
-		if f.Line <= len(lines[f.Field]) {
-			fmt.Fprintf(&view, "    %s\n", frame.Clip(lines[f.Field][f.Line-1], 300))
-		}
+	var shown strings.Builder
+	excerpts := view.Excerpts(findings)
+	for _, e := range First(excerpts, most) {
+		fmt.Fprintf(&shown, "%s, rule %s:\n    %s\n", e.Place(), e.Rule, e.Text)
 	}
-	if more := len(findings) - most; more > 0 {
-		fmt.Fprintf(&view, "and %d more\n", more)
+	if more := len(excerpts) - most; more > 0 {
+		fmt.Fprintf(&shown, "and %d more\n", more)
 	}
-	return view.String()
+	return gate.Request{
+		Action: AllowSecret.Name, Digest: c.contentDigest(fields), Question: question + ", through " + c.tool + "?", Context: shown.String(),
+	}
 }

@@ -177,11 +177,7 @@ func TestHistoryReplays(t *testing.T) {
 
 func scan(t *testing.T, diff string) []secret.Finding {
 	t.Helper()
-	texts, err := patch.Texts(diff)
+	fields, err := secret.DiffFields("diff", diff)
 	rig.Must(t, err)
-	var fields []secret.Field
-	for _, text := range texts {
-		fields = append(fields, secret.Field{Name: cmp.Or(text.File, "diff"), Text: text.Text})
-	}
 	return secret.Scan(fields...)
 }

@@ -140,12 +140,12 @@ func TestTextsDecodesBinaryPatches(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if first := texts[0].Text; strings.Count(first, "\n") != strings.Count(diff, "\n") || len(first) >= len(diff) || !strings.HasSuffix(first, oneLine) {
-		t.Errorf("the diff's own text is %q", first)
+	if first := texts[0].Text; strings.Count(first, "\n") != strings.Count(diff, "\n") || strings.Contains(texts[1].Text, "\n\n") || texts[2].Text != headG+oneLine {
+		t.Errorf("the diff's own texts are %+v", texts[:3])
 	}
 	for _, want := range []string{"the old side", "wide characters"} {
 		if !slices.ContainsFunc(texts, func(x patch.Text) bool { return x.File == "f" && strings.Contains(x.Text, want) }) {
-			t.Errorf("no text holds %q: %q", want, texts)
+			t.Errorf("no text holds %q: %+v", want, texts)
 		}
 	}
 	if _, err := patch.Texts(strings.Replace(diff, "literal 32", "literal 9000000000", 1)); !fault.Is(err, fault.TooLarge) {

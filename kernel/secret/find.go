@@ -84,9 +84,9 @@ func (x *index) add(text string, r *rule) {
 	}
 }
 
-// find returns the values in text, in order and without overlap.
-func find(text string) []match {
-	x := ruleIndex()
+// find returns the values in a field, in order and without overlap.
+func find(field Field) []match {
+	x, text := ruleIndex(), field.Text
 	var matches []match
 	var key uint16
 	var last match

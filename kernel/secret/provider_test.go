@@ -60,7 +60,7 @@ func TestEveryProviderFindsItsTokens(t *testing.T) {
 			if p.id == "facebook-access-token" {
 				text = "facebook " + text
 			}
-			if Scan(Field{"f", text}) != nil {
+			if Scan(Field{Text: text}) != nil {
 				found++
 			}
 		}

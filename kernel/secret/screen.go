@@ -2,7 +2,6 @@ package secret
 
 import (
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/frame"
 )
 
 // Detected is the code for text that holds what looks like a secret.
@@ -27,15 +26,6 @@ func Screen(allow Allow, fields ...Field) error {
 
 // Refusal returns the [Detected] error for one or more findings. It never holds a secret's value.
 func Refusal(findings []Finding) *fault.Error {
-	first := findings[0].Masked()
-	return fault.New(Detected, "%s, line %d, holds what looks like a secret (rule %s); %d found in all", first.Field, first.Line, first.Rule, len(findings)).
+	return fault.New(Detected, "%s, holds what looks like a secret (rule %s); %d found in all", findings[0].Place(), findings[0].Rule, len(findings)).
 		WithHint("Remove it and call again.")
-}
-
-// Masked returns f in a form that is safe to show. A field is named after keys
-// and files, and such a name may itself be the secret.
-func (f Finding) Masked() Finding {
-	const longestName = 200
-	f.Field = frame.Clip(frame.Defuse(Mask(f.Field)), longestName)
-	return f
 }

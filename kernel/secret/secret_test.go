@@ -99,14 +99,14 @@ var blocked = [][3]string{
 func TestSecretsAreFoundAndMasked(t *testing.T) {
 	for _, c := range blocked {
 		rule, text := c[0], strings.Replace(c[1], "§", c[2], 1)
-		if found := Scan(Field{"body", text}); len(found) != 1 || found[0].Rule != rule {
+		if found := Scan(Field{Text: text}); len(found) != 1 || found[0].Rule != rule {
 			t.Errorf("%q: found %v, want %s", c[1], found, rule)
 		}
 		want := strings.Replace(c[1], "§", hidden+strings.Repeat("\n", strings.Count(c[2], "\n")), 1)
 		if got := Mask(text); got != want {
 			t.Errorf("masked as %q, want %q", got, want)
 		}
-		if found := Scan(Field{"body", want}); found != nil {
+		if found := Scan(Field{Text: want}); found != nil {
 			t.Errorf("the masked view %q is refused: %v", want, found)
 		}
 	}
@@ -185,7 +185,7 @@ func TestOrdinaryTextPasses(t *testing.T) {
 	lines := append(strings.Split(ordinary, "\n"), "", "PASSWORD=`cat /run/pw`", "AKIAIOSFODNN7"+"EXAMPLE", armour("BEGIN")+"\n...\n"+armour("END"))
 	for _, line := range lines {
 		for _, text := range []string{line, "+\t" + line + "\r\n"} {
-			if found := Scan(Field{"diff", text}); found != nil || Mask(text) != text {
+			if found := Scan(Field{Text: text}); found != nil || Mask(text) != text {
 				t.Errorf("%q: found %v", text, found)
 			}
 		}
@@ -206,7 +206,7 @@ func TestRandomValuesAreRarelyMissed(t *testing.T) {
 		for _, alphabet := range []string{alnum, alnum + "-_", alnum + "+/", "0123456789abcdef"} {
 			missed := 0
 			for range 1000 {
-				if Scan(Field{"f", fmt.Sprintf(form, random(r, alphabet, 32))}) == nil {
+				if Scan(Field{Text: fmt.Sprintf(form, random(r, alphabet, 32))}) == nil {
 					missed++
 				}
 			}
@@ -219,10 +219,12 @@ func TestRandomValuesAreRarelyMissed(t *testing.T) {
 
 func ExampleScan() {
 	config := "host: db\npassword: " + "tr0ub4" + "dor\n"
-	fmt.Println(Scan(Field{Name: "title", Text: "Add the database"}, Field{Name: "diff", Text: config}))
+	for _, f := range Scan(Field{Name: "title", Text: "Add the database"}, Field{Name: "body", Text: config}) {
+		fmt.Println(f.Place(), f.Rule)
+	}
 	fmt.Print(Mask(config))
 	// Output:
-	// [{diff 2 secret-assignment}]
+	// body, line 2 secret-assignment
 	// host: db
 	// password: [hidden]
 }
@@ -235,7 +237,7 @@ func FuzzScan(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		found, masked, ends := Scan(Field{"f", text}), Mask(text), strings.Count(text, "\n")
+		found, masked, ends := Scan(Field{Text: text}), Mask(text), strings.Count(text, "\n")
 		if strings.Count(masked, "\n") != ends || found == nil && masked != text || found != nil && !strings.Contains(masked, hidden) {
 			t.Fatalf("%q is masked as %q, with findings %v", text, masked, found)
 		}
@@ -257,7 +259,7 @@ func BenchmarkScan(b *testing.B) {
 		b.Run(c[0], func(b *testing.B) {
 			b.SetBytes(int64(len(c[1])))
 			for b.Loop() {
-				Scan(Field{"text", c[1]})
+				Scan(Field{Text: c[1]})
 			}
 		})
 	}

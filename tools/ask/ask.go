@@ -2,6 +2,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ func Family() verb.Family {
 		Toolset: "ask",
 		Tools:   []verb.AnyTool{Ask, Answer},
 		Events:  gate.Events(),
+		Actions: []verb.Action{verb.AllowSecret},
 		Unread:  func(tx *state.Tx, w *session.Waiting) { w.Answers = gate.Unread(tx) },
 	}
 }
@@ -124,7 +126,7 @@ func present(c *verb.Call, q gate.Question) *Asked {
 func quoteQuestion(c *verb.Call, q gate.Question) gate.Question {
 	author := q.AskedBy
 	if c.Table.Action(q.Action).QuotesSubject && author == c.Agent {
-		author = q.Subject
+		author = cmp.Or(q.Subject, q.ID)
 	}
 	q.Question, q.Choice, q.Note = c.Quote(author, q.Question), c.Quote(q.AskedBy, q.Choice), verb.NoteOf(q)
 	q.Options = slices.Clone(q.Options)

@@ -148,7 +148,7 @@ func checkCap(ctx context.Context, c *verb.Call, p *rounds.Proposal) (held gate.
 		return held, err
 	}
 	if held.Status == gate.Deny {
-		return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person did not allow more (%s)", held.ID).
+		return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person did not allow more (%s)%s", held.ID, verb.Saying(held)).
 			WithHint("Only they can start its reviewer now, with `ledger-mcp review %s --with CLIENT` in a terminal.", p.ID)
 	}
 	return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person has yet to allow more (%s)", held.ID).

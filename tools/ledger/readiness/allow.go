@@ -89,9 +89,6 @@ func ErrNotAllowed(q gate.Question) error {
 		refusal := fault.New(gate.HumanRequired, "a person has yet to allow this repository's policy (%s)", q.ID)
 		return pendingError{refusal.WithHint("%s Then call again.", verb.WhereToAnswer(q.ID)), q.ID}
 	}
-	message := "the person did not allow this repository's policy"
-	if note := verb.NoteOf(q); note != "" {
-		message += ": " + note
-	}
-	return fault.New(gate.HumanRequired, "%s", message).WithHint("Nothing lands under it until they run `ledger-mcp allow`.")
+	return fault.New(gate.HumanRequired, "the person did not allow this repository's policy%s", verb.Saying(q)).
+		WithHint("Nothing lands under it until they run `ledger-mcp allow`.")
 }

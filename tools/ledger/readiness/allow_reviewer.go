@@ -70,6 +70,6 @@ func WithReviewer[R any](ctx context.Context, c *verb.Call, client string, then 
 			refusal := fault.New(gate.HumanRequired, "nothing was done: a person has yet to allow %s as a reviewer (%s)", client, q.ID)
 			return nil, pendingError{refusal.WithHint("%s Or they run `ledger-mcp allow --reviewer %s`. Then call again.", verb.WhereToAnswer(q.ID), client), q.ID}
 		}
-		return nil, fault.New(gate.HumanRequired, "nothing was done: the person did not allow %s as a reviewer", client).WithHint("Go on without it.")
+		return nil, fault.New(gate.HumanRequired, "nothing was done: the person did not allow %s as a reviewer%s", client, verb.Saying(q)).WithHint("Go on without it.")
 	})
 }

@@ -1,0 +1,110 @@
+package secret
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// hidden stands in for a value in masked text.
+const hidden = "[hidden]"
+
+// Mask returns text with every found value hidden, also where the value is
+// repeated in a place that no rule would see. Lines keep their numbers.
+func Mask(text string) string { return NewView(Field{Text: text}).Masked(0) }
+
+// A View shows fields to a person. A value that is found in one of them is hidden in all.
+type View struct {
+	fields  []Field
+	matches [][]match // by field
+	repeats *strings.Replacer
+}
+
+// NewView scans fields.
+func NewView(fields ...Field) View {
+	view := View{fields: fields, matches: make([][]match, len(fields))}
+	values := map[string]bool{}
+	for i, field := range fields {
+		view.matches[i] = find(field)
+		for _, m := range view.matches[i] {
+			if v := field.Text[m.start:m.end]; len(v) >= minPassword && len(v) <= maxValue && !strings.Contains(v, "\n") {
+				values[v] = true
+			}
+		}
+	}
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	var pairs []string
+	for _, v := range slices.SortedFunc(maps.Keys(values), longestFirst) {
+		pairs = append(pairs, v, hidden)
+	}
+	view.repeats = strings.NewReplacer(pairs...)
+	return view
+}
+
+// Masked returns the text of the field with an index, with every value hidden.
+func (v View) Masked(field int) string {
+	text, _ := v.mask(field)
+	return text
+}
+
+// mask is [View.Masked] that also says where each match now starts.
+func (v View) mask(field int) (masked string, starts []int) {
+	text := v.fields[field].Text
+	var out strings.Builder
+	done := 0
+	for _, m := range v.matches[field] {
+		out.WriteString(v.repeats.Replace(text[done:m.start]))
+		starts = append(starts, out.Len())
+		out.WriteString(hidden)
+		out.WriteString(strings.Repeat("\n", strings.Count(text[m.start:m.end], "\n")))
+		done = m.end
+	}
+	out.WriteString(v.repeats.Replace(text[done:]))
+	return out.String(), starts
+}
+
+// An Excerpt is a finding with the masked text around it on its line.
+type Excerpt struct {
+	Finding
+	Text string
+}
+
+// Excerpts returns an excerpt for each value that is among findings. In a short line, one shows them all.
+func (v View) Excerpts(findings []Finding) []Excerpt {
+	wanted := map[Finding]bool{}
+	for _, f := range findings {
+		wanted[f] = true
+	}
+	var excerpts []Excerpt
+	for i, field := range v.fields {
+		if len(v.matches[i]) == 0 {
+			continue
+		}
+		masked, starts := v.mask(i)
+		for n, f := range field.locate(v.matches[i]) {
+			if wanted[f] {
+				excerpts = append(excerpts, Excerpt{f, around(masked, starts[n])})
+			}
+		}
+	}
+	return slices.Compact(excerpts)
+}
+
+// around returns the line of text that holds position i. Of a long line it keeps what lies near i.
+func around(text string, i int) string {
+	const reach = 120
+	inLine := func(c byte) bool { return c != '\n' && c != '\r' }
+	start, end := skipBack(text, i, reach, inLine), skip(text, i, reach, inLine)
+	before, after := "", ""
+	if inLine(byteAt(text, start-1)) {
+		before, start = "…", skip(text, start, utf8.UTFMax, continuesRune)
+	}
+	if inLine(byteAt(text, end)) {
+		after, end = "…", skip(text, end, utf8.UTFMax, continuesRune)
+	}
+	return before + strings.ToValidUTF8(text[start:end], "\ufffd") + after
+}
+
+func continuesRune(c byte) bool { return !utf8.RuneStart(c) }
