@@ -68,8 +68,6 @@ func existingStore(c *verb.Call) string {
 func (w *window) handle(ctx context.Context, e clients.Event) (reply clients.Reply, err error) {
 	switch e.Moment {
 	case clients.BeforeEdit:
-		ctx, cancel := context.WithTimeout(ctx, hubPatience)
-		defer cancel()
 		if err := w.RefuseLocked(ctx, e.Files); fault.Is(err, lock.Conflict) {
 			refusal := verb.Refusal(err)
 			reply.Text = "ledger-mcp: " + refusal.Message + ". " + refusal.Hint

@@ -4,22 +4,16 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/tools/ledger/lists"
 )
 
-// hubPatience is how long a hub may hold up a hook.
-const hubPatience = time.Second
-
 // notice returns a line that tells an agent what waits for it, or "" if nothing does. A client
 // puts a hook's output among its own instructions, so the line holds counts and never anyone's words.
 func notice(ctx context.Context, c *verb.Call) string {
-	asking, cancel := context.WithTimeout(ctx, hubPatience)
-	defer cancel()
-	c.TellHub(asking, c.Agent, hub.PingOp) // the reply brings the hub's counts
+	c.TellHub(ctx, c.Agent, hub.PingOp) // the reply brings the hub's counts
 	waiting := c.Waiting(ctx)
 	var parts []string
 	for _, kind := range []struct {

@@ -70,15 +70,9 @@ func (w *window) decide(ctx context.Context, stopping bool) (wake.Decision, erro
 
 // newWork returns nothing if a hub does not answer in time.
 func (w *window) newWork(ctx context.Context) (items []wake.Item) {
-	ctx, cancel := context.WithTimeout(ctx, hubPatience)
-	defer cancel()
-	if link, _ := w.Link(); link != nil {
-		items, _ = readNewWork.Remote(ctx, w.Call, link, w.Offers("team"), 0)
-		for i := range items {
-			items[i].Cause = link.Name // each journal numbers its own messages and tasks
-		}
-	} else {
-		items, _ = readNewWork.Local.Run(ctx, w.Call, w.Offers("team"))
+	items, _ = readNewWork.Try(ctx, w.Call, w.Offers("team"))
+	for i := range items {
+		items[i].Cause = w.HubName() // each journal numbers its own messages and tasks
 	}
 	return items
 }

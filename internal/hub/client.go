@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,6 +25,9 @@ const (
 	// backoff is how long calls fail at once after one has timed out.
 	backoff = 2 * time.Second
 )
+
+// ErrSilent is why a call fails that a hub left unanswered, or that was not sent because an earlier one was.
+var ErrSilent = errors.New("it has just timed out")
 
 // Address says where a hub is and how to know it.
 type Address struct {
@@ -68,11 +72,8 @@ func (c *Client) Call(ctx context.Context, token, op string, request Request) (R
 	if len(body) > maxRequest {
 		return Reply{}, errTooLarge()
 	}
-	c.mu.Lock()
-	backingOff := time.Since(c.timedOut) < backoff
-	c.mu.Unlock()
-	if backingOff {
-		return Reply{}, c.unreachable(errors.New("it has just timed out"))
+	if c.TimedOut() {
+		return Reply{}, c.Unreachable(ErrSilent)
 	}
 	limited, cancel := context.WithTimeout(ctx, workTimeout+patience+time.Duration(request.WaitMillis)*time.Millisecond)
 	defer cancel()
@@ -88,12 +89,12 @@ func (c *Client) Call(ctx context.Context, token, op string, request Request) (R
 		return reply, fault.New(WrongCertificate, "what answers at %s is not the hub: %v", c.URL, err).
 			WithHint("Nothing was sent. If the hub's key really changed, ask its operator for the new address.")
 	}
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() || isLost(err) {
 		c.mu.Lock()
 		c.timedOut = time.Now()
 		c.mu.Unlock()
 	}
-	return reply, c.unreachable(err)
+	return reply, c.Unreachable(err)
 }
 
 func (c *Client) post(ctx context.Context, token, op string, body []byte) (reply Reply, err error) {
@@ -114,7 +115,18 @@ func (c *Client) post(ctx context.Context, token, op string, body []byte) (reply
 	return reply, nil
 }
 
-func (c *Client) unreachable(cause error) error {
+// TimedOut reports whether a call has just timed out, so that others fail at once.
+func (c *Client) TimedOut() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.timedOut) < backoff
+}
+
+// isLost reports whether a connection was given up because a ping went unanswered. net/http exports no such error.
+func isLost(err error) bool { return strings.Contains(err.Error(), "http2: client connection lost") }
+
+// Unreachable returns the refusal for a call that the hub did not answer.
+func (c *Client) Unreachable(cause error) error {
 	return fault.New(Unreachable, "the hub at %s did not answer: %v", c.URL, cause).
 		WithHint("Local tools still work. Call again later; a write may have arrived, so repeat it with the same key.")
 }

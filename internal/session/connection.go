@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"sync"
 	"time"
 
@@ -48,11 +49,17 @@ func (h *connection) close() {
 	}
 }
 
+// optionalPatience is how long a hub has for an optional call: enough to connect from another continent.
+const optionalPatience = time.Second
+
 // A HubCall is one op for a hub to run.
 type HubCall struct {
 	Op, Agent string
 	Served    bool // whether a server makes the call
-	Request   hub.Request
+	// Optional marks a call that local work can do without. It waits for a second
+	// at most, and not at all for a hub that any process of the home has found silent.
+	Optional bool
+	Request  hub.Request
 	// Approval, if set, is signed with the member's key and sent along.
 	Approval *member.Approval
 }
@@ -71,10 +78,15 @@ func (s *Session) CallHub(ctx context.Context, l *Link, call HubCall) (jsontext.
 	return reply.Result, err
 }
 
-// TellHub sends the project's hub, if it has one, an op that takes no command and may fail unnoticed.
+// TellHub sends the project's hub, if it has one, an optional op that takes no command and may fail unnoticed.
 func (s *Session) TellHub(ctx context.Context, agent, op string) {
+	s.tell(ctx, HubCall{Op: op, Agent: agent, Optional: true})
+}
+
+func (s *Session) tell(ctx context.Context, call HubCall) {
+	call.Request.Command = jsontext.Value("{}")
 	if l, _ := s.Link(); l != nil {
-		_, _ = s.CallHub(ctx, l, HubCall{Op: op, Agent: agent, Request: hub.Request{Command: jsontext.Value("{}")}})
+		_, _ = s.CallHub(ctx, l, call)
 	}
 }
 
@@ -110,7 +122,26 @@ func (s *Session) send(ctx context.Context, l *Link, secrets hub.Secrets, call H
 			return hub.Reply{}, err
 		}
 	}
-	return s.hub.clientFor(l.Address).Call(ctx, secrets.Token, call.Op, request)
+	client, silence := s.hub.clientFor(l.Address), l.Silence(l.Home)
+	if call.Optional {
+		if silence.Holds() {
+			return hub.Reply{}, client.Unreachable(hub.ErrSilent)
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, optionalPatience, hub.ErrSilent)
+		defer cancel()
+	}
+	reply, err := client.Call(ctx, secrets.Token, call.Op, request)
+	switch {
+	case err == nil || reply.Refusal != nil:
+		silence.End()
+	case errors.Is(context.Cause(ctx), hub.ErrSilent):
+		silence.Begin()
+		err = client.Unreachable(hub.ErrSilent)
+	case client.TimedOut():
+		silence.Begin()
+	}
+	return reply, err
 }
 
 // noteReply acts on what a reply says beside its result.
@@ -136,7 +167,7 @@ func (s *Session) startHeartbeats(agent string) (depart func()) {
 			case <-ctx.Done():
 				return
 			case <-ticks:
-				s.TellHub(ctx, agent, hub.HeartbeatOp)
+				s.tell(ctx, HubCall{Op: hub.HeartbeatOp, Agent: agent})
 			}
 		}
 	}()

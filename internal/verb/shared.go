@@ -25,8 +25,9 @@ type SharedOp[C, R any] struct {
 	// Local is the same rule, on the project's own journal whatever it has joined.
 	Local Op[C, R]
 
-	schema string
-	signed func(C) (action, digest string)
+	optional bool
+	schema   string
+	signed   func(C) (action, digest string)
 }
 
 // Share makes a shared op. Its name is part of the hub's protocol.
@@ -64,10 +65,23 @@ func (o SharedOp[C, R]) Wait(ctx context.Context, c *Call, command C, d time.Dur
 	return o.Local.Wait(ctx, c, command, d)
 }
 
+// Try is Run for local work, which a hub must not hold up: see [session.HubCall.Optional]. It enrolls nobody.
+func (o SharedOp[C, R]) Try(ctx context.Context, c *Call, command C) (result R, err error) {
+	l, err := c.Link()
+	if err != nil {
+		return result, err
+	}
+	if l == nil {
+		return o.Local.Run(ctx, c, command)
+	}
+	o.optional = true
+	return o.Remote(ctx, c, l, command, 0)
+}
+
 // Remote is Wait on the given hub.
 func (o SharedOp[C, R]) Remote(ctx context.Context, c *Call, l *session.Link, command C, d time.Duration) (result R, err error) {
 	local := c.request(o.Local.Keyed, d)
-	call := session.HubCall{Op: o.name, Agent: c.Agent, Served: c.Served, Request: hub.Request{
+	call := session.HubCall{Op: o.name, Agent: c.Agent, Served: c.Served, Optional: o.optional, Request: hub.Request{
 		WaitMillis: d.Milliseconds(), Key: local.Key, Fingerprint: local.Fingerprint, Command: Marshal(command),
 	}}
 	if o.signed != nil {
