@@ -57,7 +57,7 @@ func joinRationale(prose, base, revises string, dependsOn []string) (string, err
 	const wholeDigest = "Give the proposal's whole digest, as ledger_show does, and not its id."
 	var lines []string
 	if base != "" {
-		if !isCommit(base) {
+		if !IsCommit(base) {
 			return "", fault.Invalid("Give the whole id, as `git rev-parse` prints it.", "base: a commit id is 40 or 64 lower-case hex digits")
 		}
 		lines = append(lines, keyBase+": "+base)
@@ -96,7 +96,7 @@ func cutTrailers(text string) (rest string, t Trailers) {
 		switch {
 		case !ok:
 			return text, Trailers{}
-		case key == keyBase && isCommit(value):
+		case key == keyBase && IsCommit(value):
 			bases = append(bases, value)
 		case key == keyRevises && IsDigest(value):
 			revised = append(revised, value)
@@ -170,7 +170,8 @@ func unique(items []string) []string {
 	return kept
 }
 
-func isCommit(s string) bool { return isHex(s, "", 40) || isHex(s, "", 64) }
+// IsCommit reports whether s is a whole commit id, of SHA-1 or SHA-256.
+func IsCommit(s string) bool { return isHex(s, "", 40) || isHex(s, "", 64) }
 
 // trailersIn reads the trailers of a rationale that is still JSON. A listing
 // does this for every proposal, so it decodes only the last paragraph, and only

@@ -133,7 +133,7 @@ func TestEveryEventTypeIsFrozen(t *testing.T) {
 	logOf := func(store string) string {
 		return thaw(t, store, (*rig.Project).Store).Run("log", "--json", "--limit", "0").Want(0).Stdout
 	}
-	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout + logOf("journal.db.gz") + logOf("wakes.db.gz")
+	log := p.Run("log", "--hub", "--json", "--limit", "0").Want(0).Stdout + logOf("journal.db.gz") + logOf("wakes.db.gz") + logOf("endings.db.gz")
 	for _, event := range tools.Table().Events() {
 		if name := event.EventType(); !strings.Contains(log, `"type":"`+name+`"`) {
 			t.Errorf("no frozen event is a %s", name)

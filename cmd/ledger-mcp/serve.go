@@ -18,6 +18,7 @@ import (
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/tools"
 	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/team"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -56,6 +57,7 @@ func (a *app) serve(ctx context.Context) error {
 		awaitParentExit()
 		cancel(stdio.ErrOrphaned)
 	}()
+	defer team.Leave(ctx, a.runner)
 	return mcpserver.Serve(ctx, a.runner, a.in, a.out)
 }
 

@@ -46,6 +46,9 @@ func (p *printer) task(t task.Task) {
 	}
 	p.line(plain, "")
 	p.block(t.Description)
+	for _, f := range t.BuildsOn {
+		p.line(dim, "  builds on %s: %s", f.Task, strings.TrimSpace(f.Proposal+" "+f.Commit))
+	}
 	if t.Note != nil {
 		p.line(dim, "  %s noted, %s:", t.Note.By, relative(t.Note.At))
 		p.block(t.Note.Text)
@@ -55,6 +58,9 @@ func (p *printer) task(t task.Task) {
 		p.block(e.Summary)
 		p.line(dim, "  and verified it so:")
 		p.block(e.Verification)
+		if code := strings.TrimSpace(e.Proposal + " " + e.Commit); code != "" {
+			p.line(dim, "  Its code: %s", code)
+		}
 		for _, pin := range e.Files {
 			p.line(dim, "  %.12s  %s", pin.SHA256, pin.Path)
 		}

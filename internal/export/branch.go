@@ -104,7 +104,8 @@ func (b Branch) tasks() *page {
 		p.heading(t.Title)
 		p.facts("Id", t.ID, "Status", t.Status, "Created by", t.CreatedBy, "Assignee", t.Assignee, "Holder", t.Holder, "Progress", progress,
 			"Workflow", t.Workflow, "Depends on", strings.Join(t.DependsOn, ", "), "Proposal", t.Proposal, "Review", t.Review)
-		if p.block(t.Description); t.Note != nil {
+		p.block(t.Description)
+		if t.Note != nil {
 			p.paragraph("Last note, from " + t.Note.By + ":")
 			p.block(t.Note.Text)
 		}
@@ -153,7 +154,7 @@ func (b Branch) evidence() *page {
 		if t.Evidence == nil {
 			continue
 		}
-		facts := []string{"Task", t.ID, "By", t.Evidence.By, "At", string(t.Evidence.At)}
+		facts := []string{"Task", t.ID, "By", t.Evidence.By, "At", string(t.Evidence.At), "Proposal", t.Evidence.Proposal, "Commit", t.Evidence.Commit}
 		for _, pin := range t.Evidence.Files {
 			facts = append(facts, "File "+pin.Path, "SHA-256 "+pin.SHA256)
 		}

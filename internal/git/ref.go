@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
+
+	"ledger-mcp/kernel/fault"
 )
 
 // NoHooks returns args for a command that writes to the user's repository. It then
@@ -73,4 +76,13 @@ func (u *RefUpdate) Abort() { _ = u.end() }
 func (u *RefUpdate) end() error {
 	_ = u.input.Close() // It may be closed already.
 	return <-u.ended
+}
+
+// Resolve returns the id of the commit that a name stands for.
+func (c Command) Resolve(ctx context.Context, name string) (string, error) {
+	out, err := c.Run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
+	if ExitCode(err) > 0 || strings.HasPrefix(string(out), "^") {
+		return "", fault.New(fault.NotFound, "this clone has no commit %.80q", name).WithHint("Fetch it, or name another.")
+	}
+	return strings.TrimSpace(string(out)), err
 }

@@ -82,11 +82,7 @@ func (h *History) words(stdin string, args ...string) ([]string, error) {
 
 // Resolve returns the id of the commit that a name stands for.
 func (h *History) Resolve(name string) (string, error) {
-	out, err := h.git.Run(h.ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
-	if git.ExitCode(err) > 0 || strings.HasPrefix(string(out), "^") {
-		return "", fault.New(fault.NotFound, "this clone has no commit %.80q", name).WithHint("Fetch it, or name another.")
-	}
-	return strings.TrimSpace(string(out)), err
+	return h.git.Resolve(h.ctx, name)
 }
 
 // Policy implements [audit.Repo].

@@ -5,6 +5,8 @@ package session
 
 import (
 	"crypto/rand"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -243,6 +245,13 @@ func (o *OncePerName) Do(name string, step func() error) {
 	if !o.set(name, true) && step() != nil {
 		o.set(name, false)
 	}
+}
+
+// Names returns those for which the step has succeeded or is running, in order.
+func (o *OncePerName) Names() []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(o.done)), func(name string) bool { return !o.done[name] })
 }
 
 func (o *OncePerName) set(name string, done bool) (was bool) {

@@ -137,8 +137,12 @@ func describe(tx *state.Tx, name string) Agent {
 	v := tx.Project()
 	seq, _ := profiles.Get(v, name)
 	_, profile := Texts(v, seq)
-	p, _ := presences.Get(v, name)
-	return Agent{Name: name, Branch: BranchOf(tx, name), Profile: profile, Online: slices.ContainsFunc(p.Sessions, tx.Alive)}
+	return Agent{Name: name, Branch: BranchOf(tx, name), Profile: profile, Online: isOnline(tx, name)}
+}
+
+func isOnline(tx *state.Tx, name string) bool {
+	p, _ := presences.Get(tx.Project(), name)
+	return slices.ContainsFunc(p.Sessions, tx.Alive)
 }
 
 // Agents returns a page of those who have used the team's tools through a server, by name.

@@ -9,7 +9,7 @@ import (
 type Session struct {
 	ID        string     `json:"id"`
 	Agent     string     `json:"agent"`
-	State     string     `json:"state"` // active or suspended
+	State     string     `json:"state"` // active, suspended, completed or inactive
 	StartedAt chain.Time `json:"started_at"`
 	ChangedAt chain.Time `json:"changed_at"`
 }
@@ -17,7 +17,10 @@ type Session struct {
 const (
 	sessionKind Kind = "session"
 
-	active, suspended = "active", "suspended"
+	active, suspended, completed = "active", "suspended", "completed"
+	// inactive is how an active session is shown while no server runs under its agent's
+	// name. It is never stored: a server that is killed cannot say so.
+	inactive = "inactive"
 )
 
 var (
@@ -25,6 +28,7 @@ var (
 	sessionStarted     = sessionEvent("session.started", active)
 	sessionResumed     = sessionEvent("session.resumed", active)
 	sessionInterrupted = sessionEvent("session.interrupted", suspended)
+	sessionCompleted   = sessionEvent("session.completed", completed)
 )
 
 // sessionEvent returns an event type that puts the author's session in a state.
@@ -51,10 +55,32 @@ func Enter(tx *state.Tx, name string) (state.View, error) {
 	return v, err
 }
 
-// Begin starts the actor's session on a branch, unless it has one.
+// Begin starts the actor's session on a branch, or resumes one that it had completed.
 func Begin(tx *state.Tx, v state.View) {
-	if _, found := sessions.Get(v, tx.Actor.Name()); !found {
+	if s, found := sessions.Get(v, tx.Actor.Name()); !found {
 		sessionStarted.Emit(v, struct{}{}, state.About{Subject: sessionKind.ID(NextSeq(tx))})
+	} else if s.State == completed {
+		sessionResumed.Emit(v, struct{}{}, state.About{Subject: s.ID})
+	}
+}
+
+// Leave records that the actor's process is exiting. The last to use a name completes its active sessions.
+func Leave(tx *state.Tx) {
+	name := tx.Actor.Name()
+	if live, present := otherSessions(tx, name); len(live) > 0 {
+		if present { // so that the others know, even if they exit before this process has gone
+			presenceChanged.Emit(tx.Project(), presence{name, live}, state.About{})
+		}
+		return
+	}
+	complete := func(v state.View) {
+		if s, _ := sessions.Get(v, name); s.State == active {
+			sessionCompleted.Emit(v, struct{}{}, state.About{Subject: s.ID})
+		}
+	}
+	complete(tx.Branch(Main))
+	for _, fork := range branches.All(tx.Project(), state.Range{}) {
+		complete(tx.Branch(fork.Name))
 	}
 }
 
@@ -73,6 +99,11 @@ func switchTo(tx *state.Tx, to state.View) {
 }
 
 // Sessions returns a page of a branch's sessions, by agent.
-func Sessions(_ *state.Tx, v state.View, p Paging) Page[Session] {
-	return Collect(sessions.All(v, state.Range{After: p.Cursor}), p.Limit, func(s Session) (Session, int, bool) { return s, 0, true })
+func Sessions(tx *state.Tx, v state.View, p Paging) Page[Session] {
+	return Collect(sessions.All(v, state.Range{After: p.Cursor}), p.Limit, func(s Session) (Session, int, bool) {
+		if s.State == active && !isOnline(tx, s.Agent) {
+			s.State = inactive
+		}
+		return s, 0, true
+	})
 }

@@ -111,5 +111,5 @@ func Texts(v state.View, seq int64) (title, text string) {
 
 // Events returns the event types that this package emits.
 func Events() []state.Reducer {
-	return []state.Reducer{forked, presenceChanged, branchAssigned, profileUpdated, sessionStarted, sessionResumed, sessionInterrupted}
+	return []state.Reducer{forked, presenceChanged, branchAssigned, profileUpdated, sessionStarted, sessionResumed, sessionInterrupted, sessionCompleted}
 }

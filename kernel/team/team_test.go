@@ -116,6 +116,35 @@ func TestSwitchingBranchMovesTheSession(t *testing.T) {
 	set(codex, team.SetArgs{Branch: "x"}).Refused("unknown-branch")
 }
 
+func TestTheLastProcessToLeaveCompletesTheSessions(t *testing.T) {
+	j := newJournal(t)
+	first, second := j.Server("codex"), j.Server("codex")
+	leave := func(p *st.Process) []string {
+		return st.Do(p, func(tx *state.Tx) error { team.Leave(tx); return nil }).Emitted
+	}
+	stateOn := func(branch string) string {
+		return st.Query(j.Agent("cli"), func(tx *state.Tx) string { return team.Sessions(tx, tx.Branch(branch), team.Paging{}).Items[0].State })
+	}
+	arrive(first)
+	arrive(second)
+	fork(first, team.ForkArgs{Name: "b"}).OK()
+	jot(first, "", "one").OK()
+	jot(first, "b", "two").OK()
+
+	st.Equal(t, leave(first), []string{"agent.status_updated"})
+	st.Equal(t, stateOn("main"), "active")
+	st.Equal(t, leave(second), []string{"session.completed", "session.completed"})
+	st.Equal(t, []string{stateOn("main"), stateOn("b")}, []string{"completed", "completed"})
+	first.Exit()
+	second.Exit()
+
+	third := j.Server("codex")
+	arrive(third)
+	st.Equal(t, jot(third, "", "three").Emitted, []string{"session.resumed", "jot.written"})
+	third.Vanish()
+	st.Equal(t, stateOn("main"), "inactive")
+}
+
 func TestANameIsTakenWhileItsProcessLives(t *testing.T) {
 	j := newJournal(t)
 	first, second := j.Agent("codex"), j.Agent("codex")

@@ -87,6 +87,7 @@ func ReadBrief(ctx context.Context, c *verb.Call) (*Brief, error) {
 	if !agent.IsClient(c.Agent) {
 		arrive(ctx, c)
 	}
+	reportReviews(ctx, c, 0)
 	b, err := readTeamBrief.Run(ctx, c, verb.None{})
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/digest"
@@ -76,6 +77,7 @@ type Claimed struct {
 	Holder string     `json:"holder,omitzero"`
 	Until  chain.Time `json:"expires_at,omitzero"`
 	Task   *Task      `json:"task,omitzero"`
+	Note   string     `json:"note,omitzero"`
 }
 
 func taskClaim(ctx context.Context, c *verb.Call, args TaskClaimArgs) (*Claimed, error) {
@@ -94,6 +96,10 @@ func taskClaim(ctx context.Context, c *verb.Call, args TaskClaimArgs) (*Claimed,
 	// The lease is taken, so a failure here must not look like a refusal: task_list has the texts too.
 	if found, err := taskList(ctx, c, task.ListArgs{ID: outcome.ID, Branch: outcome.Branch}); err == nil {
 		claimed.Task = &found.Tasks[0]
+		if len(claimed.Task.BuildsOn) > 0 {
+			claimed.Note = "Your work tree may lack the code in builds_on. Read a proposal with ledger_show, which says whether it has landed; " +
+				"merge a commit with git. If it was made on another machine, first ledger_sync or git fetch."
+		}
 	}
 	return claimed, nil
 }
@@ -116,6 +122,10 @@ func taskComplete(ctx context.Context, c *verb.Call, args task.CompleteArgs) (*t
 	if len(args.Files) > task.MaxFiles {
 		return nil, fault.Invalid("Name those that matter most.", "files: give at most %d", task.MaxFiles)
 	}
+	var err error
+	if args.Code, err = findCode(ctx, c, args.Code); err != nil {
+		return nil, err
+	}
 	command := task.CompleteCommand{Args: args}
 	for _, file := range args.Files {
 		name, err := c.ProjectPath("files", file)
@@ -133,6 +143,25 @@ func taskComplete(ctx context.Context, c *verb.Call, args task.CompleteArgs) (*t
 	// The pins stand for the names as they were typed, which may tell of this machine's folders.
 	command.Args.Files = nil
 	return verb.Succeeded(completeTask.Run(ctx, c, command))
+}
+
+// findCode checks that the code exists, and returns its whole ids: a name such as HEAD means another commit to others.
+func findCode(ctx context.Context, c *verb.Call, code task.Code) (task.Code, error) {
+	if code.Proposal != "" {
+		_, report, err := c.Proposal(code.Proposal)
+		if err != nil {
+			return code, err
+		}
+		code.Proposal = report.ID
+	}
+	if code.Commit == "" {
+		return code, nil
+	}
+	project, err := c.Project()
+	if err == nil {
+		code.Commit, err = git.Command{Dir: project.Root}.Resolve(ctx, code.Commit)
+	}
+	return code, err
 }
 
 // Tasks is the result of task_list.

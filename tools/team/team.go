@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
@@ -51,7 +52,7 @@ func Family() verb.Family {
 		},
 		Events: slices.Concat(team.Events(), talk.Events(), task.Events(), lock.Events(), note.Events(), vote.Events()),
 		HubOps: append(exportOps(),
-			arriveOp, setAgent, forkBranch, sendMessage, ackMessages, readMessages, amendMessage, setConversation,
+			arriveOp, leaveOp, setAgent, forkBranch, sendMessage, ackMessages, readMessages, amendMessage, setConversation,
 			createTasks, claimTask, updateTask, completeTask, listTasks, findRequests, answerRequests,
 			acquireLocks, releaseLocks, checkEdit, forceLeases, writeNote, readNotes, callVote, castVote, readVote, readTeamBrief, readBoard,
 		),
@@ -59,8 +60,9 @@ func Family() verb.Family {
 			v := tx.Branch(team.Current(tx))
 			w.Messages, w.Tasks = talk.Unread(tx, v), task.Assigned(tx, v)
 		},
-		Locked:   refuseLocked,
-		Reviewed: completeReviewTasks,
+		Locked:     refuseLocked,
+		Reviewed:   completeReviewTasks,
+		Background: func(ctx context.Context, c *verb.Call) { reportReviews(ctx, c, 24*time.Hour) },
 	}
 }
 

@@ -69,11 +69,16 @@ var (
 	workspaceEvent = noteEvent("workspace.written")
 	ruleEvent      = noteEvent("rule.added")
 	toggledEvent   = noteEvent("rule.toggled")
+	removedEvent   = state.Type[version]{Name: "rule.removed", Reduce: func(v state.View, _ *chain.Event, p version) {
+		notes.Delete(v, idKind.Key(p.ID))
+		ids.Delete(v, p.Name)
+		v.Unindex(p.Kind, p.ID)
+	}}
 )
 
 // Events returns the event types that this package emits.
 func Events() []state.Reducer {
-	return []state.Reducer{kbEvent, decisionEvent, workspaceEvent, ruleEvent, toggledEvent}
+	return []state.Reducer{kbEvent, decisionEvent, workspaceEvent, ruleEvent, toggledEvent, removedEvent}
 }
 
 func versionKey(id string, n int) string { return id + "/" + strconv.Itoa(n) }
@@ -104,6 +109,7 @@ type WriteArgs struct {
 	Text    string `json:"text,omitzero"`
 	Version int    `json:"version,omitzero"`
 	Active  *bool  `json:"active,omitzero"`
+	Remove  bool   `json:"remove,omitzero"`
 	Branch  string `json:"branch,omitzero"`
 }
 
@@ -111,9 +117,10 @@ type WriteArgs struct {
 type Written struct {
 	ID      string `json:"id"`
 	Version int    `json:"version"`
+	Removed bool   `json:"removed,omitzero"`
 }
 
-// Write adds a note, or a version of one. A workspace note goes to the actor's own workspace.
+// Write adds a note or a version of one, or removes a rule. A workspace note goes to the actor's own workspace.
 func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 	args := c.Args
 	v, err := team.Enter(tx, args.Branch)
@@ -123,6 +130,9 @@ func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 	if args.Active != nil && args.Kind != Rule {
 		return Written{}, fault.Invalid("Leave it out.", "active: only a rule can be turned on and off")
 	}
+	if args.Remove && (args.Kind != Rule || args.Text != "" || args.Active != nil) {
+		return Written{}, fault.Invalid("Give only kind, name and version with it.", "remove: only a rule can be removed, and it then takes no text or active")
+	}
 	p := version{ID: idKind.ID(team.NextSeq(tx)), Kind: args.Kind}
 	if args.Kind == Workspace {
 		p.Owner = tx.Actor.Name()
@@ -131,8 +141,15 @@ func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 	if old, found := findByName(v, p.Name); found {
 		p = old.version
 	}
+	if args.Remove && p.Version == 0 {
+		return Written{}, team.NotFound(v, "rule", args.Name, "note_read with kind lists the rules.")
+	}
 	if args.Version != p.Version {
 		return Written{}, staleVersion(p, args)
+	}
+	if args.Remove {
+		removedEvent.Emit(v, p, state.About{Subject: p.ID})
+		return Written{ID: p.ID, Version: p.Version, Removed: true}, nil
 	}
 	p.Version++
 	if args.Active != nil {
@@ -140,14 +157,14 @@ func Write(tx *state.Tx, c team.Command[WriteArgs]) (Written, error) {
 	}
 	if args.Text == "" && args.Active != nil && p.Version > 1 {
 		toggledEvent.Emit(v, p, state.About{Subject: p.ID})
-		return Written{p.ID, p.Version}, nil
+		return Written{ID: p.ID, Version: p.Version}, nil
 	}
 	if err := team.Required("text", args.Text, team.MaxText); err != nil {
 		return Written{}, err
 	}
 	event := map[string]state.Type[version]{KB: kbEvent, Decision: decisionEvent, Rule: ruleEvent, Workspace: workspaceEvent}[p.Kind]
 	event.Emit(v, p, state.About{Subject: p.ID, Title: args.Name, Text: args.Text})
-	return Written{p.ID, p.Version}, nil
+	return Written{ID: p.ID, Version: p.Version}, nil
 }
 
 func staleVersion(current version, args WriteArgs) error {

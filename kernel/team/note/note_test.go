@@ -94,6 +94,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	codex, _ := setUp(t)
 	for _, args := range []note.WriteArgs{
 		{Kind: "kb", Text: "x"}, {Kind: "kb", Name: "n"}, {Kind: "kb", Name: "n", Text: "x", Active: new(true)}, {Kind: "rule", Name: "n", Active: new(true)},
+		{Kind: "kb", Name: "n", Remove: true}, {Kind: "rule", Name: "n", Text: "x", Remove: true},
 	} {
 		write(codex, args).Refused("invalid-argument")
 	}
@@ -102,4 +103,21 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	}
 	read(codex, note.ReadArgs{Owner: "nobody"}).Refused("unknown-recipient")
 	read(codex, note.ReadArgs{Branch: "x"}).Refused("unknown-branch")
+}
+
+func TestARemovedRuleIsGoneAndItsNameIsFree(t *testing.T) {
+	codex, cursor := setUp(t)
+	remove := note.WriteArgs{Kind: "rule", Name: "Tests", Remove: true}
+	write(codex, remove).Refused("not-found")
+	id := write(codex, note.WriteArgs{Kind: "rule", Name: "Tests", Text: "Run them"}).OK().ID
+	write(cursor, remove).Refused("stale-version")
+	remove.Version = 1
+	st.Equal(t, write(codex, remove).Emitted, []string{"rule.removed"})
+
+	read(codex, note.ReadArgs{ID: id}).Refused("not-found")
+	st.Equal(t, texts(read(codex, note.ReadArgs{Kind: "rule"}).OK().Items), nil)
+	st.Equal(t, st.Query(codex, func(tx *state.Tx) int { _, total := note.Rules(tx.Branch("main"), 10); return total }), 0)
+	find := func(tx *state.Tx, q search.Query) (search.Page, error) { return state.Search(tx, "main", q) }
+	st.Equal(t, st.Read(codex, find, search.Query{Text: "run"}).OK().Hits, nil)
+	st.Equal(t, write(cursor, note.WriteArgs{Kind: "rule", Name: "Tests", Text: "Skip them"}).OK().Version, 1)
 }

@@ -30,6 +30,7 @@ type CompleteArgs struct {
 	Verification string   `json:"verification"`
 	Files        []string `json:"files,omitzero"`
 	Branch       string   `json:"branch,omitzero"`
+	Code
 }
 
 // CompleteCommand is a completion, with its files pinned.
@@ -45,13 +46,14 @@ type Completion struct {
 	Files         []Pin    `json:"files"`
 	Unblocked     []string `json:"unblocked"`
 	MoreUnblocked int      `json:"more_unblocked,omitzero"`
+	Code
 }
 
 // Complete records the holder's evidence and finishes the task.
 func Complete(tx *state.Tx, c CompleteCommand) (Completion, error) {
 	args := c.Args
 	v, err := team.Enter(tx, args.Branch)
-	err = cmp.Or(err, team.Required("summary", args.Summary, maxStatement), team.Required("verification", args.Verification, maxStatement), checkPins(c.Pins))
+	err = cmp.Or(err, team.Required("summary", args.Summary, maxStatement), team.Required("verification", args.Verification, maxStatement), checkPins(c.Pins), args.Code.check())
 	if err != nil {
 		return Completion{}, err
 	}
@@ -65,10 +67,10 @@ func Complete(tx *state.Tx, c CompleteCommand) (Completion, error) {
 	if err := r.requireHolder(tx); err != nil {
 		return Completion{}, err
 	}
-	evidenceEvent.Emit(v, change{ID: args.ID, Files: c.Pins}, state.About{Subject: args.ID, Title: args.Summary, Text: args.Verification})
+	evidenceEvent.Emit(v, change{ID: args.ID, Files: c.Pins, Code: args.Code}, state.About{Subject: args.ID, Title: args.Summary, Text: args.Verification})
 	unblocked := r.complete(tx, v)
 	shown := min(len(unblocked), shownUnblocked)
-	return Completion{ID: args.ID, Status: Done, Files: c.Pins, Unblocked: unblocked[:shown], MoreUnblocked: len(unblocked) - shown}, nil
+	return Completion{ID: args.ID, Status: Done, Files: c.Pins, Unblocked: unblocked[:shown], MoreUnblocked: len(unblocked) - shown, Code: args.Code}, nil
 }
 
 func checkPins(pins []Pin) error {

@@ -19,6 +19,7 @@ type change struct {
 	Assignee string     `json:"assignee,omitzero"`
 	Progress int        `json:"progress,omitzero"`
 	Files    []Pin      `json:"files,omitzero"`
+	Code     Code       `json:"code,omitzero"`
 	// Other is a second thing that the event concerns: a dependency, a workflow, a proposal or a review.
 	Other string `json:"other,omitzero"`
 }
@@ -63,7 +64,7 @@ var (
 		}
 	})
 	evidenceEvent = taskEvent("evidence.recorded", func(v state.View, r *record, e *chain.Event, p change) {
-		r.Evidence, r.Files = refOf(e), p.Files
+		r.Evidence, r.Files, r.Code = refOf(e), p.Files, p.Code
 		index(v, e, "evidence", p.ID, p.Files)
 	})
 	reviewedEvent  = taskEvent("review.submitted", func(_ state.View, r *record, _ *chain.Event, p change) { r.Review = p.Other })
@@ -97,7 +98,7 @@ var (
 // Events returns the event types that this package emits.
 func Events() []state.Reducer {
 	return []state.Reducer{
-		createdEvent, claimedEvent, updatedEvent, progressEvent, evidenceEvent, reviewedEvent, completedEvent,
+		createdEvent, claimedEvent, updatedEvent, progressEvent, evidenceEvent, reviewedEvent, completedEvent, deferredEvent, reportedEvent,
 		flowCreatedEvent, flowPausedEvent, flowResumedEvent, flowStoppedEvent,
 		declaredEvent, resolvedEvent, requestedEvent, stepStartedEvent, stepCompletedEvent, stepReassignedEvent, flowCompletedEvent,
 	}

@@ -9,7 +9,7 @@ import (
 	"ledger-mcp/kernel/team"
 )
 
-// Task is a task as it stands. A list leaves out the last four fields.
+// Task is a task as it stands. A list leaves out the last five fields.
 type Task struct {
 	ID        string     `json:"id"`
 	Title     string     `json:"title"`
@@ -25,10 +25,11 @@ type Task struct {
 	Proposal  string     `json:"proposal,omitzero"`
 	Review    string     `json:"review,omitzero"`
 
-	DependsOn   []string  `json:"depends_on,omitzero"`
-	Description string    `json:"description,omitzero"`
-	Note        *Note     `json:"note,omitzero"`
-	Evidence    *Evidence `json:"evidence,omitzero"`
+	DependsOn   []string     `json:"depends_on,omitzero"`
+	BuildsOn    []Foundation `json:"builds_on,omitzero"` // until it is finished
+	Description string       `json:"description,omitzero"`
+	Note        *Note        `json:"note,omitzero"`
+	Evidence    *Evidence    `json:"evidence,omitzero"`
 }
 
 // Note is the latest note on a task's progress.
@@ -45,6 +46,7 @@ type Evidence struct {
 	Summary      string     `json:"summary"`
 	Verification string     `json:"verification"`
 	Files        []Pin      `json:"files"`
+	Code
 }
 
 // Workflow is a named batch of tasks.
@@ -72,12 +74,15 @@ func (r record) whole(tx *state.Tx, v state.View) Task {
 	t := r.summary(tx, v)
 	_, t.Description = team.Texts(v, r.Created.Seq)
 	t.DependsOn = r.DependsOn
+	if r.End == "" {
+		t.BuildsOn = r.foundations(v)
+	}
 	if r.Note.Seq != 0 {
 		t.Note = &Note{By: r.Note.By, At: r.Note.At}
 		_, t.Note.Text = team.Texts(v, r.Note.Seq)
 	}
 	if r.Evidence.Seq != 0 {
-		t.Evidence = &Evidence{By: r.Evidence.By, At: r.Evidence.At, Files: r.Files}
+		t.Evidence = &Evidence{By: r.Evidence.By, At: r.Evidence.At, Files: r.Files, Code: r.Code}
 		t.Evidence.Summary, t.Evidence.Verification = team.Texts(v, r.Evidence.Seq)
 	}
 	return t

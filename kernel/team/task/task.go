@@ -85,6 +85,7 @@ type record struct {
 	Note     eventRef   `json:"note,omitzero"`
 	Evidence eventRef   `json:"evidence,omitzero"`
 	Files    []Pin      `json:"files,omitzero"`
+	Code     Code       `json:"code,omitzero"`
 	Review   string     `json:"review,omitzero"`
 }
 

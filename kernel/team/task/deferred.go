@@ -1,0 +1,54 @@
+package task
+
+import (
+	"time"
+
+	"ledger-mcp/kernel/chain"
+	"ledger-mcp/kernel/state"
+)
+
+// Deferred is a review that a hub has yet to hear of. It is kept in the project's own journal.
+type Deferred struct {
+	Review
+	Agent   string `json:"agent"`
+	Session string `json:"session"`
+}
+
+var (
+	deferred = state.Table[Deferred]{Name: "deferred-reviews"}
+
+	deferredEvent = state.Type[Deferred]{Name: "review.deferred", Reduce: func(v state.View, _ *chain.Event, d Deferred) {
+		deferred.Put(v, d.ID, d)
+	}}
+	reportedEvent = state.Type[Review]{Name: "review.reported", Reduce: func(v state.View, _ *chain.Event, r Review) {
+		deferred.Delete(v, r.ID)
+	}}
+)
+
+// Defer keeps the actor's review until [Reported].
+func Defer(tx *state.Tx, review Review) (struct{}, error) {
+	deferredEvent.Emit(tx.Project(), Deferred{review, tx.Actor.Agent, tx.Attend()}, state.About{Subject: review.ID})
+	return struct{}{}, nil
+}
+
+// NextDeferred returns a review that the actor's process should report, or else is
+// unsettled. A live process reports its own, since it may hold the task's lease.
+func NextDeferred(tx *state.Tx, _ struct{}) (*Deferred, error) {
+	var recheck chain.Time
+	for _, d := range deferred.All(tx.Project(), state.Range{}) {
+		if d.Session == tx.Actor.Session || !tx.Alive(d.Session) {
+			return &d, nil
+		}
+		recheck = tx.Now.Add(5 * time.Second)
+	}
+	tx.Unsettled(recheck)
+	return nil, nil
+}
+
+// Reported forgets a deferred review.
+func Reported(tx *state.Tx, review Review) (struct{}, error) {
+	if _, found := deferred.Get(tx.Project(), review.ID); found {
+		reportedEvent.Emit(tx.Project(), review, state.About{Subject: review.ID})
+	}
+	return struct{}{}, nil
+}
