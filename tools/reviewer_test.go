@@ -214,6 +214,23 @@ func TestReviewersStopAtTheCapOnRevisions(t *testing.T) {
 	p.Terminal("review", last, "--with", "codex").Expect("Not logged in")
 }
 
+func TestProposingAfreshIsNoWayRoundTheCap(t *testing.T) {
+	p := withStandIns(t, "codex")
+	allowReviewer(p, "codex")
+	p.In(p.Home).Write("signed-out", "")
+	author := p.Serve("claude-code")
+	propose := func(n int) rig.JSON {
+		return author.Call("ledger_propose", limitOf(strconv.Itoa(n), rig.Args{"start_reviewer": "codex"})).OK()
+	}
+	for n := range 10 {
+		rig.Contains(t, propose(n).Get("notes"), "Starting")
+	}
+	held := propose(10)
+	rig.Contains(t, held.Get("notes"), "No reviewer was started: you have started 10 reviews with no approval")
+	p.Env = append(p.Env, "CLAUDECODE=1")
+	p.Run("review", held.Get("id"), "--with", "codex", "--agent", "claude-code").Want(1, "human-required")
+}
+
 func TestReviewerEndsWithItsServer(t *testing.T) {
 	p := withStandIns(t, "claude")
 	allowReviewer(p, "claude")

@@ -146,18 +146,27 @@ func (r Request) plan(tx *state.Tx) (p plan) {
 	if len(p.items) == 0 {
 		return p
 	}
-	w, _ := windows.Get(tx.Global(), r.Window)
-	switch {
-	case w.Wakes < MaxWakes:
-		p.count = w.Wakes + 1
-	case isApproved(tx, w.Question):
-		p.count = 1
-	case w.Question == "":
-		p.items, p.pauses = nil, append(p.pauses, paused{Window: r.Window})
-	default:
-		p.items = nil
+	var question string
+	if p.count, question = nextCount(tx, r.Window); p.count > 0 {
+		return p
+	}
+	p.items = nil
+	if question == "" {
+		p.pauses = append(p.pauses, paused{Window: r.Window})
 	}
 	return p
+}
+
+// nextCount returns a window's count with one more wake. At the cap it returns 0, and the question if that has been asked.
+func nextCount(tx *state.Tx, window string) (count int, question string) {
+	switch w, _ := windows.Get(tx.Global(), window); {
+	case w.Wakes < MaxWakes:
+		return w.Wakes + 1, ""
+	case isApproved(tx, w.Question):
+		return 1, ""
+	default:
+		return 0, w.Question
+	}
 }
 
 // takes reports whether an item is for this window. A reply is for the window that
@@ -201,30 +210,42 @@ func (p paused) ask(tx *state.Tx) (_ string, err error) {
 
 func (p paused) question(tx *state.Tx) gate.Request {
 	request := gate.Request{Action: Action, Timeout: QuestionTimeout, Subject: p.Proposal, Digest: digest.Parts(tx.NewID("cap"))}
-	if p.Change != "" {
+	switch {
+	case p.Change != "":
 		request.Question = fmt.Sprintf("The agents still disagree after %d revisions of %s. Let them try up to %d more?", p.Revision-1, p.Change, MaxRevisions)
 		request.Context = fmt.Sprintf("Until you say go, nobody is woken to revise or review this change, and no agent starts a reviewer for it. Read the latest with `ledger-mcp show %s`.", p.Proposal)
-	} else {
+	case p.Proposal != "":
+		request.Question = fmt.Sprintf("%s has started %d headless reviews, and none approved. Let it start up to %[2]d more?", tx.Actor.Name(), MaxWakes)
+		request.Context = fmt.Sprintf("Until you say go, or type a prompt in its window, it starts no more. Read the latest proposal with `ledger-mcp show %s`.", p.Proposal)
+	default:
 		request.Question = fmt.Sprintf("%s was woken %d times with no prompt from you. Wake it up to %[2]d more times?", tx.Actor.Name(), MaxWakes)
 		request.Context = "Until you say go, or type a prompt in its window, it is not woken again. `ledger-mcp log --type wake` lists the wakes."
 	}
 	return request
 }
 
-// IsCounted reports whether a window has been woken since its person's last prompt.
+// IsCounted reports whether a window has been woken, or its agent has started a reviewer, since its person's last prompt.
 func IsCounted(tx *state.Tx, window string) (bool, error) {
-	w, _ := windows.Get(tx.Global(), window)
-	return w.Wakes > 0, nil
+	own, _ := windows.Get(tx.Global(), window)
+	reviewers, _ := windows.Get(tx.Global(), reviewersWindow(tx))
+	return own.Wakes+reviewers.Wakes > 0, nil
 }
 
 // A Prompt is a message that a window gave its model as the person's.
 type Prompt struct{ Window, Text string }
 
-// Prompted starts a window's count of wakes again, if the words are really the person's.
+// Prompted starts both of those counts again, if the words are really the person's.
 func Prompted(tx *state.Tx, p Prompt) (struct{}, error) {
-	if w, _ := windows.Get(tx.Global(), p.Window); w.Wakes > 0 && !isAutomatic(p.Text) {
-		gate.Close(tx, w.Question)
-		resetEvent.Emit(tx.Global(), reset{p.Window}, state.About{})
+	if !isAutomatic(p.Text) {
+		resetCount(tx, p.Window)
+		resetCount(tx, reviewersWindow(tx))
 	}
 	return struct{}{}, nil
+}
+
+func resetCount(tx *state.Tx, window string) {
+	if w, _ := windows.Get(tx.Global(), window); w.Wakes > 0 {
+		gate.Close(tx, w.Question)
+		resetEvent.Emit(tx.Global(), reset{window}, state.About{})
+	}
 }

@@ -202,3 +202,31 @@ func TestTheTextIsFixedWordsCountsAndIDs(t *testing.T) {
 	st.Equal(t, news, "2 verdicts (call ledger_show for ldg-1), 2 messages (call message_inbox), 1 task (call task_list for task-7). "+
 		"Read it, and go on with what your person asked for.")
 }
+
+func TestHeadlessReviewsStopWhenNoneApproves(t *testing.T) {
+	w := newWorld(t).open("codex", "one")
+	start := func() string { return st.Write(w.server, wake.StartReview, "ldg-1").OK() }
+	reachCap := func() (question string) {
+		t.Helper()
+		for i := range wake.MaxWakes {
+			if start() != "" {
+				t.Fatalf("review %d is held back", i+1)
+			}
+		}
+		if question = start(); question == "" || start() != question {
+			t.Fatalf("past the cap, the question is %q and then %q", question, start())
+		}
+		return question
+	}
+	w.answer(reachCap(), "go")
+	denied := reachCap()
+	w.answer(denied, "deny")
+	w.prompt(wake.Text(nil))
+	if start() != denied || !st.Read(w.hook, wake.IsCounted, w.id).OK() {
+		t.Fatal("a refusal did not hold")
+	}
+	w.prompt("Try again.")
+	reachCap()
+	st.Write(w.server, wake.Approved, struct{}{}).OK()
+	reachCap()
+}

@@ -46,7 +46,7 @@ var ReviewWith = verb.ForPerson("review --with", func(ctx context.Context, c *ve
 			if !change.MayLand() {
 				return nil, fault.Invalid("Name a proposal that can still land.", "%s %s", entry.ID, readiness.WhyClosed(change.Proposal))
 			}
-			if _, err := checkCap(ctx, c, change.Proposal); err != nil {
+			if _, err := checkCaps(ctx, c, change.Proposal, true); err != nil {
 				return nil, err
 			}
 		}
@@ -87,9 +87,13 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 		return failed(err)
 	}
 	var due []string
+	isNew := false // whether a client is due that has not seen an earlier revision
 	for _, client := range clients.Reviewers() {
-		if client != asked && headless.LastVerdict(ctx, c, client, change.Earlier()...) == nil {
-			continue
+		if headless.LastVerdict(ctx, c, client, change.Earlier()...) == nil {
+			if client != asked {
+				continue
+			}
+			isNew = true
 		}
 		if allowed, _ := readiness.MayStartReviewer(c, client); allowed {
 			due = append(due, client)
@@ -105,7 +109,7 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 	if project, err := c.Project(); err == nil {
 		run.Enter(project.Root)
 	}
-	if held, err := checkCap(ctx, c, change.Proposal); err != nil {
+	if held, err := checkCaps(ctx, c, change.Proposal, isNew); err != nil {
 		next := verb.Refusal(err).Hint
 		switch {
 		case held.Status != gate.Pending:
@@ -132,15 +136,22 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 	return append(notes, "Starting a headless reviewer: "+strings.Join(due, ", then ")+". Its verdict or failure wakes you; or call ledger_show with wait.")
 }
 
-// checkCap refuses an agent's review of a change that is past the cap on revisions, and then also returns the question that holds it back.
-func checkCap(ctx context.Context, c *verb.Call, p *rounds.Proposal) (held gate.Question, _ error) {
-	earlier := p.Earlier()
-	if len(earlier) == 0 || c.Identity().Kind == agent.Person {
+// checkCaps refuses an agent's review of a change that is past the cap on revisions, and then also returns the question
+// that holds it back. It does the same for too many reviews that do not follow a verdict, which it counts if counted is set.
+func checkCaps(ctx context.Context, c *verb.Call, p *rounds.Proposal, counted bool) (held gate.Question, err error) {
+	if c.Identity().Kind == agent.Person {
 		return held, nil
 	}
-	first := earlier[len(earlier)-1]
-	// Every revision counts, so that revising the same proposal over and over is no way round.
-	question, err := verb.Writes(wake.Hold).Run(ctx, c, wake.Item{ID: p.ID, Change: first.ID, Revision: len(first.Later()) - 1})
+	question, reason := "", "this change is past the cap on revisions"
+	if earlier := p.Earlier(); len(earlier) > 0 {
+		// Every revision counts, so that revising the same proposal over and over is no way round.
+		first := earlier[len(earlier)-1]
+		question, err = verb.Writes(wake.Hold).Run(ctx, c, wake.Item{ID: p.ID, Change: first.ID, Revision: len(first.Later()) - 1})
+	}
+	if question == "" && err == nil && counted {
+		reason = fmt.Sprintf("you have started %d reviews with no approval", wake.MaxWakes)
+		question, err = verb.Writes(wake.StartReview).Run(ctx, c, p.ID)
+	}
 	if question == "" || err != nil {
 		return held, err
 	}
@@ -148,11 +159,10 @@ func checkCap(ctx context.Context, c *verb.Call, p *rounds.Proposal) (held gate.
 		return held, err
 	}
 	if held.Status == gate.Deny {
-		return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person did not allow more (%s)%s", held.ID, verb.Saying(held)).
+		return held, fault.New(gate.HumanRequired, "%s, and your person did not allow more (%s)", reason, held.ID).
 			WithHint("Only they can start its reviewer now, with `ledger-mcp review %s --with CLIENT` in a terminal.", p.ID)
 	}
-	return held, fault.New(gate.HumanRequired, "this change is past the cap on revisions, and your person has yet to allow more (%s)", held.ID).
-		WithHint("%s", verb.WhereToAnswer(held.ID))
+	return held, fault.New(gate.HumanRequired, "%s, and your person has yet to allow more (%s)", reason, held.ID).WithHint("%s", verb.WhereToAnswer(held.ID))
 }
 
 // startAfterApproval waits for the person to raise the cap, and then starts the reviewers, unless the proposal has been revised or closed meanwhile.

@@ -20,6 +20,7 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/secret"
+	"ledger-mcp/kernel/wake"
 	"ledger-mcp/tools/ledger/headless"
 	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
@@ -53,6 +54,9 @@ func (r reviewerRun) review(ctx context.Context, client string, limit time.Durat
 	if verdict == nil && err == nil {
 		err = r.runClient(ctx, client, limit)
 		verdict, _ = r.Verdict(ctx, client)
+		if verdict != nil && verdict.Verdict == kernel.Approve {
+			_, _ = verb.Writes(wake.Approved).Run(ctx, r.Call, struct{}{}) // At worst, the person is asked sooner.
+		}
 	}
 	if verdict != nil {
 		return verdict, r.Clear(client)
