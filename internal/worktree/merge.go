@@ -73,7 +73,11 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if _, err := r.merging(ctx, "read-tree", "--reset", "-u", "ours"); err != nil {
 		return nil, nil, err
 	}
-	_, failure := r.merging(ctx, "cherry-pick", "--no-commit", "--strategy=ort", "theirs")
+	pick := []string{"cherry-pick", "--no-commit", "--strategy=ort"}
+	if r.yielding {
+		pick = append(pick, "--strategy-option=ours")
+	}
+	_, failure := r.merging(ctx, append(pick, "theirs")...)
 	if failure != nil && git.ExitCode(failure) != 1 {
 		return nil, nil, failure
 	}

@@ -25,6 +25,8 @@ type repo struct {
 	index   string // the user's
 	objects string // the user's
 	scratch string
+	// yielding makes a merge keep our lines where the proposal conflicts with them.
+	yielding bool
 }
 
 // openRepo opens the repository whose top is root. Where there is none, the

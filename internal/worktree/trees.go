@@ -98,6 +98,14 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 	return m, nil
 }
 
+// MergeWhatFits is [Trees.Merge] that leaves out p's edits to lines where they conflict. Its result is for reading,
+// never for landing. A conflict over a whole file, such as one that is gone, is still an error.
+func (t *Trees) MergeWhatFits(ctx context.Context, onto string, p *patch.Patch) (Merged, error) {
+	yielding := *t.repo
+	yielding.yielding = true
+	return (&Trees{t.project, &yielding}).Merge(ctx, onto, p)
+}
+
 // guarded returns those of the changes to a commit that need a person, each with its reason.
 func (t *Trees) guarded(ctx context.Context, onto string, changes []patch.Change) ([]string, error) {
 	files, err := tree.Open(t.project.Root)

@@ -131,13 +131,13 @@ func TestFindingsFollowRevisions(t *testing.T) {
 
 func TestSinceLeavesOutARebase(t *testing.T) {
 	p := newPairing(t)
-	first := p.propose(map[string]string{"a.txt": fortyLines("line 20", "twenty"), "b.txt": fortyLines("line 9", "nine")}, nil)
+	first := p.propose(map[string]string{"a.txt": fortyLines("line 20", "twenty"), "b.txt": fortyLines("line 9", "nine", "line 30", "thirty")}, nil)
 	p.reject(first, "a.txt:20: louder").OK()
 	upstream := []string{"line 1", "top\nline 1", "line 18", "upstream"}
 	p.Write("a.txt", fortyLines(upstream...))
 	p.Commit()
 	a := fortyLines(append(upstream, "line 20", "TWENTY")...)
-	second := p.propose(map[string]string{"a.txt": a, "b.txt": fortyLines("line 9", "nine")}, rig.Args{"revises": first})
+	second := p.propose(map[string]string{"a.txt": a, "b.txt": fortyLines("line 9", "nine", "line 30", "thirty")}, rig.Args{"revises": first})
 	wantChanges(p.reviewer.Call("ledger_show", rig.Args{"id": second, "since": "previous"}), "-twenty|+TWENTY").
 		Want("earlier_reviews.0.lines.0.now", "a.txt:21").WantNo("notes")
 
@@ -147,9 +147,15 @@ func TestSinceLeavesOutARebase(t *testing.T) {
 
 	p.Write("b.txt", fortyLines("line 9", "theirs"))
 	p.Commit()
-	third := p.propose(map[string]string{"a.txt": a, "b.txt": fortyLines("line 9", "both")}, rig.Args{"revises": second})
+	third := p.propose(map[string]string{"a.txt": a, "b.txt": fortyLines("line 9", "both", "line 30", "thirty")}, rig.Args{"revises": second})
 	shown = wantChanges(p.reviewer.Call("ledger_show", rig.Args{"id": third, "since": first[:10]}), "-twenty|+TWENTY|-theirs|+both")
-	rig.Contains(t, shown.Get("notes"), "conflicts", "whole change to: b.txt.")
+	rig.Contains(t, shown.Get("notes"), "conflicts", "from that base: b.txt:9.")
+
+	p.Git("rm", "-q", "b.txt")
+	p.Commit()
+	fourth := p.propose(map[string]string{"a.txt": a, "b.txt": "anew\n"}, rig.Args{"revises": third})
+	shown = wantChanges(p.reviewer.Call("ledger_show", rig.Args{"id": fourth, "since": first}), "-twenty|+TWENTY|+anew")
+	rig.Contains(t, shown.Get("notes"), "conflicts", "Only the earlier revision changes: b.txt.")
 }
 
 func TestBinaryDataIsSummarisedAndCursorsKeepTheirDiff(t *testing.T) {

@@ -119,13 +119,16 @@ func (r *reading) addChanges(ctx context.Context, shown *Shown, earlier *revisio
 	delta := findings.Since(earlier.parts(), r.parts(), sameStart)
 	why := "the two could not be put on one base here"
 	if !sameStart || !delta.IsExact() {
-		switch diff, conflicts, err := r.rebasedDiff(ctx, earlier); {
+		switch d, err := r.rebasedDiff(ctx, earlier); {
 		case err == nil:
 			only := func(v *revision) findings.Revision {
-				return slices.DeleteFunc(slices.Clone(v.parts()), func(p patch.Part) bool { return !p.Touches(conflicts) })
+				return slices.DeleteFunc(slices.Clone(v.parts()), func(p patch.Part) bool { return !p.Touches(d.leftOut) })
 			}
 			delta, why = findings.Since(only(earlier), only(r.revision), false), "the earlier revision conflicts with this one's base"
-			delta.Diff = diff + delta.Diff
+			delta.Diff = d.diff + delta.Diff
+			if len(d.redone) > 0 {
+				shown.Notes = append(shown.Notes, "The earlier revision conflicts with these lines of this one's base, so there the diff is from that base: "+r.listFiles(d.redone)+".")
+			}
 		case !isMisfit(err):
 			return err
 		}
@@ -146,35 +149,58 @@ func (v *revision) isUnreadable() bool {
 	return len(v.parts()) == 0 && strings.TrimSpace(v.entry.SuggestedDiff) != ""
 }
 
-// rebasedDiff puts an earlier revision on this one's base, and returns the diff from
-// there to this one. It leaves out the files in which the earlier one conflicts, and returns their labels.
-func (r *reading) rebasedDiff(ctx context.Context, earlier *revision) (diff string, conflicts []string, err error) {
+// A rebased is the diff from an earlier revision, put on this one's base, to this one.
+type rebased struct {
+	diff string
+	// redone has the places where the earlier one's lines conflict, and so gave way to the base's.
+	redone []string
+	// leftOut has the labels of the files that conflict as a whole.
+	leftOut []string
+}
+
+func (r *reading) rebasedDiff(ctx context.Context, earlier *revision) (d rebased, err error) {
 	trees := r.trees(ctx)
 	if trees == nil {
-		return "", nil, fault.New(fault.NotFound, "there is no repository")
+		return d, fault.New(fault.NotFound, "there is no repository")
 	}
 	s, err := buildStack(ctx, trees, r.change, r.patch())
 	if err != nil {
-		return "", nil, err
+		return d, err
 	}
 	mergeRest := func(p *patch.Patch) (worktree.Merged, error) {
-		if p = p.Without(conflicts); len(p.Names()) == 0 {
+		if p = p.Without(d.leftOut); len(p.Names()) == 0 {
 			return worktree.Merged{Commit: s.below}, nil
 		}
-		return trees.Merge(ctx, s.below, p)
+		return trees.MergeWhatFits(ctx, s.below, p)
 	}
-	before, err := mergeRest(earlier.patch())
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		for _, c := range conflict.Conflicts {
-			conflicts = append(conflicts, c.File)
-		}
+	before, err := trees.Merge(ctx, s.below, earlier.patch())
+	conflicts := conflictsIn(err)
+	if len(conflicts) > 0 {
+		before, err = mergeRest(earlier.patch())
+	}
+	for _, c := range conflictsIn(err) {
+		d.leftOut = append(d.leftOut, c.File)
+	}
+	if len(d.leftOut) > 0 {
 		if s.top, err = mergeRest(r.patch()); err == nil {
 			before, err = mergeRest(earlier.patch())
 		}
 	}
 	if err != nil {
-		return "", nil, err
+		return d, err
 	}
-	diff, err = trees.Diff(ctx, before.Commit, s.top.Commit)
-	return diff, conflicts, err
+	for _, c := range conflicts {
+		if !slices.Contains(d.leftOut, c.File) {
+			d.redone = append(d.redone, c.File+":"+c.Lines)
+		}
+	}
+	d.diff, err = trees.Diff(ctx, before.Commit, s.top.Commit)
+	return d, err
+}
+
+func conflictsIn(err error) []worktree.Conflict {
+	if failed, ok := errors.AsType[*worktree.ConflictError](err); ok {
+		return failed.Conflicts
+	}
+	return nil
 }
