@@ -2,28 +2,47 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"ledger-mcp/internal/dev/rig"
 )
 
 func commitRows(s *scene) {
-	s.row("`ledger_land` with `commit`, no checks, 10 files", ms, within(2), func() score {
-		ours, theirs := s.tenFiles(), s.tenFiles()
-		c, w := s.serve(ours.Project, "ana"), s.words("commits")
-		return s.race(30, timed("", func() reply {
-			id := c.call("ledger_propose", rig.Args{"to": "any", "title": w.title(), "rationale": w.text(30), "diff": ours.nextDiff()}).Get("id")
-			s.exec(s.ours(ours.Project, "review", "--agent", "ben", "--target", id, "--verdict", "approved"))
-			defer ours.wantCommitted()
-			return c.call("ledger_land", rig.Args{"id": id, "commit": true}).has("commit")
-		}), timed("git apply and commit", func() reply {
-			theirs.Write(".git/diff", theirs.nextDiff())
-			defer theirs.wantCommitted()
-			r := s.exec(theirs.Program("git", "apply", "--3way", "--index", ".git/diff"))
-			r.took += s.exec(theirs.Program("git", "commit", "-q", "-m", w.title())).took
-			return r
-		}))
+	const work = "`ledger_land` with `commit`, no checks, 10 files"
+	s.row(work, ms, within(2), func() score {
+		return s.race(30, s.landingCommits(), timed("git apply and commit", s.committing(nil)))
 	})
+	s.row(work+", beside git that syncs", ms, within(2), func() score {
+		return s.race(30, s.landingCommits(), timed("the same with `core.fsync=all`, and `sync` of the files", s.committing([]string{"-c", "core.fsync=all"})))
+	})
+}
+
+func (s *scene) landingCommits() side {
+	ours := s.tenFiles()
+	c, w := s.serve(ours.Project, "ana"), s.words("commits")
+	return timed("", func() reply {
+		id := c.call("ledger_propose", rig.Args{"to": "any", "title": w.title(), "rationale": w.text(30), "diff": ours.nextDiff()}).Get("id")
+		s.exec(s.ours(ours.Project, "review", "--agent", "ben", "--target", id, "--verdict", "approved"))
+		defer ours.wantCommitted()
+		return c.call("ledger_land", rig.Args{"id": id, "commit": true}).has("commit")
+	})
+}
+
+// committing returns a step that has git commit the next round. With settings that make it sync, the files are synced too.
+func (s *scene) committing(syncing []string) func() reply {
+	theirs := s.tenFiles()
+	git := func(args ...string) reply { return s.exec(theirs.Program("git", append(syncing, args...)...)) }
+	return func() reply {
+		theirs.Write(".git/diff", theirs.nextDiff())
+		defer theirs.wantCommitted()
+		r := git("apply", "--3way", "--index", ".git/diff")
+		r.took += git("commit", "-q", "-m", "Next").took
+		if syncing != nil {
+			r.took += s.exec(theirs.Program("sync", append(rig.Value(filepath.Glob(theirs.Path("src/*"))), "src")...)).took
+		}
+		return r
+	}
 }
 
 // A counter is a repository of ten files that each change gives a new first line.

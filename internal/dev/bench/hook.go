@@ -25,7 +25,11 @@ func hookRows(s *scene, entries string, project func() *indexed) {
 		s.row("`hook` at `"+event+"` beside the program's start, "+entries, ms, within(1), func() score {
 			p := project().Project
 			return s.race(40, timed("", func() reply { return s.exec(s.hook(p, "codex", event)) }),
-				timed("--version", func() reply { return s.exec(s.ours(p, "--version")) }))
+				side{"spawn to `tools/list`", func() float64 {
+					c, took := s.listTools(s.ours(p, "serve"))
+					defer c.Kill()
+					return float64(took)
+				}})
 		})
 	}
 	// await starts a waiter for a new proposal's author, and returns it with the step that wakes it.
