@@ -82,7 +82,7 @@ func TestToolsActOnTheWorktreeThatTheClientHasEntered(t *testing.T) {
 		}
 		claude := serve(entered.Dir)
 		claude.Call("status", nil).Want("agent", "claude-code", "tree", entered.Dir, "project.root", entered.Dir)
-		claude.Call("ledger_list", nil).WantNo("tree")
+		claude.Call("ledger_list", nil).Want("tree", entered.Dir)
 
 		entered.Write("a.txt", "two\n")
 		id := claude.Call("ledger_propose", rig.Args{"to": "any", "title": "Two", "rationale": "Needed", "git_diff": "worktree"}).Want("tree", entered.Dir).OK().Get("id")

@@ -13,12 +13,12 @@ import (
 // The family's tools, beside those of the packages below this one.
 var (
 	Propose  = verb.NewTool("ledger_propose", verb.ScreensItself|verb.UsesTree, proposeForReview)
-	Review   = verb.NewTool("ledger_review", verb.ScreensItself, review)
+	Review   = verb.NewTool("ledger_review", verb.ScreensItself|verb.UsesTree, review)
 	Verify   = verb.NewTool("ledger_verify", verb.ReadOnly|verb.UsesTree, verify)
 	Import   = verb.NewTool("ledger_import", verb.Idempotent|verb.ScreensItself|verb.UsesTree, importEntry)
 	Apply    = verb.NewTool("ledger_apply", verb.ReadOnly|verb.UsesTree, apply)
-	Withdraw = verb.NewTool("ledger_withdraw", verb.Idempotent|verb.ScreensItself, withdraw)
-	Sync     = verb.NewTool("ledger_sync", verb.Idempotent|verb.OpenWorld, syncMirrors)
+	Withdraw = verb.NewTool("ledger_withdraw", verb.Idempotent|verb.ScreensItself|verb.UsesTree, withdraw)
+	Sync     = verb.NewTool("ledger_sync", verb.Idempotent|verb.OpenWorld|verb.UsesTree, syncMirrors)
 )
 
 // Family returns the toolset ledger.

@@ -17,7 +17,7 @@ import (
 )
 
 // List is the tool ledger_list.
-var List = verb.NewTool("ledger_list", verb.ReadOnly, list)
+var List = verb.NewTool("ledger_list", verb.ReadOnly|verb.UsesTree, list)
 
 // ListArgs are the arguments of ledger_list.
 type ListArgs struct {
