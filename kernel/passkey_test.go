@@ -70,9 +70,10 @@ func TestPasskeys(t *testing.T) {
 	}{
 		"usual":            {func(*browserKey) {}, true},
 		"no port":          {func(b *browserKey) { b.origin = "https://localhost" }, true},
-		"extensions":       {func(b *browserKey) { b.flags, b.extensions = 0x81, "\xa0" }, true},
+		"extensions":       {func(b *browserKey) { b.flags, b.extensions = 0x85, "\xa0" }, true},
 		"nobody present":   {func(b *browserKey) { b.flags = 0x04 }, false},
-		"attested":         {func(b *browserKey) { b.flags = 0x41 }, false},
+		"not verified":     {func(b *browserKey) { b.flags = 0x01 }, false},
+		"attested":         {func(b *browserKey) { b.flags = 0x45 }, false},
 		"stray extensions": {func(b *browserKey) { b.extensions = "\xa0" }, false},
 		"another site":     {func(b *browserKey) { b.site = "example.com" }, false},
 		"another origin":   {func(b *browserKey) { b.origin = "http://localhost.example.com" }, false},

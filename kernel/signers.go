@@ -21,6 +21,8 @@ type Grant struct {
 	Names   []string `json:"names"` // OpenSSH patterns
 	Key     string   `json:"key"`   // the SHA256 fingerprint
 	Comment string   `json:"comment,omitzero"`
+	// Public is the key itself. Only a grant that was read from a file has it.
+	Public ssh.PublicKey `json:"-"`
 	// Valid is false outside the key's valid-after and valid-before. Its authors must still sign.
 	Valid bool `json:"valid"`
 	// Retired is the key's valid-before, once that has passed.
@@ -44,7 +46,7 @@ func ParseSigners(file []byte, now time.Time) ([]Grant, error) {
 // show that someone was present: an agent can use any other key that its person can.
 func ParseSignoffKeys(file []byte, now time.Time) ([]Grant, error) {
 	return parseSigners(file, now, func(key ssh.PublicKey, namespaces []string) bool {
-		return strings.HasPrefix(key.Type(), "sk-") && slices.Contains(namespaces, SignoffNamespace) && MatchList(namespaces, SignoffNamespace)
+		return isSecurityKey(key) && slices.Contains(namespaces, SignoffNamespace) && MatchList(namespaces, SignoffNamespace)
 	})
 }
 
@@ -80,7 +82,7 @@ func parseGrant(line string, now time.Time, wanted lineFilter) (grant Grant, our
 	if err != nil || names == "" {
 		return Grant{}, false, errors.New("expected names and then a public key")
 	}
-	grant = Grant{Names: strings.Split(names, ","), Key: ssh.FingerprintSHA256(key), Comment: comment}
+	grant = Grant{Names: strings.Split(names, ","), Key: ssh.FingerprintSHA256(key), Comment: comment, Public: key}
 	var namespaces []string
 	var unsupported error
 	early := false
@@ -125,4 +127,16 @@ func parseTime(value string, zone *time.Location) (time.Time, error) {
 		return time.ParseInLocation(layout[:len(value)], value, zone)
 	}
 	return time.ParseInLocation(layout, value, zone)
+}
+
+// PatternFor returns a pattern that matches name and can start a line of allowed_signers.
+// What a pattern cannot hold is matched by "?", which stands for one byte.
+func PatternFor(name string) string {
+	pattern := []byte(name)
+	for i, c := range pattern {
+		if c <= ' ' || strings.IndexByte(`"#,*!`, c) >= 0 {
+			pattern[i] = '?'
+		}
+	}
+	return string(pattern)
 }

@@ -62,15 +62,8 @@ func (s Starter) Text() []byte {
 
 // Signers returns the starter's allowed_signers.
 func (s Starter) Signers() []byte {
-	// What a pattern cannot hold is matched by "?", which stands for one byte.
-	user := []byte(s.User)
-	for i, c := range user {
-		if c <= ' ' || strings.IndexByte(`"#,*!`, c) >= 0 {
-			user[i] = '?'
-		}
-	}
 	return fmt.Appendf(nil, "# Whose keys count here. Add a line for each teammate: their name, and what `ledger-mcp key` prints for them.\n%s/* namespaces=%q %s\n",
-		user, kernel.Namespace, s.PublicKey)
+		kernel.PatternFor(s.User), kernel.Namespace, s.PublicKey)
 }
 
 // FindCheck returns the test command that the files at the top of a commit call for, or nil.

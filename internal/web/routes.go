@@ -30,6 +30,7 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("GET /events", s.forAnswerers(http.HandlerFunc(s.events)))
 	mux.Handle("POST /answer", s.forAnswerers(replying(s.answer)))
 	s.addViews(mux)
+	s.addPasskeys(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)

@@ -45,15 +45,15 @@ type Config struct {
 
 // Server is an inbox that has its port.
 type Server struct {
-	config   Config
-	runner   *verb.Runner
-	listener net.Listener
-	port     int
-	token    string
-	projects *projects
+	config    Config
+	runner    *verb.Runner
+	listeners []net.Listener
+	port      int
+	token     string
+	projects  *projects
 }
 
-// Listen binds 127.0.0.1 on the first of ports that is free, or with none given
+// Listen binds loopback on the first of ports that is free, or with none given
 // on the first from 5330 to 5344. Port 0 is any free port.
 func Listen(runner *verb.Runner, config Config, ports ...int) (*Server, error) {
 	if len(ports) == 0 {
@@ -75,8 +75,8 @@ func Listen(runner *verb.Runner, config Config, ports ...int) (*Server, error) {
 		s.projects.add(known, nil)
 	}
 	for _, port := range ports {
-		if s.listener, err = net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			s.port = s.listener.Addr().(*net.TCPAddr).Port
+		if s.listeners, err = listenLoopback(port); err == nil {
+			s.port = portOf(s.listeners[0])
 			return s, nil
 		}
 	}
@@ -103,8 +103,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	if s.config.All {
 		go s.projects.grow(ctx, s.runner)
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(s.listener) }()
+	failed := make(chan error, len(s.listeners))
+	for _, listener := range s.listeners {
+		go func() { failed <- server.Serve(listener) }()
+	}
 	select {
 	case err := <-failed:
 		return err

@@ -1,4 +1,4 @@
-// Package softkey stands in for a security key in tests: it signs as one does, with no hardware.
+// Package softkey stands in for a security key or a passkey in tests: it signs as they do, with no hardware.
 package softkey
 
 import (
@@ -28,11 +28,7 @@ func (k Key) private() ed25519.PrivateKey {
 // PublicKey implements [ssh.Signer].
 func (k Key) PublicKey() ssh.PublicKey {
 	raw := k.private().Public().(ed25519.PublicKey)
-	key, err := ssh.ParsePublicKey(ssh.Marshal(struct{ Type, Key, Application string }{ssh.KeyAlgoSKED25519, string(raw), application}))
-	if err != nil {
-		panic(err)
-	}
-	return key
+	return must(ssh.ParsePublicKey(ssh.Marshal(struct{ Type, Key, Application string }{ssh.KeyAlgoSKED25519, string(raw), application})))
 }
 
 // Sign implements [ssh.Signer].

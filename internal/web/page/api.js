@@ -53,6 +53,14 @@ function takeToken() {
 const token = takeToken();
 
 /**
+ * Opens the present address under another name of this server, and takes the token along.
+ * @param {string} hostname
+ */
+export function reopenOn(hostname) {
+  location.assign(Object.assign(new URL(location.href), { hostname, search: `token=${token}` }));
+}
+
+/**
  * @param {string} path
  * @param {RequestInit} [init]
  * @returns {Promise<Response>}

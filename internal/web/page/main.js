@@ -4,6 +4,7 @@ import { models, Refusal } from "./api.js";
 import { byId, el, fill, retell, visible } from "./dom.js";
 import { inbox, showInbox } from "./inbox.js";
 import { log } from "./log.js";
+import { passkey } from "./passkey.js";
 import { showProposals } from "./proposals.js";
 import { lock, start, update } from "./shell.js";
 import { team } from "./team.js";
@@ -15,6 +16,7 @@ await start([
   { name: "proposals", label: "Proposals", root: byId("proposals"), css: ["proposals.css"], show: showProposals },
   team,
   log,
+  passkey,
 ]);
 
 const count = el("span", "count");

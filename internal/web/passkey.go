@@ -1,0 +1,28 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/tools/audit"
+)
+
+// addPasskeys routes enrolling a passkey and signing off with it.
+func (s *Server) addPasskeys(mux *http.ServeMux) {
+	// Browsers allow passkeys on localhost, and on no IP address. They leave the default port out of an origin.
+	origin := strings.TrimSuffix("http://"+kernel.PasskeyHost+":"+strconv.Itoa(s.port), ":80")
+	mux.Handle("GET /view/{project}/passkeys", view(s, audit.ShowPasskeys.Run))
+	mux.Handle("POST /act/{project}/enrol-passkey", action(s, func(ctx context.Context, c *verb.Call, args audit.EnrolArgs) (*audit.Enrolled, error) {
+		args.Origin = origin
+		return audit.EnrolPasskey.Run(ctx, c, args)
+	}))
+	mux.Handle("POST /act/{project}/begin-signoff", action(s, audit.BeginSignoff.Run))
+	mux.Handle("POST /act/{project}/finish-signoff", action(s, func(ctx context.Context, c *verb.Call, args audit.FinishArgs) (*audit.SignedOff, error) {
+		args.Origin = origin
+		return audit.FinishSignoff.Run(ctx, c, args)
+	}))
+}
