@@ -124,6 +124,9 @@ func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
+	if len(r.Commits) == 0 && r.From != r.To {
+		return nil, fault.Invalid("Write the older commit first, as in main..HEAD.", "%.80s..%.80s has no commits, since the first has all of the second", from, to)
+	}
 	if result.Commits, err = audit.Run(r); err != nil {
 		return nil, err
 	}

@@ -75,6 +75,8 @@ func TestBadRanges(t *testing.T) {
 	r.Run("audit", "HEAD..", "--evidence=--all", "--json").JSON().Refused("not-found")
 	r.Run("audit", "HEAD^..HEAD", "--json").JSON().Refused("no-policy")
 	r.Run("audit", "HEAD..HEAD").Want(0, "no commits")
+	r.Commit()
+	r.Run("audit", "HEAD..HEAD^").Want(2, "has no commits", "older commit first")
 }
 
 func TestReplaceRefsAreIgnored(t *testing.T) {
