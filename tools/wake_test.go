@@ -237,6 +237,7 @@ func (w window) collectLate(id string) {
 }
 
 func TestChecksAndAnswersWake(t *testing.T) {
+	rig.Long(t)
 	t.Parallel()
 	p := rig.New(t)
 	w := slowlyChecked(p)

@@ -63,6 +63,7 @@ func (link *tap) carry(from, to net.Conn) {
 }
 
 func TestTheLinkIsOpaqueAndCanBeCut(t *testing.T) {
+	rig.Long(t)
 	t.Parallel()
 	alice := rig.New(t)
 	h := alice.StartHub()

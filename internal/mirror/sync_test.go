@@ -88,6 +88,7 @@ func same(got []string, want ...string) bool {
 }
 
 func TestEightClonesAtOnceConverge(t *testing.T) {
+	rig.Long(t)
 	w := newWorld(t)
 	url := w.mirror()
 	var clones []ledger.Ledger

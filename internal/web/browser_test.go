@@ -22,6 +22,7 @@ type browser struct {
 
 func browse(t *testing.T, url string) *browser {
 	t.Helper()
+	rig.Long(t)
 	chromium := rig.Need(t, "chromium")
 	// Not t.TempDir: Chromium's children may still be writing when the test ends.
 	home, err := os.MkdirTemp("", "chromium") //nolint:usetesting // see above

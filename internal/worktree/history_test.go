@@ -98,7 +98,7 @@ func (e editor) change(before files) files {
 func TestRandomEditsLandOnACopy(t *testing.T) {
 	author, copied := newRepo(t, files{}), newFolder(t, nil)
 	e, tree := editor{rand.New(rand.NewPCG(1, 2))}, files{}
-	for range 40 {
+	for range rig.Rounds(10, 40) {
 		tree = e.change(tree)
 		author.become(tree)
 		copied.landOnce(author.capture("worktree", append(slices.Collect(maps.Keys(tree)), ".")...).Diff)

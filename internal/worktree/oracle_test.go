@@ -21,8 +21,8 @@ import (
 )
 
 var (
-	pairs   = flag.Int("pairs", 60, "pairs of concurrent edits to one file to compare with git cherry-pick")
-	trees   = flag.Int("trees", 15, "pairs of concurrent edits to a tree to compare with git cherry-pick")
+	pairs   = flag.Int("pairs", rig.Rounds(20, 60), "pairs of concurrent edits to one file to compare with git cherry-pick")
+	trees   = flag.Int("trees", rig.Rounds(5, 15), "pairs of concurrent edits to a tree to compare with git cherry-pick")
 	history = flag.String("history", "", "a `repository` whose commits to land on later ones; it is only read")
 	commits = flag.Int("commits", 200, "how many commits of -history to land")
 	seed    = flag.Uint64("seed", 1, "seed of the random edits")

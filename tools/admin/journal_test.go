@@ -54,6 +54,7 @@ func TestEightWritersStartTogether(t *testing.T) {
 }
 
 func TestKillsLoseNothingAcknowledged(t *testing.T) {
+	rig.Long(t)
 	t.Parallel()
 	p := rig.New(t)
 	random := rand.New(rand.NewPCG(1, 2))

@@ -145,6 +145,7 @@ func TestAFailureShowsTheMaskedEndAndALaterPassReplacesIt(t *testing.T) {
 }
 
 func TestSetupAndTheTimeLimit(t *testing.T) {
+	rig.Long(t)
 	s := newCheckedSite(t, "[[check]]\nname = 'a'\nsetup = ['sh', 'test.sh']\nrun = ['sleep', '1000']\ntimeout = '2s'\n[[check]]\nname = 'b'\nrun = ['true']\n")
 	failed := s.check(s.approve(s.propose("echo offline; exit 2"))).Refused("check-setup-failed").Want("checks.1.status", "not-run")
 	rig.Contains(t, failed.Get("output"), "offline")

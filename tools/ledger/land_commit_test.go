@@ -70,6 +70,7 @@ func TestACommitWithNoPolicy(t *testing.T) {
 }
 
 func TestEightAgentsLandAtOnce(t *testing.T) {
+	rig.Long(t)
 	// The check fails on a tree that has both 0 and 1.
 	s := newCheckedSite(t, "target = \"main\"\n[[check]]\nname = \"test\"\nrun = [\"sh\", \"-c\", \"if test -e 0 -a -e 1; then echo both; exit 1; fi\"]\n")
 	base := s.Git("rev-parse", "HEAD")
@@ -197,7 +198,7 @@ func (s site) killCommit(id, when, step string) {
 	s.T.Helper()
 	shim := s.Path(".git/shim")
 	s.Write(".git/shim/git", fmt.Sprintf(`#!/bin/sh
-case "$*" in *"$STEP"*) ;; *) exec %[1]s "$@";; esac
+case " $* " in *" $STEP "*) ;; *) exec %[1]s "$@";; esac
 test "$WHEN" = before || %[1]s "$@"
 kill -9 $PPID
 `, rig.Value(exec.LookPath("git"))))

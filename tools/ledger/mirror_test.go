@@ -21,6 +21,7 @@ func newMirror(name string, projects ...*rig.Project) *rig.Project {
 }
 
 func TestEightClonesConverge(t *testing.T) {
+	rig.Long(t)
 	t.Parallel()
 	const clones, each = 8, 3
 	var projects []*rig.Project

@@ -77,6 +77,7 @@ func (w *bigLanding) stage(names []string) []string {
 // the kill, the user's action and a recovery, each file must be exactly as the user
 // left it or, if they did nothing to it, as it was before a landing that is not whole.
 func TestKillsLoseNoUsersByte(t *testing.T) {
+	rig.Long(t)
 	w := newBigLanding(t, 2000)
 	random := rand.New(rand.NewPCG(*killSeed, 0))
 	base, landed, outcomes := w.Git("rev-parse", "HEAD"), 0, map[string]int{}

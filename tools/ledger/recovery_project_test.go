@@ -90,7 +90,7 @@ func TestWhatIsOpenOnADeletedProjectDoesNotMakeItAgain(t *testing.T) {
 	}
 
 	// Followers start over when the store goes, which `rm -r` comes to first.
-	rig.Must(t, os.RemoveAll(p.Store()))
+	rig.Eventually(t, "the store is deleted", func() bool { return os.RemoveAll(p.Store()) == nil }) // One may be writing still.
 	time.Sleep(500 * time.Millisecond)
 	if _, err := os.Stat(p.Store()); err == nil {
 		t.Fatal("the store was made again")

@@ -62,7 +62,7 @@ func soleWinner(t *testing.T, results []rig.JSON, code string) {
 }
 
 // races is a multiple of 100, which is how many tasks one call can create.
-func races() int { return rig.Rounds(100, 1000) }
+func races() int { return rig.Rounds(20, 1000) }
 
 func TestEachClaimRaceHasOneWinner(t *testing.T) {
 	t.Parallel()
@@ -95,6 +95,7 @@ func TestEachLockRaceHasOneWinner(t *testing.T) {
 }
 
 func TestAllThatIsConfirmedIsStored(t *testing.T) {
+	rig.Long(t)
 	t.Parallel()
 	p := rig.New(t)
 	servers, sender := racers(p), teammate(p, "sender")

@@ -18,6 +18,7 @@ type Postgres struct {
 // StartPostgres makes and starts an empty server, which ends with the test.
 func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
+	Long(t)
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl")
 	if len(found) == 0 {
 		found = []string{Need(t, "pg_ctl")}

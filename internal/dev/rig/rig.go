@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"cmp"
 	"bytes"
 	"errors"
 	"io/fs"
@@ -58,12 +59,14 @@ type Project struct {
 	Dir  string
 	Home string   // the value of HOME
 	Env  []string // added to each process's environment
+
+	temp string // the value of TMPDIR, so that what the program leaves there goes with the test
 }
 
 // New returns a git repository with one commit, in a home of its own.
 func New(t testing.TB) *Project {
 	t.Helper()
-	return (&Project{T: t, Home: tempDir(t)}).Sibling("project")
+	return (&Project{T: t, Home: tempDir(t), temp: tempDir(t)}).Sibling("project")
 }
 
 func tempDir(t testing.TB) string {
@@ -78,8 +81,7 @@ func (p *Project) Sibling(name string) *Project {
 	other := p.In(filepath.Join(tempDir(p.T), name))
 	other.Write("README.md", "# "+name+"\n")
 	other.Git("init", "-q", "-b", "main")
-	other.Git("config", "user.email", "alice@example.com")
-	other.Git("config", "user.name", "Alice")
+	other.Write(".git/config", other.Read(".git/config")+"[user]\n\tname = Alice\n\temail = alice@example.com\n")
 	other.Commit()
 	return other
 }
@@ -126,7 +128,7 @@ func (p *Project) Git(args ...string) string {
 func (p *Project) Commit() {
 	p.T.Helper()
 	p.Git("add", "-A")
-	p.Git("commit", "-q", "--allow-empty", "-m", "work")
+	p.Git("-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", "work")
 }
 
 // Program prepares any program to run in the project, with only the scratch environment.
@@ -134,7 +136,7 @@ func (p *Project) Program(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	cmd.Dir = p.Dir
 	cmd.Env = append([]string{
-		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(),
+		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + cmp.Or(p.temp, os.TempDir()),
 		"GIT_CONFIG_NOSYSTEM=1", "NO_COLOR=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}, p.Env...)
 	if dir := coverageDir(); dir != "" {

@@ -62,6 +62,7 @@ func sparse(p *rig.Project, name string, size int64) {
 }
 
 func TestPastEachLimitACallIsRefused(t *testing.T) {
+	rig.Long(t)
 	p := claimsProject(t)
 	sparse(p, "huge", 4096*mib)
 	s := serveCapped(p, 768*mib)
@@ -129,6 +130,7 @@ func TestPastEachLimitACallIsRefused(t *testing.T) {
 }
 
 func TestLargeInputCostsInProportion(t *testing.T) {
+	rig.Long(t)
 	const propose = `"to":"b","title":"t","rationale":"r","diff":"`
 	const newFile = `--- /dev/null\n+++ b/f#\n@@ -0,0 +1 @@\n+x\n`
 	for name, use := range map[string]func(s *rig.Server){
@@ -201,6 +203,7 @@ func TestTooManyCallsAreRefused(t *testing.T) {
 }
 
 func TestCommandsRefuseEndlessInput(t *testing.T) {
+	rig.Long(t)
 	p := claimsProject(t)
 	sparse(p, "huge", 4096*mib)
 	for _, command := range []string{

@@ -33,6 +33,7 @@ type worker struct {
 }
 
 func TestSoak(t *testing.T) {
+	rig.Long(t)
 	p := claimsProject(t)
 	p.Commit()
 	catalogue := p.In(rig.Module()).Read("kernel/skill/testdata/acme.json")
