@@ -35,9 +35,12 @@ func OpenPostgres(url string, types []state.Reducer) (*Journal, error) {
 	// A dead peer must not keep the turn, and a dead server must not keep us.
 	config.ConnectTimeout = 3 * time.Second
 	config.DialFunc = (&net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: time.Second, Count: 3}}).DialContext
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "20s"
-	config.RuntimeParams["synchronous_commit"] = "on"
-	e := &postgres{config: config, db: stdlib.OpenDB(*config), feed: newFeed()}
+	// These are no start-up parameters, since a pooler refuses those that it does not know.
+	settings := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '20s'; SET synchronous_commit = on")
+		return err
+	})
+	e := &postgres{config: config, db: stdlib.OpenDB(*config, settings), feed: newFeed()}
 	return newJournal(e, e.feed, types), nil
 }
 

@@ -63,6 +63,31 @@ func (p *Postgres) control(args ...string) *exec.Cmd {
 	return cmd
 }
 
+// BehindPgBouncer starts a real PgBouncer with its default settings in front of the server, and returns the URL through it.
+func (p *Postgres) BehindPgBouncer() string {
+	p.t.Helper()
+	address := FreeAddress(p.t)
+	_, port, _ := net.SplitHostPort(address)
+	settings := "[databases]\n* = host=127.0.0.1 port=" + p.port + " user=ledger\n" +
+		"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = " + port + "\nunix_socket_dir =\nauth_type = any\n"
+	if os.Geteuid() == 0 { // which it refuses
+		settings += "user = nobody\n"
+	}
+	file := filepath.Join(p.dir, "pgbouncer.ini")
+	Must(p.t, os.WriteFile(file, []byte(settings), 0o644))
+	cmd := exec.Command(Need(p.t, "pgbouncer"), file)
+	Must(p.t, cmd.Start())
+	p.t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	Eventually(p.t, "PgBouncer listens", func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+	return "postgres://ledger@" + address + "/postgres"
+}
+
 // FreeAddress returns a loopback address on which nothing listens.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
