@@ -16,7 +16,7 @@ import (
 
 func (a *app) hubCommand() *cobra.Command {
 	cmd := parent("hub", "Share handoffs, messages and tasks with teammates on other machines",
-		a.hubStartCommand(), a.hubInviteCommand(), a.hubJoinCommand(), a.hubLeaveCommand(), a.hubMembersCommand(),
+		a.hubStartCommand(), a.hubStatusCommand(), a.hubStopCommand(), a.hubInviteCommand(), a.hubJoinCommand(), a.hubLeaveCommand(), a.hubMembersCommand(),
 		a.hubRevokeCommand(), a.hubRotateCommand(), a.hubAliasCommand(), a.hubSetCommand(), a.hubMoveCommand())
 	cmd.AddCommand(a.upkeepCommands("the hub's journal", func(cmd *cobra.Command) func() admin.JournalArgs {
 		database := databaseFlag(cmd)
@@ -32,7 +32,7 @@ func databaseFlag(cmd *cobra.Command) func() string {
 }
 
 func (a *app) hubStartCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "start", Short: "Run a hub in the foreground; the first start makes you its admin", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "start", Short: "Run a hub; the first start makes you its admin", Args: cobra.NoArgs}
 	var config admin.HubConfig
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:3737", "the `ADDR` to serve on; :3737 for other machines")
@@ -42,7 +42,16 @@ func (a *app) hubStartCommand() *cobra.Command {
 	flags.StringVar(&config.KeyFile, "tls-key", "", "that certificate's private key `FILE`")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	database := databaseFlag(cmd)
+	background := flags.Bool("background", false, "return once it serves, and keep it running until hub stop")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *background {
+			started, err := admin.StartInBackground.Run(cmd.Context(), a.runner.PersonCall(), append(os.Args[1:], "--background=false"))
+			if err == nil {
+				fmt.Fprintln(a.out, started.URL)
+				fmt.Fprintf(a.log, "The hub logs to %s. End it with `ledger-mcp hub stop`.\n", started.Log)
+			}
+			return err
+		}
 		config.Database, config.Admin = database(), cmp.Or(config.Admin, login())
 		config.Log = slog.New(slog.NewJSONHandler(a.log, nil))
 		config.Ready = func(url string) { fmt.Fprintln(a.out, url) }
@@ -50,6 +59,31 @@ func (a *app) hubStartCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+func (a *app) hubStatusCommand() *cobra.Command {
+	return personCommand(a, &cobra.Command{Use: "status", Short: "Say whether a hub runs here, and whether yours answers", Args: cobra.NoArgs},
+		admin.HubStatus, noArgs,
+		func(p *printer, state *admin.HubState) {
+			for _, h := range state.Running {
+				p.line(green, "Serving %s", h.URL)
+				p.line(dim, "  process %d, started %s, listening on %s, with %s", h.PID, relative(h.Since), h.Listen, h.Database)
+			}
+			printHub(p, state.Hub)
+		})
+}
+
+func (a *app) hubStopCommand() *cobra.Command {
+	return personCommand(a, &cobra.Command{Use: "stop", Short: "Stop the hub that runs here, gracefully", Args: cobra.NoArgs, Annotations: slow("Stopping")},
+		admin.StopHubs, noArgs,
+		func(p *printer, result *admin.Stopped) {
+			for _, h := range result.Stopped {
+				p.line(plain, "Stopped the hub at %s.", h.URL)
+			}
+			if len(result.Stopped) == 0 {
+				p.line(plain, "No hub runs from this home.")
+			}
+		})
 }
 
 func login() string {

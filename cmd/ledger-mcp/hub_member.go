@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/member"
@@ -25,7 +26,7 @@ func (a *app) hubInviteCommand() *cobra.Command {
 			return invitation, nil
 		},
 		func(p *printer, in *admin.Invited) {
-			p.line(dim, "Send this to %s alone. It works once: in their project they run `ledger-mcp hub join LINK`.", in.Name)
+			p.line(dim, "Send this to %s alone. It works once: in their project they run `ledger-mcp hub join LINK --install`.", in.Name)
 			if strings.HasPrefix(in.Link, "https://127.") {
 				p.line(yellow, "Only this machine can reach that address. For others, start the hub with --listen :3737.")
 			}
@@ -34,11 +35,32 @@ func (a *app) hubInviteCommand() *cobra.Command {
 }
 
 func (a *app) hubJoinCommand() *cobra.Command {
-	return personCommand(a, &cobra.Command{Use: "join [LINK]", Short: "Join this project to a hub; a member's further projects need no link", Args: cobra.MaximumNArgs(1)},
-		admin.JoinHub, firstWord,
-		func(p *printer, hub *admin.HubBrief) {
-			printHub(p, hub)
-			p.line(plain, "This project's handoffs, messages and tasks now go through it, in the project %s.", hub.Project)
+	cmd := &cobra.Command{Use: "join [LINK] [--install [CLIENT]...]", Short: "Join this project to a hub; a member's further projects need no link"}
+	install := cmd.Flags().Bool("install", false, "also run install, for the clients named or else those present")
+	return personCommand(a, cmd, admin.JoinHub,
+		func(_ context.Context, words []string) (args admin.JoinArgs, err error) {
+			if *install {
+				args.Install = new(admin.SetupArgs)
+				args.Install.Flags, err = serverFlags(cmd, false)
+			}
+			for i, word := range words {
+				switch {
+				case *install && slices.Contains(clients.Names(), word):
+					args.Install.Clients = append(args.Install.Clients, word)
+				case i == 0:
+					args.Link = word
+				default:
+					return args, fault.Invalid("After the link, --install takes any of "+strings.Join(clients.Names(), ", ")+".", "%.20q is not expected here", word)
+				}
+			}
+			return args, err
+		},
+		func(p *printer, joined *admin.Joined) {
+			printHub(p, &joined.HubBrief)
+			p.line(plain, "This project's handoffs, messages and tasks now go through it, in the project %s.", joined.Project)
+			if joined.Installed != nil {
+				printEdits(p, joined.Installed)
+			}
 		})
 }
 

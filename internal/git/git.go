@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"ledger-mcp/internal/capped"
+	"ledger-mcp/internal/detach"
 	"ledger-mcp/kernel/fault"
 )
 
@@ -70,7 +71,7 @@ func (c Command) Run(ctx context.Context, args ...string) ([]byte, error) {
 	}
 	cmd.Env = append(environment(), c.Env...)
 	cmd.WaitDelay = time.Second // An ssh master or credential cache may keep the pipes open.
-	detach(cmd)
+	detach.Command(cmd)         // or ssh would prompt
 	err := cmd.Run()
 
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -22,8 +22,8 @@ import (
 const (
 	// patience is how long a hub may be silent, whether connecting or answering a ping.
 	patience = 3 * time.Second
-	// backoff is how long calls fail at once after one has timed out.
-	backoff = 2 * time.Second
+	// failFast is how long calls fail at once after one has timed out.
+	failFast = 2 * time.Second
 )
 
 // ErrSilent is why a call fails that a hub left unanswered, or that was not sent because an earlier one was.
@@ -119,7 +119,7 @@ func (c *Client) post(ctx context.Context, token, op string, body []byte) (reply
 func (c *Client) TimedOut() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return time.Since(c.timedOut) < backoff
+	return time.Since(c.timedOut) < failFast
 }
 
 // isLost reports whether a connection was given up because a ping went unanswered. net/http exports no such error.

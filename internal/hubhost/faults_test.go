@@ -20,10 +20,11 @@ import (
 
 // tap is a link to a hub that records what crosses it, and can fall silent.
 type tap struct {
-	url    string
-	silent atomic.Bool
-	mu     sync.Mutex
-	seen   bytes.Buffer
+	url      string
+	silent   atomic.Bool
+	accepted atomic.Int32
+	mu       sync.Mutex
+	seen     bytes.Buffer
 }
 
 func startTap(t *testing.T, target string) *tap {
@@ -37,6 +38,7 @@ func startTap(t *testing.T, target string) *tap {
 			if err != nil {
 				return
 			}
+			link.accepted.Add(1)
 			if hub, err := net.Dial("tcp", target); err == nil {
 				go link.carry(member, hub)
 				go link.carry(hub, member)

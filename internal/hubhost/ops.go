@@ -49,7 +49,7 @@ func join(ctx context.Context, host *verb.Host, request hub.Request) (hub.Reply,
 }
 
 func ping(ctx context.Context, host *verb.Host, request hub.Request) (hub.Reply, error) {
-	return verb.Share(hub.PingOp, verb.Reads(func(*state.Tx, verb.None) (hub.Address, error) { return host.Public, nil })).Serve(ctx, host, request)
+	return verb.Share(hub.PingOp, verb.Reads(func(*state.Tx, verb.None) (hub.Address, error) { return host.Public(), nil })).Serve(ctx, host, request)
 }
 
 func awaitCounts(ctx context.Context, host *verb.Host, request hub.Request) (hub.Reply, error) {

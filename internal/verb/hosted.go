@@ -19,7 +19,8 @@ import (
 type Host struct {
 	Table   Table
 	Journal *journal.Journal
-	Public  hub.Address
+	// Public returns the address that goes into invites.
+	Public func() hub.Address
 }
 
 // A HubOp is an op that a hub runs for a member, such as a [SharedOp].

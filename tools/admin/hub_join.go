@@ -14,9 +14,32 @@ import (
 	"ledger-mcp/kernel/member"
 )
 
-// JoinHub joins the project to the hub that text names: an invite link, the URL
-// of a hub that this home is a member of, or nothing if it is a member of one.
-var JoinHub = verb.ForPerson("hub join", joinHub)
+// JoinArgs are the arguments of [JoinHub].
+type JoinArgs struct {
+	// Link is an invite, the URL of a hub that this home is a member of, or "" if it is a member of one.
+	Link string
+	// Install, if set, also adds this server to the clients.
+	Install *SetupArgs
+}
+
+// Joined is the result of [JoinHub].
+type Joined struct {
+	HubBrief
+	Installed *Edits `json:"installed,omitzero"`
+}
+
+// JoinHub joins the project to a hub.
+var JoinHub = verb.ForPerson("hub join", func(ctx context.Context, c *verb.Call, args JoinArgs) (*Joined, error) {
+	brief, err := joinHub(ctx, c, args.Link)
+	if brief == nil {
+		return nil, err
+	}
+	joined := &Joined{HubBrief: *brief}
+	if err == nil && args.Install != nil {
+		joined.Installed, err = Install.Run(ctx, c, *args.Install)
+	}
+	return joined, err
+})
 
 func joinHub(ctx context.Context, c *verb.Call, text string) (*HubBrief, error) {
 	project, err := c.Project()

@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
+	"strconv"
 
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/hubhost"
@@ -106,12 +106,25 @@ func serveHub(ctx context.Context, c *verb.Call, config HubConfig) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, j.Close()) }()
+	var unregister func()
+	defer func() {
+		err = errors.Join(err, j.Close())
+		if unregister != nil { // last, so that whoever stopped this hub can start the next
+			unregister()
+		}
+	}()
 	if err := foundHub(ctx, c, j, &session.Link{Home: home}, own, config); err != nil {
 		return err
 	}
-	config.Log.Info("serving", "listen", listener.Addr().String(), "url", public.URL, "pin", public.Pin, "database", j.String())
-	config.Ready(public.URL)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	address := public()
+	process := hub.Process{URL: address.URL, Listen: listener.Addr().String(), Database: j.String()}
+	if unregister, err = process.Register(ctx, home, stop); err != nil {
+		return err
+	}
+	config.Log.Info("serving", "listen", process.Listen, "url", address.URL, "pin", address.Pin, "database", process.Database)
+	config.Ready(address.URL)
 	return hub.Serve(ctx, listener, certificate, hubhost.New(verb.Host{Table: c.Table, Journal: j, Public: public}, config.Log), config.Log)
 }
 
@@ -126,21 +139,26 @@ func (c HubConfig) certificate(home string) (tls.Certificate, error) {
 	return certificate, nil
 }
 
-// addresses returns how this machine reaches the hub, and how members do.
-func (c HubConfig) addresses(listen *net.TCPAddr, certificate tls.Certificate) (own, public hub.Address, err error) {
-	_, port, _ := net.SplitHostPort(listen.String())
-	own = hub.Address{URL: "https://" + listen.String(), Pin: hub.Fingerprint(certificate.Leaf)}
-	public.URL = own.URL
+// addresses returns how this machine reaches the hub, and how members do. That
+// is worked out for each invite, since a laptop moves between networks.
+func (c HubConfig) addresses(listen *net.TCPAddr, certificate tls.Certificate) (own hub.Address, public func() hub.Address, err error) {
+	on := func(host string) string { return "https://" + net.JoinHostPort(host, strconv.Itoa(listen.Port)) }
+	at := func(address string) hub.Address {
+		u, _ := url.Parse(address)
+		return hub.Address{URL: address, Pin: hub.PinFor(certificate, u.Hostname())}
+	}
+	own = hub.Address{URL: on(listen.IP.String()), Pin: hub.Fingerprint(certificate.Leaf)}
 	if listen.IP.IsUnspecified() {
-		hostname, _ := os.Hostname()
-		own.URL, public.URL = "https://127.0.0.1:"+port, "https://"+net.JoinHostPort(hostname, port)
+		own.URL = on("127.0.0.1")
+		if c.PublicURL == "" {
+			return own, func() hub.Address { return at(on(hub.DefaultHost(certificate))) }, nil
+		}
 	}
-	given, err := hub.ParseLink(cmp.Or(c.PublicURL, public.URL))
+	given, err := hub.ParseLink(cmp.Or(c.PublicURL, own.URL))
 	if err != nil {
-		return own, public, fault.Invalid("Write it as https://HOST or https://HOST:PORT.", "--public-url: %q is not such an address", c.PublicURL)
+		return own, nil, fault.Invalid("Write it as https://HOST or https://HOST:PORT.", "--public-url: %q is not such an address", c.PublicURL)
 	}
-	u, _ := url.Parse(given.URL)
-	return own, hub.Address{URL: given.URL, Pin: hub.PinFor(certificate, u.Hostname())}, nil
+	return own, func() hub.Address { return at(given.URL) }, nil
 }
 
 // foundHub gives the operator's home its profile on the hub. On the first start

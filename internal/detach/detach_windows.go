@@ -1,4 +1,4 @@
-package git
+package detach
 
 import (
 	"os/exec"
@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// detach keeps git off our console, where ssh would prompt.
 func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }
