@@ -127,10 +127,20 @@ func workTree(root string, ownRepository bool) (*Project, error) {
 	if common, err := follow(filepath.Join(gitDir, "commondir"), ""); err == nil {
 		project.ownGitDir = gitDir
 		gitDir, project.Worktree = common, filepath.Base(gitDir)
-		project.Name = filepath.Base(strings.TrimSuffix(common, ".git"))
+		project.Name = repositoryName(common)
 	}
 	project.Store = filepath.Join(gitDir, gitStore)
 	return project, nil
+}
+
+// repositoryName names the project of a git folder that worktrees share. One that
+// is hidden in the project's folder, as .git or .bare, takes that folder's name.
+func repositoryName(gitDir string) string {
+	parent := filepath.Dir(gitDir)
+	if linked, _ := follow(filepath.Join(parent, ".git"), "gitdir: "); linked == gitDir || filepath.Base(gitDir) == ".bare" {
+		return filepath.Base(parent)
+	}
+	return filepath.Base(strings.TrimSuffix(gitDir, ".git"))
 }
 
 // follow returns the folder that a file names after prefix.

@@ -75,6 +75,25 @@ func TestALinkedWorktreeHasGitsName(t *testing.T) {
 	}
 }
 
+func TestEveryWorktreeOfABareRepositoryHasTheProjectsName(t *testing.T) {
+	w := newWorld(t)
+	w.git(".", "init", "-q", "source")
+	w.git("source", "commit", "-qm", "first", "--allow-empty")
+	for _, c := range []struct{ gitDir, link, want string }{
+		{"app/.bare", "gitdir: ./.bare", "app"}, {"site/.bare", "", "site"}, {"lib/.repo", "gitdir: .repo", "lib"}, {"all/tool.git", "", "tool"},
+	} {
+		folder := filepath.Dir(c.gitDir)
+		w.git(".", "clone", "-q", "--bare", "source", c.gitDir)
+		w.git(c.gitDir, "worktree", "add", "-q", "--detach", "../main")
+		if c.link != "" {
+			rig.Must(t, os.WriteFile(w.path(folder+"/.git"), []byte(c.link), 0o600))
+		}
+		if got := w.find(folder + "/main"); got.Name != c.want || got.Store != w.path(c.gitDir+"/ledger-mcp") {
+			t.Errorf("%s: %+v", c.gitDir, got)
+		}
+	}
+}
+
 func TestTheHomeKnowsAProjectWhereverItIs(t *testing.T) {
 	w := newWorld(t)
 	w.git(".", "init", "-q", "app")
