@@ -12,8 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fsnotify/fsnotify"
 	embedded "modernc.org/sqlite"
+
+	"ledger-mcp/internal/filewatch"
 
 	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
@@ -43,7 +44,7 @@ type sqlite struct {
 	mu       sync.Mutex
 	db       *sql.DB
 	file     fs.FileInfo
-	watcher  *fsnotify.Watcher
+	watcher  *filewatch.Watcher
 	watched  bool // whether a watch has ever begun
 	polling  bool // whether the wake file has gone, and its return is awaited
 	closed   bool

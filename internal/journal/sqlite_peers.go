@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
+	"ledger-mcp/internal/filewatch"
 
 	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/tree"
@@ -95,18 +95,15 @@ func (s *sqlite) watch() (started bool, err error) {
 		}
 		s.watched = true
 	}
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return false, err
-	}
-	err = watcher.Add(s.path(wakeFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	watcher := filewatch.New()
+	if err := watcher.Add(s.path(wakeFile)); err != nil {
+		watcher.Close()
+		if !errors.Is(err, fs.ErrNotExist) {
+			return false, err
+		}
 		s.polling = true
 		go s.awaitWakeFile()
-		return true, watcher.Close()
-	}
-	if err != nil {
-		return false, errors.Join(err, watcher.Close())
+		return true, nil
 	}
 	s.watcher = watcher
 	go s.relay(watcher)
@@ -130,15 +127,9 @@ func (s *sqlite) awaitWakeFile() {
 
 // relay wakes this process's waiters after each announced write. If the watch
 // is lost, as when the store is removed, they wake too, and start another.
-func (s *sqlite) relay(watcher *fsnotify.Watcher) {
-	for watching := true; watching; {
-		select {
-		case event := <-watcher.Events:
-			watching = event.Has(fsnotify.Write)
-		case <-watcher.Errors:
-			watching = false
-		}
-		if watching && s.feed.waiters.Load() > 0 {
+func (s *sqlite) relay(watcher *filewatch.Watcher) {
+	for <-watcher.Changes() == filewatch.Written {
+		if s.feed.waiters.Load() > 0 {
 			_ = s.settle(context.Background()) // at worst, waiters look too early
 			s.feed.publishEverything()
 		}
@@ -149,7 +140,7 @@ func (s *sqlite) relay(watcher *fsnotify.Watcher) {
 	}
 	s.mu.Unlock()
 	s.feed.publishEverything()
-	_ = watcher.Close()
+	watcher.Close()
 }
 
 // attend locks a file for the rest of this process. It runs under the write

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
+	"ledger-mcp/internal/filewatch"
 )
 
 // pollInterval is how often Follow looks for a folder that it cannot watch yet.
@@ -18,10 +18,7 @@ const pollInterval = 200 * time.Millisecond
 // inbox or of the other folders. It returns when ctx ends or the watch fails.
 // It never makes the store, so a project that is deleted meanwhile stays deleted.
 func (l Ledger) Follow(ctx context.Context, changed func(), others ...string) error {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
+	watcher := filewatch.New()
 	defer watcher.Close()
 	var before existing
 	for event := true; ; {
@@ -44,11 +41,9 @@ func (l Ledger) Follow(ctx context.Context, changed func(), others ...string) er
 			poll = time.After(pollInterval)
 		}
 		select {
-		case _, event = <-watcher.Events:
+		case _, event = <-watcher.Changes():
 		case <-poll:
 			event = false
-		case err := <-watcher.Errors:
-			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -67,7 +62,7 @@ func (l Ledger) existing() existing {
 }
 
 // watch adds each folder before it looks inside, so that none is made unseen.
-func (l Ledger) watch(watcher *fsnotify.Watcher, others []string) error {
+func (l Ledger) watch(watcher *filewatch.Watcher, others []string) error {
 	add := func(dirs ...string) (err error) {
 		for _, dir := range dirs {
 			if failure := watcher.Add(dir); !errors.Is(failure, fs.ErrNotExist) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
+	"ledger-mcp/internal/filewatch"
 )
 
 // AwaitKnown returns once home knows a project that is new to the caller.
@@ -16,10 +16,7 @@ func AwaitKnown(ctx context.Context, home string, isNew func(*Project) bool) err
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
+	watcher := filewatch.New()
 	defer watcher.Close()
 	if err := watcher.Add(dir); err != nil {
 		return err
@@ -39,10 +36,8 @@ func AwaitKnown(ctx context.Context, home string, isNew func(*Project) bool) err
 		select {
 		case <-again:
 			pause *= 2
-		case <-watcher.Events:
+		case <-watcher.Changes():
 			pause = soon
-		case err := <-watcher.Errors:
-			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
