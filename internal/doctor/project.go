@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (s Setup) keys(context.Context) []Check {
 	}
 	trust, err := s.Home.Trust()
 	if err == nil {
-		err = canFill(s.Home.Dir)
+		err = cmp.Or(s.Home.CheckKey(), canFill(s.Home.Dir))
 	}
 	switch {
 	case err != nil:

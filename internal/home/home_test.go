@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -87,4 +88,24 @@ func TestEditsAtOnceKeepEachOtherAndHandWrittenLines(t *testing.T) {
 	if _, err := h.Trust(); !fault.Is(err, kernel.BadSigners) || !strings.Contains(err.Error(), "allowed_signers: line 1") {
 		t.Errorf("a damaged file: %v", err)
 	}
+}
+
+func TestTrustNeedsNoPrivateKey(t *testing.T) {
+	h := newHome(t)
+	own := []string{ssh.FingerprintSHA256(rig.Value(h.PublicKey()))}
+	want := func(when string, own []string, signs bool) {
+		t.Helper()
+		if got := rig.Value(h.Trust()).Own; !slices.Equal(got, own) || (h.CheckKey() == nil) != signs {
+			t.Errorf("%s: trusts %v, want %v; the key's check gives %v", when, got, own, h.CheckKey())
+		}
+	}
+	rig.Must(t, os.WriteFile(h.KeyPath()+".pub", publicKey(newHome(t)), 0o600))
+	want("with another key's .pub", own, true)
+	publicKey(h) // signing puts that right
+	rig.Must(t, os.WriteFile(h.KeyPath(), nil, 0o600))
+	want("with the key hidden, as by a sandbox", own, false)
+	rig.Must(t, os.Remove(h.KeyPath()))
+	want("with the key deleted", nil, true)
+	h.KeyFile = filepath.Join(h.Dir, "missing")
+	want("with a --key that is not there", nil, false)
 }

@@ -1,6 +1,7 @@
 // Package home keeps what belongs to the person and to no repository:
 //
 //	id_ed25519       the signing key, in OpenSSH's format, made on first use
+//	id_ed25519.pub   its public half, for a process that may not read it
 //	allowed_signers  whose keys speak for which authors, in OpenSSH's format
 //	projects/ID/allowances.json  what the person has allowed in one project
 //
@@ -17,7 +18,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
 
@@ -41,21 +41,53 @@ type Home struct {
 const KeyTextVariable = "LEDGER_MCP_KEY_TEXT"
 
 // Signer returns the key that signs. Processes that race to make it all get the same one.
+// A key that has a passphrase, or whose file holds only its public half, signs through ssh-agent.
 func (h Home) Signer() (ssh.Signer, error) {
-	if h.KeyFile != "" {
-		return readKey(h.KeyFile)
-	}
-	if h.KeyText != "" {
-		// Some stores of secrets hold only one line.
-		return parseKey(KeyTextVariable, []byte(strings.ReplaceAll(strings.TrimSpace(h.KeyText), `\n`, "\n")))
-	}
-	file := filepath.Join(h.Dir, keyName)
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+	isHomes := h.KeyFile == "" && h.KeyText == ""
+	if isHomes && !h.hasKey() {
 		if err := h.makeKey(); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
-	return readKey(file)
+	key, err := h.readKey()
+	if err != nil {
+		return nil, err
+	}
+	if isHomes {
+		h.savePublicKey(key.public)
+	}
+	return key.signer()
+}
+
+// PublicKey returns the public half of the key that signs, and makes the home's key if there is none.
+func (h Home) PublicKey() (ssh.PublicKey, error) {
+	if public := h.knownPublicKey(); public != nil {
+		return public, nil
+	}
+	signer, err := h.Signer()
+	if err != nil {
+		return nil, err
+	}
+	return signer.PublicKey(), nil
+}
+
+// CheckKey returns the reason why the key cannot sign, or nil if it can or is yet to be made.
+func (h Home) CheckKey() error {
+	if h.KeyFile == "" && h.KeyText == "" && !h.hasKey() {
+		return nil
+	}
+	key, err := h.readKey()
+	if err == nil {
+		_, err = key.signer()
+	}
+	return err
+}
+
+func (h Home) hasKey() bool { return !isMissing(filepath.Join(h.Dir, keyName)) }
+
+func isMissing(file string) bool {
+	_, err := os.Stat(file)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (h Home) makeKey() error {
@@ -70,54 +102,52 @@ func (h Home) makeKey() error {
 	return tree.SaveNew(h.Dir, keyName, pem.EncodeToMemory(block))
 }
 
-func readKey(file string) (ssh.Signer, error) {
-	data, err := os.ReadFile(file)
+// readKey reads the key that signs.
+func (h Home) readKey() (*keyPair, error) {
+	if h.KeyFile == "" && h.KeyText != "" {
+		// Some stores of secrets hold only one line.
+		return parseKey(KeyTextVariable, []byte(strings.ReplaceAll(strings.TrimSpace(h.KeyText), `\n`, "\n")))
+	}
+	data, err := os.ReadFile(h.KeyPath())
 	if err != nil {
 		return nil, fault.New(BadKey, "the signing key cannot be read: %v", err).
-			WithHint("Give --key a private key file, or leave it out to use the home's key.")
+			WithHint("Give --key a key file, or leave it out to use the home's key.")
 	}
-	return parseKey(file, data)
+	return parseKey(h.KeyPath(), data)
 }
 
-func parseKey(source string, data []byte) (ssh.Signer, error) {
-	if last := lastKey.Load(); last != nil && bytes.Equal(last.file, data) {
-		return last.key, nil
+// knownPublicKey returns nil if the key that signs does not exist, or if nothing shows its public half.
+// A .pub file counts only beside a key that is there and cannot be used, so deleting a key ends the trust in it.
+func (h Home) knownPublicKey() ssh.PublicKey {
+	if key, err := h.readKey(); err == nil {
+		return key.public
 	}
-	key, err := ssh.ParsePrivateKey(data)
-	if err != nil {
-		return nil, fault.New(BadKey, "%s cannot sign: %v", source, err).
-			WithHint("Use a private key without a passphrase, as `ssh-keygen -t ed25519 -N ''` makes.")
+	if h.KeyFile == "" && h.KeyText != "" || isMissing(h.KeyPath()) {
+		return nil
 	}
-	lastKey.Store(&parsedKey{data, key})
-	return key, nil
+	return publicKeyBeside(h.KeyPath())
 }
 
-// lastKey spares a server parsing the same key for each call. The file is still read each time.
-var lastKey atomic.Pointer[parsedKey]
-
-type parsedKey struct {
-	file []byte
-	key  ssh.Signer
+// savePublicKey keeps the home's .pub file true. A home that cannot be written can still sign.
+func (h Home) savePublicKey(public ssh.PublicKey) {
+	if saved := publicKeyBeside(h.KeyPath()); saved == nil || !bytes.Equal(saved.Marshal(), public.Marshal()) {
+		_ = tree.Save(h.Dir, keyName+".pub", ssh.MarshalAuthorizedKey(public))
+	}
 }
 
-// ownKeys returns the fingerprints of the person's keys that exist.
-func (h Home) ownKeys() ([]string, error) {
-	var homes []Home
+// ownKeys returns the fingerprints of the person's keys, as far as they are known.
+// Verifying needs no private key, so one that cannot be read is no error here.
+func (h Home) ownKeys() (own []string) {
+	homes := []Home{{Dir: h.Dir}}
 	if h.KeyFile != "" || h.KeyText != "" {
-		homes = append(homes, h)
+		homes = []Home{h, homes[0]}
 	}
-	if _, err := os.Stat(filepath.Join(h.Dir, keyName)); !errors.Is(err, fs.ErrNotExist) {
-		homes = append(homes, Home{KeyFile: filepath.Join(h.Dir, keyName)})
-	}
-	var own []string
 	for _, one := range homes {
-		key, err := one.Signer()
-		if err != nil {
-			return nil, err
+		if public := one.knownPublicKey(); public != nil {
+			own = append(own, ssh.FingerprintSHA256(public))
 		}
-		own = append(own, ssh.FingerprintSHA256(key.PublicKey()))
 	}
-	return own, nil
+	return own
 }
 
 // KeyPath returns the file of the key that signs.

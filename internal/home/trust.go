@@ -31,8 +31,7 @@ func (h Home) Trust() (kernel.Trust, error) {
 	if err != nil {
 		return kernel.Trust{}, err
 	}
-	own, err := h.ownKeys()
-	return kernel.Trust{Grants: grants, Own: own}, err
+	return kernel.Trust{Grants: grants, Own: h.ownKeys()}, nil
 }
 
 func (h Home) readSigners() (text []byte, grants []kernel.Grant, err error) {

@@ -20,11 +20,11 @@ type PublicKey struct {
 
 // ShowKey returns the person's public key, and makes one on first use.
 var ShowKey = on("key", (*session.Session).Keys, func(_ context.Context, keys home.Home, _ verb.None) (PublicKey, error) {
-	signer, err := keys.Signer()
+	public, err := keys.PublicKey()
 	if err != nil {
 		return PublicKey{}, err
 	}
-	return PublicKey{strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey()))), ssh.FingerprintSHA256(signer.PublicKey())}, nil
+	return PublicKey{strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public))), ssh.FingerprintSHA256(public)}, nil
 })
 
 // Signers are lines of the person's allowed_signers file.
