@@ -176,7 +176,7 @@ func (v logView) start(ctx context.Context) (after int64, err error) {
 
 func (v logView) print(p *printer, e *chain.Event) {
 	if v.asJSON {
-		_ = json.MarshalEncode(jsontext.NewEncoder(p.out, jsontext.AllowInvalidUTF8(true)), e) // flush reports a failed write
+		_ = json.MarshalEncode(jsontext.NewEncoder(jsonEscaper{p.out}, jsontext.AllowInvalidUTF8(true)), e) // flush reports a failed write
 		return
 	}
 	p.write(dim, "%5d  %s", e.Seq, e.At.Std().Local().Format(time.DateTime))
