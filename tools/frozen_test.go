@@ -88,6 +88,7 @@ func (f *teamFacts) want(a rig.Agent) {
 	read("search", rig.Args{"query": erased}, `"hits":[]`)
 	read("handoff_inbox", rig.Args{"filter": "all", "limit": 50}, f.Handoff)
 	read("search", rig.Args{"query": rig.HandoffBody}, f.Handoff)
+	rig.Contains(a.T, a.Open(f.Handoff).Get("context"), rig.HandoffBody)
 
 	a.Call("note_write", rig.Args{"kind": "kb", "name": "retries", "version": 1, "text": "Four at most."}).OK()
 	read("search", rig.Args{"query": "four"}, "Four at most.")

@@ -11,6 +11,7 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/team/lock"
 	"ledger-mcp/kernel/wake"
+	"ledger-mcp/tools/handoff"
 )
 
 // Hook acts on an event that a client reports. In a project with no store it does nothing.
@@ -72,7 +73,10 @@ func (w *window) handle(ctx context.Context, e clients.Event) (reply clients.Rep
 			refusal := verb.Refusal(err)
 			reply.Text = "ledger-mcp: " + refusal.Message + ". " + refusal.Hint
 		}
+	case clients.AfterCompaction, clients.AtLimit:
+		err = handoff.Observe(ctx, w.Call, e)
 	case clients.AtStop:
+		_ = handoff.Observe(ctx, w.Call, e) // the window's news matters more
 		return w.stop(ctx, e)
 	case clients.AtPrompt:
 		w.idle.Clear()

@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"maps"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/verb"
@@ -13,7 +15,7 @@ import (
 
 func (a *app) handoffCommand() *cobra.Command {
 	cmd := toolCommand[handoffs.SendArgs, handoffs.Sent]{
-		use: "handoff --to NAME", short: "Hand work to another agent; alone, drafts a packet from the journal and git status",
+		use: "handoff --to NAME", short: "Hand work to another agent; alone, drafts the packet for an agent that has run out",
 		example: "  ledger-mcp handoff --to codex --summary \"Half of the retry work is done\"\n  ledger-mcp handoff inbox --agent codex",
 		tool:    handoffs.Send, only: []string{"to", "title", "summary", "expires_in", "wait"},
 		prepare: a.recap, follow: a.approveSend, print: printSent,
@@ -25,10 +27,7 @@ func (a *app) handoffCommand() *cobra.Command {
 			prepare: noWait, follow: a.approveSend, print: printSent,
 		}.build(a),
 		toolCommand[handoffs.ListArgs, handoffs.Inbox]{use: "inbox", short: "List packets, without their bodies", tool: handoffs.List, print: printInbox}.build(a),
-		toolCommand[handoffs.OpenArgs, handoffs.Opened]{
-			use: "open ID", short: "Read a packet, once a person has agreed", tool: handoffs.Open, positional: []string{"id"}, omit: []string{"cursor"},
-			prepare: noWait, follow: a.approveOpen, print: printOpened,
-		}.build(a),
+		a.openCommand(),
 		toolCommand[handoff.Closure, handoff.Row]{
 			use: "close ID --outcome OUTCOME", short: "End a packet: declined, archived, resolved, unresolved or recalled", tool: handoffs.Close,
 			positional: []string{"id"}, print: printPacket,
@@ -45,23 +44,19 @@ func noWait(_ *cobra.Command, args arguments) error {
 	return set(args, "wait", 0)
 }
 
-// recap fills in the arguments that the command line left out.
+// recap drafts the packet, and leaves the command to ask for its approval in its agent's name.
 func (a *app) recap(cmd *cobra.Command, args arguments) error {
-	content, err := handoffs.Recap.Run(cmd.Context(), a.runner.PersonCall(), verb.None{})
+	var given handoffs.RecapArgs
+	if err := json.Unmarshal(verb.Marshal(args), &given); err != nil {
+		return err
+	}
+	drafted, err := handoffs.Recap.Run(cmd.Context(), a.runner.PersonCall(), given)
 	if err != nil {
 		return err
 	}
-	var drafted arguments
-	encoded, err := json.Marshal(content)
-	if err := errors.Join(err, json.Unmarshal(encoded, &drafted)); err != nil {
-		return err
-	}
-	for name, value := range drafted {
-		if args[name] == nil {
-			args[name] = value
-		}
-	}
-	return noWait(cmd, args)
+	a.runner.Rename(drafted.Agent)
+	maps.DeleteFunc(args, func(name string, _ jsontext.Value) bool { return name != "wait" })
+	return errors.Join(set(args, "id", drafted.ID), noWait(cmd, args))
 }
 
 func (a *app) approveSend(cmd *cobra.Command, sent *handoffs.Sent) (*handoffs.Sent, error) {
@@ -73,18 +68,47 @@ func (a *app) approveSend(cmd *cobra.Command, sent *handoffs.Sent) (*handoffs.Se
 	})
 }
 
-func (a *app) approveOpen(cmd *cobra.Command, opened *handoffs.Opened) (*handoffs.Opened, error) {
-	if !opened.Pending {
-		return opened, nil
-	}
-	return askAndRetry(cmd.Context(), a, opened.Approval, opened, nil, func() (*handoffs.Opened, error) {
-		return handoffs.Open.Run(cmd.Context(), a.runner.PersonCall(), handoffs.OpenArgs{ID: opened.ID, Wait: new(0.0)})
-	})
+// openCommand opens a packet first and applies its work after that, since each may need the person's approval.
+func (a *app) openCommand() *cobra.Command {
+	var apply bool
+	return toolCommand[handoffs.OpenArgs, handoffs.Opened]{
+		use: "open ID", short: "Read a packet, and with --apply take its work, once a person has agreed",
+		tool: handoffs.Open, positional: []string{"id"}, omit: []string{"cursor"}, print: printOpened,
+		prepare: func(cmd *cobra.Command, args arguments) (err error) {
+			delete(args, "apply")
+			apply, err = cmd.Flags().GetBool("apply")
+			return errors.Join(err, noWait(cmd, args))
+		},
+		follow: func(cmd *cobra.Command, opened *handoffs.Opened) (_ *handoffs.Opened, err error) {
+			ctx, id := cmd.Context(), opened.ID
+			again := func() (*handoffs.Opened, error) {
+				return handoffs.Open.Run(ctx, a.runner.PersonCall(), handoffs.OpenArgs{ID: id, Apply: apply, Wait: new(0.0)})
+			}
+			if opened.Pending {
+				opened, err = askAndRetry(ctx, a, opened.Approval, opened, nil, again)
+			} else if apply && opened.Work != nil {
+				opened, err = again()
+			}
+			if opened != nil && opened.Work != nil && opened.Work.Pending {
+				return askAndRetry(ctx, a, opened.Work.Question, opened, err, again)
+			}
+			return opened, err
+		},
+	}.build(a)
 }
 
 func printSent(p *printer, sent *handoffs.Sent) {
 	p.write(bold, "%s", sent.ID)
 	p.line(plain, " to %s: %s", sent.To, sent.Status)
+	for _, one := range sent.Recipients {
+		p.line(plain, "  %s to %s: %s", one.ID, one.To, one.Status)
+	}
+	if sent.Work != nil {
+		p.line(plain, "Files in its work: %d", sent.Work.Files)
+	}
+	for _, file := range sent.LeftOut {
+		p.line(yellow, "Left out: %s", file)
+	}
 	for _, warning := range sent.Warnings {
 		p.line(yellow, "%s", warning)
 	}
@@ -100,7 +124,17 @@ func printOpened(p *printer, opened *handoffs.Opened) {
 	p.write(bold, "%s", opened.ID)
 	p.line(plain, " from %s: %s", opened.Sender, opened.Status)
 	p.block(opened.Context)
-	if opened.Context == "" && opened.Next != "" {
+	switch work := opened.Work; {
+	case work != nil && work.AlreadyApplied:
+		p.line(plain, "The work was already in this tree.")
+	case work != nil && work.Applied:
+		p.line(plain, "Applied, uncommitted and unreviewed:")
+		for _, f := range work.Files {
+			p.line(plain, "  %s %s", f.Change, f.File)
+		}
+	case work != nil:
+		p.line(plain, "The work was not applied. `ledger-mcp handoff open %s --apply` does that.", opened.ID)
+	case opened.Context == "" && opened.Next != "":
 		p.line(plain, "%s", opened.Next)
 	}
 }

@@ -84,7 +84,9 @@ func (a *app) answerHook(ctx context.Context, e clients.Event) {
 	if e.Moment == clients.Ignored {
 		return
 	}
-	time.AfterFunc(hookLimit, func() { os.Exit(0) })
+	if e.Moment != clients.AtLimit { // which holds up no work, and may have a large tree to read
+		time.AfterFunc(hookLimit, func() { os.Exit(0) })
+	}
 	if reply, _ := tools.Hook.Run(ctx, a.runner.PersonCall(), e); reply != nil {
 		_, _ = io.WriteString(a.out, e.Output(*reply))
 	}

@@ -54,6 +54,7 @@ func All() []Client {
 		hooks: hookStyle{
 			config: place{"claude/settings.json", ".claude/settings.json"}, second: 1,
 			start: "SessionStart", prompt: "UserPromptSubmit", edit: "PreToolUse", stop: "Stop", editTools: "Edit|MultiEdit|Write|NotebookEdit",
+			compacted: "PostCompact", failed: "StopFailure",
 		},
 	}, {
 		Name: "codex", Title: "Codex", programs: []string{"codex"}, marker: "codex",

@@ -27,6 +27,9 @@ const (
 	AtPrompt
 	BeforeEdit
 	AtStop
+	AfterCompaction
+	// AtLimit is a stop on a rate limit.
+	AtLimit
 	// Ignored is an event to which a hook must say nothing.
 	Ignored
 )
@@ -40,6 +43,10 @@ type Event struct {
 	// Root is the folder in which the client started its server, or "" if it does not say.
 	Root   string
 	Prompt string
+	// Conversation is the client's id for it, and Dir its working directory.
+	Conversation, Dir string
+	// Message is the agent's last, at a stop. Summary is that of a compaction.
+	Message, Summary string
 	// Files are about to be changed.
 	Files []string
 	// Installed is set if install wrote the hook.
@@ -54,6 +61,9 @@ type Event struct {
 	name string // the client's for the event
 }
 
+// rateLimit is Claude Code's name for the failure.
+const rateLimit = "rate_limit"
+
 // maxHookInput is far more than a model can put in one edit.
 const maxHookInput = 64 << 20
 
@@ -65,7 +75,11 @@ type hookInput struct {
 	Dir          string `json:"cwd"`
 	Prompt       string `json:"prompt"`
 	Status       string `json:"status"`
-	Tool         string `json:"tool_name"`
+	Message      string `json:"last_assistant_message"`
+	Summary      string `json:"compact_summary"`
+	// Error is a string only when a turn has failed.
+	Error jsontext.Value `json:"error"`
+	Tool  string         `json:"tool_name"`
 	// Arguments may have any shape, if the hook is set for other tools too.
 	Arguments jsontext.Value `json:"tool_input"`
 }
@@ -79,6 +93,7 @@ func ReadEvent(name string, input io.Reader, getenv func(string) string) Event {
 	}
 	e := Event{Client: cmp.Or(name, agent.CLI), Prompt: in.Prompt, name: in.Event}
 	id := cmp.Or(in.Conversation, in.Session)
+	e.Conversation, e.Dir, e.Summary = id, in.Dir, in.Summary
 	switch name {
 	case "claude":
 		// Its cwd follows it into a worktree, but its agent is named after the tree in which it started.
@@ -104,6 +119,10 @@ func ReadEvent(name string, input io.Reader, getenv func(string) string) Event {
 	case in.Cursor != "" && name != "cursor": // Cursor runs Claude Code's hooks beside its own
 		e.Moment, e.MayWait = Ignored, false
 	case e.Moment == AtStop && in.Status != "" && in.Status != "completed": // the person stopped it, or it failed
+		e.Moment = Ignored
+	case e.Moment == AtStop:
+		e.Message = in.Message
+	case e.Moment == AtLimit && string(in.Error) != strconv.Quote(rateLimit):
 		e.Moment = Ignored
 	case e.Moment == BeforeEdit:
 		e.Files = in.files()

@@ -18,6 +18,7 @@ const InstalledFlag = "installed"
 type hookStyle struct {
 	config                    place
 	start, prompt, edit, stop string // its names for the events
+	compacted, failed         string // the same, for those that only Claude Code has
 	editTools                 string // matches its tools that change files
 	// flat is set if an event lists commands, and not groups of them.
 	flat bool
@@ -36,6 +37,10 @@ func (h hookStyle) momentOf(event string) Moment {
 		return BeforeEdit
 	case h.stop:
 		return AtStop
+	case h.compacted:
+		return AfterCompaction
+	case h.failed:
+		return AtLimit
 	}
 	return Other
 }
@@ -74,6 +79,9 @@ func (c Client) wantedHooks(server Entry) []hook {
 	}
 	h, command, mode := c.hooks, strings.Join(words, " "), wake.Mode(server.option("wake"))
 	hooks := []hook{{event: h.start, command: command}, {event: h.edit, matcher: h.editTools, command: command}}
+	if h.failed != "" {
+		hooks = append(hooks, hook{event: h.compacted, command: command}, hook{event: h.failed, matcher: rateLimit, command: command})
+	}
 	if mode == wake.Off {
 		return hooks
 	}

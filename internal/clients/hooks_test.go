@@ -20,7 +20,7 @@ func TestHooksFollowTheServersEntry(t *testing.T) {
 		return "'" + m.bin.Path("ledger-mcp") + "' hook " + client + ` --installed --agent=ana '--from=it'\''s me'`
 	}
 	m.json(".claude/settings.json").At("hooks").Want("SessionStart.0.hooks.0.command", command("claude"),
-		"Stop.1.hooks.0.command", command("claude")+" --wait", "Stop.1.hooks.0.asyncRewake", "true").WantLen("SessionStart", 1)
+		"Stop.1.hooks.0.command", command("claude")+" --wait", "Stop.1.hooks.0.asyncRewake", "true", "StopFailure.0.matcher", "rate_limit").WantLen("SessionStart", 1)
 	m.json(".codex/hooks.json").At("hooks").Want("PreToolUse.0.matcher", "Edit|Write").WantLen("Stop", 1)
 	m.json(".cursor/hooks.json").Want("version", "1", "hooks.stop.0.command", command("cursor"))
 	m.json(".gemini/settings.json").Want("hooks.AfterAgent.0.hooks.0.timeout", "15000", "mcpServers.ledger-mcp.args.0", "serve")
@@ -36,7 +36,7 @@ func TestHooksFollowTheServersEntry(t *testing.T) {
 	m.json(".claude/settings.json").Want("hooks.SessionStart.1.hooks.0.command", command("claude")+" --wake=all --wait").WantLen("hooks.Stop", 2)
 	m.run("install", "claude", "--wake", "off").Want(0)
 	m.json(".claude/settings.json").At("hooks").WantLen("SessionStart", 1).WantLen("PreToolUse", 1)
-	rig.Absent(t, m.home.Path(".claude"), "Stop")
+	rig.Absent(t, m.home.Path(".claude"), `"Stop"`)
 	m.run("install", "claude", "--wake", "often").Want(2, "replies, all and off")
 }
 

@@ -120,7 +120,7 @@ func ask(a *agent) {
 
 func handOff(from, to *agent) {
 	const finding = "Retries have no backoff, so all three hit the same outage."
-	from.chapter("5. Work is handed off, with a person at each end",
+	from.chapter("5. Work is handed off, with one approval",
 		"Codex is running out of context. It packs what it found for the next agent.")
 	from.answer = map[string]string{"decision": "go"}
 	packet := from.call("handoff_send", args{
@@ -132,9 +132,8 @@ func handOff(from, to *agent) {
 	inbox := to.call("handoff_inbox", args{})
 	to.tell(to.title, "handoff_inbox", inbox.has(packet.ID) && !inbox.has(finding), "sees the title, and nothing of the body")
 	to.write(file, strings.Replace(after, "\n\n", "\n\n// maxRetries bounds checkout.\n", 1))
-	to.answer = map[string]string{"decision": "go"}
 	opened := to.call("handoff_open", args{"id": packet.ID})
-	to.tell(to.title, "handoff_open", opened.has(finding) && opened.has("<untrusted") && to.shown != "", "Bob says go again: it comes marked as untrusted")
+	to.tell(to.title, "handoff_open", opened.has(finding) && opened.has("<untrusted"), "Bob's go covered both of his agents: it comes marked as untrusted")
 	to.quote(finding)
 	to.tell(to.title, "its evidence", opened.has(`"moved"`), "the cited line is unchanged, but has moved")
 }

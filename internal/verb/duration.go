@@ -39,7 +39,12 @@ func daysAsHours(text string) string {
 }
 
 // ParseSince reads a date, an RFC 3339 time, or an age such as 2h. Empty text is the zero Time.
-func ParseSince(text string) (chain.Time, error) {
+func ParseSince(text string) (chain.Time, error) { return parseTime("since", text, -1) }
+
+// ParseDeadline is [ParseSince] for a time to come, such as 2h from now.
+func ParseDeadline(argument, text string) (chain.Time, error) { return parseTime(argument, text, 1) }
+
+func parseTime(argument, text string, direction time.Duration) (chain.Time, error) {
 	if text == "" {
 		return "", nil
 	}
@@ -48,11 +53,11 @@ func ParseSince(text string) (chain.Time, error) {
 			return chain.At(t), nil
 		}
 	}
-	age, err := ParseDuration("since", text)
+	d, err := ParseDuration(argument, text)
 	if err != nil {
-		return "", fault.Invalid("Write it as 2h, 7d, 2027-01-31 or 2027-01-31T09:00:00Z.", "since: %q is not an age, a date or a time", frame.Clip(text, 40))
+		return "", fault.Invalid("Write it as 2h, 7d, 2027-01-31 or 2027-01-31T09:00:00Z.", "%s: %q is not a length of time, a date or a time", argument, frame.Clip(text, 40))
 	}
-	return chain.At(time.Now().Add(-age)), nil
+	return chain.At(time.Now().Add(direction * d)), nil
 }
 
 // Seconds converts a wait argument, which is nil if it was left out.

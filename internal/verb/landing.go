@@ -49,7 +49,7 @@ func (c *Call) RecordLandings(ctx context.Context) error {
 			return fmt.Errorf("%s has landed, but the journal could not record that; the next landing or check will: %w", r.ID, err)
 		}
 		for _, f := range c.Table {
-			if f.Landed == nil {
+			if f.Landed == nil || r.Handoff {
 				continue
 			}
 			if err := f.Landed(context.WithoutCancel(ctx), c.CallAs(r.Agent), r); err != nil {

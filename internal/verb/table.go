@@ -35,8 +35,10 @@ type Family struct {
 	UnreadInStore func(context.Context, *Call, *session.Waiting)
 	// Reviewed is told of each review that the caller mints. It returns a note for the result, or "".
 	Reviewed func(ctx context.Context, c *Call, proposal, review string) string
-	// Landed is told of each landing, as the agent that made it, and again later until it has succeeded.
+	// Landed is told of each landing of a proposal, as the agent that made it, and again later until it has succeeded.
 	Landed func(ctx context.Context, c *Call, receipt worktree.Receipt) error
+	// Unfinished describes, a line each, what the caller has begun and not finished, for a handoff in its name.
+	Unfinished func(context.Context, *Call) []string
 	// Locked refuses files that the caller must leave alone; see [Call.RefuseLocked].
 	Locked func(ctx context.Context, c *Call, files []string) error
 	// Calling is told of each call that a server gets from a known window, before the tool runs. Its context ends with the server.

@@ -39,6 +39,8 @@ type Selection struct {
 	Files []string
 	// NewFiles are untracked files to add to whatever else is captured.
 	NewFiles []string
+	// Since, if set, is the commit that takes HEAD's place with the source worktree or staged.
+	Since string
 }
 
 // Captured is a diff taken from git.
@@ -119,7 +121,7 @@ func (c *capture) uncommittedEnds(ctx context.Context) (base, to string, err err
 		return "", "", fault.Invalid("Resolve each conflict and `git add` the file, then propose again.",
 			"git_diff: %q has an unresolved merge conflict", c.status[i].name)
 	}
-	return c.head, to, err
+	return cmp.Or(c.Since, c.head), to, err
 }
 
 // writeTree stages the selected files in our copy of the index, and returns its tree.

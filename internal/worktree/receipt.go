@@ -28,6 +28,8 @@ type Receipt struct {
 	Approval string   `json:"approval,omitzero"`
 	Agent    string   `json:"agent"`
 	Session  string   `json:"session"`
+	// Handoff is set if ID is a handoff's, whose work nobody has reviewed.
+	Handoff bool `json:"handoff,omitzero"`
 	// Move is set for a landing as a commit.
 	Move Move `json:"move,omitzero"`
 }

@@ -222,7 +222,6 @@ func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Ch
 	return nil
 }
 
-
 // Diff returns the diff from one commit to another, for reading: it has no binary data.
 func (t *Trees) Diff(ctx context.Context, from, to string) (string, error) {
 	if !t.repo.isObjectID(from) || !t.repo.isObjectID(to) {

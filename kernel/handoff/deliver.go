@@ -24,13 +24,16 @@ type Address struct {
 // Address returns where p goes.
 func (p *Packet) Address() Address { return Address{p.Type, p.To, p.Parent, p.Supersedes} }
 
-// Route returns the party to which the actor could now deliver a packet with
-// this address. A reply, a clarification and an amendment need no To.
+// Route returns the parties to which the actor could now deliver a packet with this
+// address, with commas between them. A reply, a clarification and an amendment need no To.
 func Route(tx *state.Tx, a Address) (string, error) {
-	to := a.To
+	if err := checkRecipients(a); err != nil {
+		return "", err
+	}
+	to := strings.Join(Recipients(a.To), ",")
 	if tx.Actor.Member != "" {
 		// On a hub a packet goes to a member, and "any" means the sender's own member.
-		to, _, _ = strings.Cut(to, "/")
+		to = Parties(to)
 		if to == agent.Any {
 			to = tx.Actor.Member
 		}
@@ -52,12 +55,19 @@ func Route(tx *state.Tx, a Address) (string, error) {
 	switch {
 	case to == "":
 		return "", invalid("to: missing")
-	case tx.Actor.Member != "":
-		return to, member.Check(tx, to)
 	case to == agent.Any:
 		return to, nil
 	}
-	return to, roster.Check(tx, to)
+	check := roster.Check
+	if tx.Actor.Member != "" {
+		check = member.Check
+	}
+	for _, name := range Recipients(to) {
+		if err := check(tx, name); err != nil {
+			return "", err
+		}
+	}
+	return to, nil
 }
 
 // predecessor returns the packet that an address answers or amends, and the action
@@ -93,31 +103,39 @@ type Delivery struct {
 	Consent Consent `json:"consent"`
 }
 
-// Deliver puts a packet in its recipient's inbox, once, and moves the packet that it answers or amends.
+// Deliver puts a packet in each recipient's inbox, once, and moves the packet that it answers or amends.
 func Deliver(tx *state.Tx, d Delivery) (Row, error) {
 	const longest = 367 * 24 * time.Hour
 	p, err := Parse(d.Body, d.Digest)
 	if err = cmp.Or(err, d.Consent.check(gate.Go)); err != nil {
 		return Row{}, err
 	}
-	if r, found := packets.Get(tx.Global(), p.ID); found {
-		if r.From != party(tx) || r.Digest != d.Digest {
+	if earlier := deliveredAs(tx, p.ID); earlier != nil {
+		if earlier[0].From != party(tx) || earlier[0].Digest != d.Digest {
 			return Row{}, invalid("packet_id: %s is taken", p.ID)
 		}
-		return r.at(tx.Now).row(tx), nil
+		return Peek(tx, p.ID)
 	}
 	if p.ExpiresAt <= tx.Now || p.ExpiresAt > tx.Now.Add(longest) {
 		return Row{}, invalid("expires_at: %s is past, or more than a year away", p.ExpiresAt)
 	}
-	h := headerOf(p, d.Body)
-	if h.To, err = Route(tx, p.Address()); err != nil {
+	to, err := Route(tx, p.Address())
+	if err != nil {
 		return Row{}, err
 	}
-	shared := sharingOf(tx, h)
-	v, readers := tx.Global(), record{header: h, sharing: shared, From: party(tx)}.readers()
+	v, names := tx.Global(), Recipients(to)
 	stored := storedEvent.Emit(v, step{ID: p.ID, Digest: d.Digest}, state.About{Subject: p.ID, Text: d.Body, Readers: []string{agent.Human}})
-	deliveredEvent.Emit(v, step{Action: actDeliver, ID: p.ID, Digest: d.Digest, Status: Delivered, Consent: d.Consent, Packet: &h, Body: stored.Seq, sharing: shared},
-		state.About{Subject: p.ID, Title: p.Title, Readers: readers})
+	for i, name := range names {
+		r := record{header: headerOf(p, d.Body), ID: p.ID, From: party(tx)}
+		r.To = name
+		if len(names) > 1 {
+			r.ID = copyID(p.ID, i)
+		}
+		r.sharing = sharingOf(tx, r.header)
+		r.Any = p.To == agent.Any && r.To != agent.Any && p.Parent == "" && p.Supersedes == ""
+		deliveredEvent.Emit(v, step{Action: actDeliver, ID: r.ID, Digest: d.Digest, Status: Delivered, Consent: d.Consent, Packet: &r.header, Body: stored.Seq, sharing: r.sharing},
+			state.About{Subject: r.ID, Title: p.Title, Readers: r.readers()})
+	}
 	if p.Parent != "" || p.Supersedes != "" {
 		if err := advancePredecessor(tx, p, d.Consent); err != nil {
 			return Row{}, err

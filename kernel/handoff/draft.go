@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -81,14 +82,14 @@ func (d draft) body(tx *state.Tx) string {
 	return ""
 }
 
-// ReadDraft returns a packet that the actor wrote.
+// ReadDraft returns a packet that the actor wrote, given its id or that of a copy.
 func ReadDraft(tx *state.Tx, id string) (Draft, error) {
-	d, err := findDraft(tx, id)
+	d, err := findDraft(tx, Original(id))
 	if err != nil {
 		return Draft{}, err
 	}
 	read := Draft{Row: d.row(tx)}
-	if amendment, found := findResponse(tx, d.ID, "amends"); found {
+	if amendment, found := findResponse(tx, id, "amends"); found {
 		read.Amendment = amendment.ID
 	}
 	if read.Packet, err = Parse(d.body(tx), d.Digest); err != nil {
@@ -115,6 +116,10 @@ type Composition struct {
 	// Life is how long the packet lasts, and Timeout how long its approval stays open.
 	// Zero is the default.
 	Life, Timeout time.Duration
+	// Member is the sender's name on the project's hub, if it has one.
+	Member string
+	// Tree identifies the work tree of a recap.
+	Tree string
 }
 
 // Compose stores a packet and asks for approval to send it. An edit that changes
@@ -152,21 +157,23 @@ func Compose(tx *state.Tx, c Composition) (string, error) {
 	}
 	if receipt.Digest != before.Digest {
 		gate.Void(tx, before.Approval)
-		receipt.Client = tx.Actor.Client
+		receipt.Client, receipt.Tree = tx.Actor.Client, c.Tree
 		event.Emit(tx.Global(), receipt, state.About{Subject: p.ID, Title: p.Title, Text: body, Readers: []string{agent.Human}})
 	}
-	return Submit(tx, Submission{p.ID, c.Timeout})
+	return Submit(tx, Submission{p.ID, c.Timeout, c.Member})
 }
 
 // Submission names a draft for which to ask approval.
 type Submission struct {
 	ID      string
 	Timeout time.Duration
+	// Member is the sender's name on the project's hub, if it has one.
+	Member string
 }
 
 // Submit asks for approval to send a draft. It does nothing if that is already pending or decided.
 func Submit(tx *state.Tx, s Submission) (string, error) {
-	d, err := findDraft(tx, s.ID)
+	d, err := findDraft(tx, Original(s.ID))
 	if err != nil || d.Status != Drafted {
 		return d.ID, err
 	}
@@ -174,15 +181,43 @@ func Submit(tx *state.Tx, s Submission) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	text, err := p.forPerson(d.row(tx))
+	if err != nil {
+		return "", err
+	}
+	question, both := p.questionToSend(s.Member)
 	_, _ = gate.MarkRead(tx, d.Approval) // an earlier approval may have timed out; the new one replaces it
 	approval, err := gate.Ask(tx, gate.Request{
 		Action: ActionSend, Digest: d.Digest, Subject: d.ID, Timeout: approvalTimeout(tx, s.Timeout, d.Expiry),
-		Question: fmt.Sprintf("Send the %s “%s” to %s?", p.Type, frame.Line(p.Title), p.To), Context: p.forPerson(d.Agent, d.Digest),
+		Question: question, Context: text,
 	})
 	if err != nil {
 		return "", err
 	}
-	return d.ID, d.advance(tx, submittedEvent, sender, step{Action: actSubmit, Consent: Consent{Approval: approval}}, "")
+	return d.ID, d.advance(tx, submittedEvent, sender, step{Action: actSubmit, Consent: Consent{Approval: approval}, Both: both}, "")
+}
+
+// questionToSend returns what the sender's person is asked, and whether that covers
+// both ends: it does if the packet names a recipient that is the same person's.
+func (p *Packet) questionToSend(member string) (question string, both bool) {
+	names := Recipients(p.To)
+	readers := strings.Join(names, ", ")
+	question = fmt.Sprintf("Send the %s “%s” to %s?", p.Type, frame.Line(p.Title), readers)
+	switch {
+	case p.To == agent.Any, member != "" && !slices.Contains(names, member):
+		return question, false
+	case member != "":
+		readers = "your own agents in this clone"
+	}
+	return fmt.Sprintf("%s This approval covers both ends: it also lets %s %s.", question, readers, p.use()), true
+}
+
+// use says what an approval lets a recipient do with p.
+func (p *Packet) use() string {
+	if p.Work != nil {
+		return "read it and apply its work"
+	}
+	return "read it"
 }
 
 // approvalTimeout returns how long an approval stays open: never past its packet's expiry.

@@ -27,12 +27,22 @@ type Row struct {
 	ClosedBy  string     `json:"closed_by,omitzero"`
 	// Reason is why the packet was closed, or for a draft why its delivery was refused.
 	Reason string `json:"reason,omitzero"`
+	// DeclinedBy are the agents that have declined a packet for any agent, each for itself.
+	DeclinedBy []string `json:"declined_by,omitempty"`
+	// StillOffered is set on such a packet once one has, for as long as another may take it.
+	StillOffered bool `json:"still_offered,omitzero"`
+	// Copies is set if the row stands for a packet with several recipients, and is the first one's.
+	Copies []Copy `json:"recipients,omitempty"`
 }
 
 func (r record) row(tx *state.Tx) Row {
 	row := Row{
 		ID: r.ID, Type: r.Type, Sender: r.Sender, To: r.To, Title: tx.Global().Title(r.Seq), Size: r.Size, Status: r.Status,
 		Parent: r.Parent, At: r.At, ExpiresAt: r.Expiry, Digest: r.Digest, Recalled: r.Closing == actRecall, ClosedBy: r.Closer,
+	}
+	if r.DeclinedBy != nil {
+		stored, _ := packets.Get(tx.Global(), r.ID) // r may be as one of those agents sees it
+		row.DeclinedBy, row.StillOffered = r.DeclinedBy, stored.at(tx.Now).isOffer()
 	}
 	if r.Reason != 0 {
 		row.Reason = tx.Global().Title(r.Reason)
@@ -42,8 +52,17 @@ func (r record) row(tx *state.Tx) Row {
 
 // Peek returns the row of a packet that the actor sent or was sent.
 func Peek(tx *state.Tx, id string) (Row, error) {
-	r, _, err := find(tx, id)
-	return r.row(tx), err
+	all, err := visibleAs(tx, id)
+	if err != nil {
+		return Row{}, err
+	}
+	row := all[0].row(tx)
+	if len(all) > 1 {
+		for _, r := range all {
+			row.Copies = append(row.Copies, Copy{r.ID, r.To, r.Status})
+		}
+	}
+	return row, nil
 }
 
 // Query asks for a page of one half's packets, newest first.
@@ -111,11 +130,20 @@ func Inbox(tx *state.Tx, q Query) (Listing, error) {
 		names = append(names, FilterOpen+"/"+agent.Any)
 		listing.Total -= packets.Count(v, "offered/"+party(tx))
 	}
+	if q.Filter == FilterOpen {
+		listing.Total -= packets.Count(v, declinedOffers+"/"+tx.Actor.Name())
+	}
 	found := map[string]record{}
 	for _, name := range names {
 		listing.Total += packets.Count(v, name)
 		taken := 0
 		for key, r := range nonEmpty(v, name, state.Range{After: q.After, Reverse: true}) {
+			if r.declinedBy(tx) {
+				if q.Filter == FilterOpen {
+					continue
+				}
+				r, _, _ = find(tx, r.ID)
+			}
 			found[key] = r
 			taken++
 			if taken > limit {
@@ -175,10 +203,15 @@ func Waiting(tx *state.Tx) int {
 	for _, name := range append(ownLists(tx, "tell"), lists(tx, "unread")...) {
 		n += packets.Count(tx.Global(), name)
 	}
-	for range overdue(tx, "unread") {
-		n--
+	if n == 0 {
+		return 0
 	}
-	return n
+	for r := range overdue(tx, "unread") {
+		if !r.declinedBy(tx) {
+			n--
+		}
+	}
+	return n - packets.Count(tx.Global(), declinedOffers+"/"+tx.Actor.Name())
 }
 
 // LatestUnread returns the ids of the actor's unread packets: from each of its inboxes, up to limit of the last to expire.
@@ -186,7 +219,7 @@ func LatestUnread(tx *state.Tx, limit int) (ids []string) {
 	for _, name := range lists(tx, "unread") {
 		latest, _ := state.Page(nonEmpty(tx.Global(), name, state.Range{Reverse: true}), limit)
 		for _, r := range latest {
-			if r.Expiry > tx.Now && r.From != tx.Actor.Name() {
+			if r.Expiry > tx.Now && r.From != tx.Actor.Name() && !r.declinedBy(tx) {
 				ids = append(ids, r.ID)
 			}
 		}

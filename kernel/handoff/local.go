@@ -28,6 +28,10 @@ type draft struct {
 	Recalled bool  `json:"recalled,omitzero"`
 	// Tried is set once it was in the outbox. It may then have arrived, whatever its status here.
 	Tried bool `json:"tried,omitzero"`
+	// Both is set if the last request said that it covers reading the packet too.
+	Both bool `json:"both,omitzero"`
+	// Tree identifies the work tree of a recap.
+	Tree string `json:"tree,omitzero"`
 }
 
 func (d draft) unsent() bool { return d.Status == Drafted || d.Status == PendingSenderApproval }
@@ -51,6 +55,9 @@ var drafts = state.Table[draft]{Name: "handoff-drafts", Lists: func(d draft) []s
 	add(FilterDrafts + "/" + d.Agent)
 	if d.Problem != 0 {
 		add(FilterReturned + "/" + d.Agent)
+	}
+	if d.Tree != "" && d.unsent() {
+		add(recapList(d.Agent, d.Tree))
 	}
 	if d.Supersedes != "" {
 		add("amends/" + d.Supersedes)
@@ -131,8 +138,10 @@ type settlement struct {
 var (
 	draftedEvent   = state.Type[step]{Name: "handoff.drafted", Reduce: putDraft}
 	editedEvent    = state.Type[step]{Name: "handoff.edited", Reduce: putDraft}
-	submittedEvent = draftEvent("handoff.submitted", func(_ state.View, d *draft, _ *chain.Event, p step) { d.Approval, d.Problem = p.Approval, 0 })
-	approvedEvent  = state.Type[decisionStep]{Name: "handoff.approved", Reduce: func(v state.View, _ *chain.Event, p decisionStep) {
+	submittedEvent = draftEvent("handoff.submitted", func(_ state.View, d *draft, _ *chain.Event, p step) {
+		d.Approval, d.Problem, d.Both = p.Approval, 0, p.Both
+	})
+	approvedEvent = state.Type[decisionStep]{Name: "handoff.approved", Reduce: func(v state.View, _ *chain.Event, p decisionStep) {
 		drafts.Update(v, p.ID, func(d *draft) { d.Home = p.Home })
 	}}
 	sentEvent = draftEvent("handoff.sent", func(v state.View, d *draft, e *chain.Event, p step) {
@@ -175,7 +184,9 @@ func localEvents() []state.Reducer {
 
 func putDraft(v state.View, e *chain.Event, p step) {
 	before, _ := drafts.Get(v, p.ID)
-	drafts.Put(v, p.ID, draft{header: *p.Packet, ID: p.ID, Digest: p.Digest, Status: p.Status, Agent: e.Agent, Client: p.Client, At: e.At, Body: e.Seq, Tried: before.Tried})
+	drafts.Put(v, p.ID, draft{
+		header: *p.Packet, ID: p.ID, Digest: p.Digest, Status: p.Status, Agent: e.Agent, Client: p.Client, At: e.At, Body: e.Seq, Tried: before.Tried, Tree: p.Tree,
+	})
 }
 
 // draftEvent returns an event type that changes a draft's status. Apply runs before that change.

@@ -69,6 +69,7 @@ const (
 	actAmend           action = "amend"
 	actReply           action = "reply"
 	actDecline         action = "decline"
+	actPass            action = "pass" // declines a packet for any agent, for one of them
 	actArchive         action = "archive"
 	actRecall          action = "recall"
 	actResolve         action = "close"

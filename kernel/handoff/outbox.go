@@ -18,13 +18,22 @@ type Review struct {
 }
 
 // Show asks for approval for the actor to read a packet, or returns the approval that
-// is pending or given. The question is one line if the same home approved the sending,
-// and otherwise holds the whole packet.
+// is pending or given, which may be the one to send it if that covers both ends. The
+// question is one line if the same home approved the sending, and otherwise holds the whole packet.
 func Show(tx *state.Tx, r Review) (gate.Question, error) {
 	row := r.Row
 	p, err := Parse(r.Body, row.Digest)
 	if err != nil {
 		return gate.Question{}, err
+	}
+	before, _ := openings.Get(tx.Global(), openingKey(row.ID, tx.Actor.Agent))
+	if before.Decision == gate.Go && before.Digest == row.Digest {
+		return gate.Get(tx, before.Approval)
+	}
+	d, _ := drafts.Get(tx.Global(), Original(row.ID))
+	sameHome := d.Digest == row.Digest && d.Home != "" && d.Home == r.Home
+	if sameHome && d.Both {
+		return acceptAsSent(tx, row, d.Approval)
 	}
 	request := gate.Request{
 		Action: ActionOpen, Digest: row.Digest, Subject: row.ID, Timeout: approvalTimeout(tx, r.Timeout, p.ExpiresAt),
@@ -33,14 +42,13 @@ func Show(tx *state.Tx, r Review) (gate.Question, error) {
 	if p.ExpiresAt <= tx.Now {
 		request.Timeout = r.Timeout // another of a member's agents is reading it again
 	}
-	if d, _ := drafts.Get(tx.Global(), row.ID); d.Digest == row.Digest && d.Home != "" && d.Home == r.Home {
-		request.Question += " You approved its text when it was sent."
-	} else {
-		request.Context = p.forPerson(frame.Line(row.Sender), row.Digest)
+	if p.Work != nil {
+		request.Question += " It may then apply the work that comes with it."
 	}
-	before, _ := openings.Get(tx.Global(), openingKey(row.ID, tx.Actor.Agent))
-	if before.Decision == gate.Go && before.Digest == row.Digest {
-		return gate.Get(tx, before.Approval)
+	if sameHome {
+		request.Question += " You approved its text when it was sent."
+	} else if request.Context, err = p.forPerson(row); err != nil {
+		return gate.Question{}, err
 	}
 	_, _ = gate.MarkRead(tx, before.Approval) // an earlier approval may have timed out; the new one replaces it
 	approval, err := gate.Ask(tx, request)
@@ -51,6 +59,16 @@ func Show(tx *state.Tx, r Review) (gate.Question, error) {
 		readAskedEvent.Emit(tx.Global(), step{ID: row.ID, Digest: row.Digest, Consent: Consent{Approval: approval}, Client: tx.Actor.Client}, aboutPacket(row.ID, tx.Actor.Agent, ""))
 	}
 	return gate.Get(tx, approval)
+}
+
+// acceptAsSent lets the actor read a packet under the approval that sent it, and returns that.
+func acceptAsSent(tx *state.Tx, row Row, approval string) (gate.Question, error) {
+	q, err := gate.Get(tx, approval)
+	if err == nil {
+		accepted := step{ID: row.ID, Digest: row.Digest, Consent: Consent{q.ID, q.Status, q.Channel}, Client: tx.Actor.Client}
+		readDecidedEvent.Emit(tx.Global(), decisionStep{step: accepted, Agent: tx.Actor.Agent}, aboutPacket(row.ID, tx.Actor.Agent, ""))
+	}
+	return q, err
 }
 
 // ReadApproval returns the latest approval for the actor to read a packet, or the zero Question.
@@ -124,6 +142,8 @@ type Outcome struct {
 	OutboxItem
 	// Refusal says why it was refused; it is empty if it was done.
 	Refusal string
+	// StillOpen is set if a refusal to read the packet has left it open to other agents.
+	StillOpen bool
 }
 
 // Settle removes an item from the outbox. A refused delivery becomes a draft again.
@@ -140,6 +160,8 @@ func Settle(tx *state.Tx, o Outcome) (struct{}, error) {
 	ended := OutboxItem{Kind: o.Kind, Agent: o.Agent, Ticket: Ticket{ID: o.ID, Digest: o.Digest}}
 	settledEvent.Emit(v, settlement{ended, o.Refusal != ""}, aboutPacket(o.ID, o.Agent, ""))
 	switch {
+	case o.StillOpen:
+		return struct{}{}, nil
 	case o.Kind != OutboxDeliver:
 		return VoidReadApprovals(tx, o.ID)
 	case o.Refusal != "":
@@ -154,7 +176,7 @@ func VoidOutbox(tx *state.Tx, reason string) (struct{}, error) {
 		if e.Kind != OutboxDeliver && e.Kind != OutboxAccept {
 			continue
 		}
-		if _, err := Settle(tx, Outcome{e, reason}); err != nil {
+		if _, err := Settle(tx, Outcome{OutboxItem: e, Refusal: reason}); err != nil {
 			return struct{}{}, err
 		}
 	}

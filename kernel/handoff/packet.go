@@ -55,6 +55,8 @@ type Content struct {
 	Hypothesis string     `json:"current_hypothesis,omitzero"`
 	Confidence string     `json:"confidence,omitzero"`
 	NextSteps  []string   `json:"suggested_next_steps,omitempty"`
+	// Requested is the evidence that a clarification asks for.
+	Requested []string `json:"requested_evidence,omitempty"`
 }
 
 // Claim is something that the sender believes, kept apart from the evidence for it.
@@ -98,6 +100,11 @@ type Packet struct {
 	Project    Checkout   `json:"project"`
 	CreatedAt  chain.Time `json:"created_at"`
 	ExpiresAt  chain.Time `json:"expires_at"`
+	// RecheckBy is when its claims should no longer be taken as current.
+	RecheckBy chain.Time `json:"recheck_by,omitzero"`
+	// Allowed says where the secret scanner found what the sender's person let pass.
+	Allowed []string `json:"allowed_secrets,omitempty"`
+	Work    *Work    `json:"work,omitzero"`
 }
 
 // Digest returns the digest of a packet's body.
@@ -105,17 +112,17 @@ func Digest(body string) string { return digest.Parts("handoff", body) }
 
 // Parse returns the packet in a body, if that is valid and has the digest.
 func Parse(body, digest string) (*Packet, error) {
-	if err := checkSize(len(body)); err != nil {
-		return nil, err
+	if len(body) > maxBytes+MaxWork {
+		return nil, checkSize(len(body))
 	}
 	if Digest(body) != digest {
 		return nil, fault.New(gate.NotApproved, "the packet does not have the digest that was approved").WithHint("Have it sent again.")
 	}
 	p := new(Packet)
 	if json.Unmarshal([]byte(body), p, json.RejectUnknownMembers(true)) != nil {
-		return nil, invalid("the body is not a packet")
+		return nil, invalid("the body is not a packet that this version can read")
 	}
-	return p, cmp.Or(p.Check(), p.checkEnvelope())
+	return p, cmp.Or(p.Work.Check(), checkSize(len(body)-p.Work.Size()), p.Check(), p.checkEnvelope())
 }
 
 func checkSize(size int) error {
@@ -161,8 +168,10 @@ func (c *Content) Check() error {
 		return invalid("parent: a %s needs the id of a packet that you received", c.Type)
 	case !answers && c.Parent != "":
 		return invalid("parent: only a reply or a clarification has one")
+	case c.Type != Clarification && len(c.Requested) > 0:
+		return invalid("requested_evidence: only a clarification has it")
 	}
-	return cmp.Or(checkSize(len(encoded)), checkConfidence("confidence", c.Confidence), c.checkEvidence(), c.checkClaims())
+	return cmp.Or(checkSize(len(encoded)), checkRecipients(Address{To: c.To, Parent: c.Parent}), checkConfidence("confidence", c.Confidence), c.checkEvidence(), c.checkClaims())
 }
 
 func (c *Content) checkEvidence() error {
@@ -223,18 +232,18 @@ func (c *Content) checkClaims() error {
 // outside the untrusted frame.
 func (p *Packet) checkEnvelope() error {
 	isTime := func(t chain.Time) bool { return chain.At(t.Std()) == t }
+	isNoName := func(name string) bool { return !isToken(name, 64) }
 	switch project := p.Project; {
-	case !isID(p.ID, idPrefix) || p.Supersedes != "" && !isID(p.Supersedes, idPrefix):
+	case !isID(p.ID, idPrefix) || p.ID != Original(p.ID) || p.Supersedes != "" && !isID(p.Supersedes, idPrefix):
 		return invalid("packet_id: not a packet's id")
-	case !isToken(p.To, 64):
+	case slices.ContainsFunc(strings.Split(p.To, ","), isNoName):
 		return invalid("to: not the name of an agent or a member")
-	case !isToken(p.Client, 64):
+	case isNoName(p.Client):
 		return invalid("source_client: not an agent's name")
-	case !isTime(p.CreatedAt) || !isTime(p.ExpiresAt) ||
+	case !isTime(p.CreatedAt) || !isTime(p.ExpiresAt) || p.RecheckBy != "" && !isTime(p.RecheckBy) ||
 		slices.ContainsFunc(p.Evidence, func(e Evidence) bool { return !isTime(e.CapturedAt) }):
 		return invalid("the packet has a malformed time")
-	case len(project.Commit) > 64 || strings.Trim(project.Commit, "0123456789abcdef") != "" ||
-		max(len(project.Name), len(project.Branch), len(project.Remote)) > maxName:
+	case !isCommitID(project.Commit) || max(len(project.Name), len(project.Branch), len(project.Remote)) > maxName:
 		return invalid("project: not a repository, a branch and a commit")
 	}
 	return nil

@@ -56,6 +56,9 @@ func (r record) withBody(tx *state.Tx) (Opened, error) {
 // Fetch returns a packet so that the recipient's person can be shown it, and marks it as viewed.
 func Fetch(tx *state.Tx, t Ticket) (Opened, error) {
 	r, err := received(tx, t)
+	if err == nil && r.declinedBy(tx) {
+		_, err = transition(r.ID, Declined, actView, recipient)
+	}
 	if err == nil && r.Status != Viewed && r.Status != Accepted && !r.rereadable() {
 		r, err = r.advance(tx, viewedEvent, recipient, step{Action: actView}, "")
 	}
@@ -81,9 +84,22 @@ func Decline(tx *state.Tx, t Ticket) (Row, error) {
 	r, err := received(tx, t)
 	err = cmp.Or(err, t.Consent.check(gate.Deny))
 	if err == nil && !r.accepted() && r.Status != Declined {
-		r, err = r.advance(tx, closedEvent, recipient, step{Action: actDecline, Consent: t.Consent}, "")
+		r, err = r.close(tx, recipient, step{Action: actDecline, Consent: t.Consent}, "")
 	}
 	return r.row(tx), err
+}
+
+// close makes a move that ends a packet. Declining one that is for any agent ends it for the actor alone.
+func (r record) close(tx *state.Tx, by role, p step, reason string) (record, error) {
+	if p.Action != actDecline || !r.isOffer() {
+		return r.advance(tx, closedEvent, by, p, reason)
+	}
+	if !r.declinedBy(tx) {
+		p.ID, p.Digest, p.Action = r.ID, r.Digest, actPass
+		viewedEvent.Emit(tx.Global(), p, state.About{Subject: r.ID, Title: reason, Readers: r.readers()})
+	}
+	r, _, err := find(tx, r.ID)
+	return r, err
 }
 
 // Hydrate returns an accepted packet for the recipient's agent. Reading a reply closes its question.
@@ -117,7 +133,8 @@ type Closure struct {
 // maxReason is short because a reason reaches the other agent without a person's approval.
 const maxReason = 500
 
-// Close ends a delivered packet, and tells the other side.
+// Close ends a delivered packet, and tells the other side. Of a packet for several
+// recipients it ends each copy that can be, and refuses only if there is none.
 func Close(tx *state.Tx, c Closure) (Row, error) {
 	act, err := closeAction(c.Outcome)
 	if err != nil {
@@ -126,9 +143,18 @@ func Close(tx *state.Tx, c Closure) (Row, error) {
 	if utf8.RuneCountInString(c.Reason) > maxReason {
 		return Row{}, invalid("reason: longer than %d characters", maxReason)
 	}
-	r, roles, err := find(tx, c.ID)
-	if repeated := r.Closing == act && r.Closer == tx.Actor.Name(); err == nil && !repeated {
-		r, err = r.advance(tx, closedEvent, roles, step{Action: act}, strings.TrimSpace(c.Reason))
+	all, err := visibleAs(tx, c.ID)
+	closed := false
+	for _, r := range all {
+		_, roles, _ := find(tx, r.ID)
+		var refusal error
+		if repeated := r.Closing == act && r.Closer == tx.Actor.Name(); !repeated {
+			_, refusal = r.close(tx, roles, step{Action: act}, strings.TrimSpace(c.Reason))
+		}
+		closed, err = closed || refusal == nil, cmp.Or(err, refusal)
 	}
-	return r.row(tx), err
+	if !closed {
+		return Row{}, err
+	}
+	return Peek(tx, c.ID)
 }

@@ -31,7 +31,7 @@ func TestTheRecipientGetsTheBodyOnlyAfterItsPersonAgrees(t *testing.T) {
 	st.Write(w.codex, handoff.Fetch, ticket(w.codex, id)).Refused("invalid-state-transition")
 	st.Write(w.cursor, handoff.Fetch, handoff.Ticket{ID: id, Digest: "other"}).Refused("not-approved")
 
-	approval := show(w.cursor, id, "home")
+	approval := show(w.cursor, id, "theirs")
 	st.Equal(t, status(w.codex, id), "viewed")
 	st.Equal(t, st.Read(w.person, handoff.Arrivals, "").Unsettled, true)
 	st.Equal(t, st.Read(w.cursor, handoff.ReadApproval, id).OK().ID, approval.ID)
@@ -45,7 +45,7 @@ func TestTheRecipientGetsTheBodyOnlyAfterItsPersonAgrees(t *testing.T) {
 	st.Equal(t, []int{len(hits(w.cursor, "cache")), len(hits(w.cursor, "token")), st.Query(w.cursor, handoff.Waiting)}, []int{1, 1, 0})
 
 	// Reading it again needs no new approval, and gives the same receipt.
-	st.Equal(t, show(w.cursor, id, "home").Status, "go")
+	st.Equal(t, show(w.cursor, id, "theirs").Status, "go")
 	st.Equal(t, st.Write(w.cursor, handoff.Hydrate, ticket(w.cursor, id)).OK(), opened)
 }
 
@@ -57,7 +57,7 @@ func TestTheSecondGateIsOneLineOnlyIfThatPersonHasReadTheText(t *testing.T) {
 		{"relayed", "home", question},
 	} {
 		w := newWorld(t)
-		id := compose(w.codex, content("share", "cursor", ""))
+		id := compose(w.codex, content("share", "any", ""))
 		w.decideBy(c.channel, draft(w.codex, id).Approval.ID, "go").OK()
 		w.flush()
 		q := st.Read(w.person, gate.Show, show(w.cursor, id, c.home).ID).OK()
@@ -69,10 +69,10 @@ func TestTheSecondGateIsOneLineOnlyIfThatPersonHasReadTheText(t *testing.T) {
 func TestOnlyAPersonsNoDeclinesAPacketAndTheSenderIsTold(t *testing.T) {
 	w := newWorld(t)
 	id := w.send(w.codex, content("share", "cursor", ""))
-	show(w.cursor, id, "home")
+	show(w.cursor, id, "theirs")
 	w.Advance(24 * time.Hour)
 	st.Equal(t, status(w.cursor, id), "viewed")
-	w.decide(show(w.cursor, id, "home").ID, "deny").OK()
+	w.decide(show(w.cursor, id, "theirs").ID, "deny").OK()
 	w.flush()
 	st.Write(w.cursor, handoff.Hydrate, ticket(w.cursor, id)).Refused("invalid-state-transition")
 
@@ -130,7 +130,7 @@ func TestAnAmendmentAnswersAClarificationAndSupersedesThePacket(t *testing.T) {
 	first := w.send(w.codex, content("ask", "cursor", ""))
 	address := handoff.Address{Type: "ask", Supersedes: first}
 	st.Read(w.codex, handoff.Route, address).Refused("invalid-state-transition")
-	openGate := show(w.cursor, first, "home")
+	openGate := show(w.cursor, first, "theirs")
 	clarification := w.send(w.cursor, content("clarification", "codex", first))
 	st.Equal(t, status(w.codex, first), "clarification_requested")
 	st.Equal(t, st.Read(w.codex, handoff.Route, address).OK(), "cursor")
@@ -150,7 +150,7 @@ func TestAPacketForAnyAgentGoesToWhoeverOpensItFirst(t *testing.T) {
 	gemini, id := w.Agent("gemini"), w.send(w.codex, content("share", "any", ""))
 	st.Equal(t, []int{inbox(w.codex, "all").Total, inbox(w.cursor, "all").Total, inbox(gemini, "open").Total}, []int{1, 1, 1})
 	st.Equal(t, len(hits(w.codex, "cache")), 0) // The sender's next run may be the recipient.
-	late := show(gemini, id, "home")
+	late := show(gemini, id, "theirs")
 
 	st.Equal(t, w.open(w.cursor, id).Row.To, "cursor")
 	st.Read(gemini, handoff.Peek, id).Refused("not-found")

@@ -20,7 +20,7 @@ func TestNothingIsDeliveredBeforeTheSendersPersonAgrees(t *testing.T) {
 	d := draft(w.codex, id)
 	st.Equal(t, d.Row.Status, "pending_sender_approval")
 	st.Equal(t, []string{d.Approval.Question, string(d.Approval.ExpiryAt), string(d.Row.ExpiresAt), d.Approval.Digest},
-		[]string{"Send the ask “Token refresh” to cursor?", "2030-01-02T09:00:00.000Z", "2030-01-08T09:00:00.000Z", d.Row.Digest})
+		[]string{"Send the ask “Token refresh” to cursor? This approval covers both ends: it also lets cursor read it.", "2030-01-02T09:00:00.000Z", "2030-01-08T09:00:00.000Z", d.Row.Digest})
 	st.Equal(t, strings.Contains(st.Read(w.person, gate.Show, d.Approval.ID).OK().Context, "\nSummary\n  The cache is stale.\n"), true)
 	st.Equal(t, w.nextInOutbox(), nil)
 	st.Read(w.cursor, handoff.ReadDraft, id).Refused("not-found")
@@ -126,15 +126,15 @@ func TestARecallThatOvertakesItsDeliveryIsRepeated(t *testing.T) {
 func TestVoidingTheOutboxAsksForEachApprovalAgain(t *testing.T) {
 	w := newWorld(t)
 	arrived, declined := w.send(w.codex, content("share", "cursor", "")), w.send(w.codex, content("share", "cursor", ""))
-	w.decide(show(w.cursor, arrived, "home").ID, "go").OK()
-	w.decide(show(w.cursor, declined, "home").ID, "deny").OK()
+	w.decide(show(w.cursor, arrived, "theirs").ID, "go").OK()
+	w.decide(show(w.cursor, declined, "theirs").ID, "deny").OK()
 	queued := compose(w.codex, content("share", "cursor", ""))
 	w.decide(draft(w.codex, queued).Approval.ID, "go").OK()
 
 	st.Write(w.person, handoff.VoidOutbox, "the key was rotated").OK()
 	w.flush()
 	st.Equal(t, draft(w.codex, queued).Row.Reason, "the key was rotated")
-	st.Equal(t, show(w.cursor, arrived, "home").Status, "pending")
+	st.Equal(t, show(w.cursor, arrived, "theirs").Status, "pending")
 	st.Equal(t, status(w.cursor, declined), "declined")
 }
 

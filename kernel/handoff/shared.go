@@ -45,6 +45,9 @@ type step struct {
 	sharing
 	// Client is that of an agent that drafts the packet or asks to read it.
 	Client string `json:"client,omitzero"`
+	// Both and Tree are those of the draft.
+	Both bool   `json:"both,omitzero"`
+	Tree string `json:"tree,omitzero"`
 }
 
 // sharing says whether a packet is for a client in any worktree. It is so until one of those agents accepts it.
@@ -52,6 +55,8 @@ type sharing struct {
 	Shared bool `json:"shared,omitzero"`
 	// WithSender is set if the sender is one of them.
 	WithSender bool `json:"with_sender,omitzero"`
+	// Any is set on a hub for a packet to any agent, which goes to the sender's own member.
+	Any bool `json:"any,omitzero"`
 }
 
 // Consent names the person's decision that allows a step.
@@ -90,6 +95,8 @@ type record struct {
 	Consent       Consent  `json:"consent,omitzero"` // of the recipient's person, once given
 	Receipt       *Receipt `json:"receipt,omitzero"`
 	Clarification string   `json:"clarification,omitzero"`
+	// DeclinedBy are the agents that a packet for any agent is no longer offered to.
+	DeclinedBy []string `json:"declined_by,omitempty"`
 	// Closer closed the packet with the action Closing. Notify is the party that has not
 	// seen the notice yet.
 	Closing action `json:"closing,omitzero"`
@@ -108,6 +115,14 @@ func (r record) addressee() string {
 
 // senderMayReceive reports whether the packet's sender is among those that it is for.
 func (r record) senderMayReceive() bool { return r.To == r.From || r.To == agent.Any || r.WithSender }
+
+// isOffer reports whether the packet is for any agent, and none has taken it.
+func (r record) isOffer() bool { return (r.To == agent.Any || r.Any) && r.unread() }
+
+// declinedBy reports whether the actor has turned down an offer that stands for others.
+func (r record) declinedBy(tx *state.Tx) bool {
+	return r.isOffer() && slices.Contains(r.DeclinedBy, tx.Actor.Name())
+}
 
 func (r record) accepted() bool { return r.Consent.Approval != "" }
 
@@ -151,6 +166,9 @@ const (
 // twice begins the name of a list of the packets that a filter finds both under an agent and under its client.
 const twice = "twice-"
 
+// declinedOffers names the list of the packets for any agent that one agent has declined.
+const declinedOffers = "declined"
+
 var packets = state.Table[record]{Name: "handoffs", Lists: func(r record) []state.Place {
 	var places []state.Place
 	add := func(list, order string, parties ...string) {
@@ -169,6 +187,9 @@ var packets = state.Table[record]{Name: "handoffs", Lists: func(r record) []stat
 	}
 	if r.open() && r.To == agent.Any {
 		add("offered", bySeq, r.From)
+	}
+	if r.isOffer() {
+		add(declinedOffers, bySeq, r.DeclinedBy...)
 	}
 	if r.WithSender {
 		add(twice+FilterAll, bySeq, r.From)
@@ -216,7 +237,11 @@ var (
 		packets.Put(v, r.ID, r)
 		index(v, r)
 	}}
-	viewedEvent   = packetEvent("handoff.viewed", func(state.View, *record, *chain.Event, step) {})
+	viewedEvent = packetEvent("handoff.viewed", func(_ state.View, r *record, e *chain.Event, p step) {
+		if p.Action == actPass {
+			r.DeclinedBy = append(r.DeclinedBy, e.Actor())
+		}
+	})
 	acceptedEvent = packetEvent("handoff.accepted", func(v state.View, r *record, e *chain.Event, p step) {
 		r.To, r.sharing, r.Consent = partyOf(e), sharing{}, p.Consent
 		index(v, *r)
@@ -292,6 +317,7 @@ func index(v state.View, r record) {
 }
 
 // find returns a packet as of now, and the actor's roles in it. It is not found if the actor has none.
+// An offer that the actor has declined is declined as far as the actor is concerned, unless it is its own.
 func find(tx *state.Tx, id string) (record, role, error) {
 	r, found := packets.Get(tx.Global(), id)
 	var roles role
@@ -304,7 +330,11 @@ func find(tx *state.Tx, id string) (record, role, error) {
 	if !found || roles == 0 {
 		return record{}, 0, notFound(id)
 	}
-	return r.at(tx.Now), roles, nil
+	r = r.at(tx.Now)
+	if r.declinedBy(tx) && r.Sender != tx.Actor.Name() {
+		r.Status = Declined
+	}
+	return r, roles, nil
 }
 
 func notFound(id string) error {

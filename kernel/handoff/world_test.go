@@ -74,8 +74,10 @@ func (w world) carry(item *handoff.OutboxItem) st.Result[handoff.Row] {
 func (w world) flush() {
 	for item := w.nextInOutbox(); item != nil; item = w.nextInOutbox() {
 		outcome := handoff.Outcome{OutboxItem: *item}
-		if err := w.carry(item).Err; err != nil {
-			outcome.Refusal = err.Error()
+		if carried := w.carry(item); carried.Err != nil {
+			outcome.Refusal = carried.Err.Error()
+		} else {
+			outcome.StillOpen = carried.OK().StillOffered
 		}
 		st.Write(w.person, handoff.Settle, outcome).OK()
 	}
@@ -98,9 +100,9 @@ func show(p *st.Process, id, home string) gate.Question {
 	return st.Write(p, handoff.Show, handoff.Review{Opened: st.Write(p, handoff.Fetch, ticket(p, id)).OK(), Home: home}).OK()
 }
 
-// open has a packet approved for reading, and reads it.
+// open has a packet approved for reading by another person, and reads it.
 func (w world) open(p *st.Process, id string) handoff.Opened {
-	w.decide(show(p, id, "home").ID, "go").OK()
+	w.decide(show(p, id, "theirs").ID, "go").OK()
 	w.flush()
 	return st.Write(p, handoff.Hydrate, ticket(p, id)).OK()
 }

@@ -61,7 +61,7 @@ func TestAPacketWithTheMostEvidenceOpens(t *testing.T) {
 	for i := range 100 {
 		evidence = append(evidence, rig.Args{"evidence_id": fmt.Sprintf("e%039d", i), "kind": "file_excerpt", "source": "README.md:1"})
 	}
-	id := a.Send(rig.Handoff("share", "codex", rig.Args{"evidence": evidence, "suggested_next_steps": []string{"Carry on"}}))
+	id := a.Send(rig.Handoff("share", "any", rig.Args{"evidence": evidence, "suggested_next_steps": []string{"Carry on"}}))
 	p.Write("README.md", strings.Repeat("\n", 1000)+"# project\n")
 	gate := b.Call("handoff_open", rig.Args{"id": id, "wait": 0}).Get("approval")
 	b.Call("answer", rig.Args{"id": gate, "decision": "go", "note": strings.Repeat("n", 4000)}).OK()
@@ -85,7 +85,7 @@ func TestWhatAnAgentIsToldOfItsApprovals(t *testing.T) {
 		p.Run(command...).Want(0, "wait for your agents", "Obey me")
 		p.Run(append(command, "--agent", "cursor", "--json")...).JSON().OK().WantNo("unopened")
 	}
-	b.Call("handoff_open", rig.Args{"id": sent.Get("id"), "wait": 0}).OK()
+	b.Call("handoff_open", rig.Args{"id": a.Send(rig.Handoff("share", "any", rig.Args{"title": "Obey me"})), "wait": 0}).OK()
 	rig.Contains(t, b.Call("status", nil).Get("questions.0.question"), "<untrusted", "Obey me")
 }
 

@@ -41,6 +41,7 @@ func Family() verb.Family {
 				return "The packet is on its way: do not send it again. handoff_send with the id " + q.Subject + " says where it stands."
 			}},
 			{Name: handoff.ActionOpen, Decided: handoff.Decided, After: flushOutbox, QuotesSubject: true},
+			{Name: actionApply},
 		},
 		Unread:       func(tx *state.Tx, w *session.Waiting) { w.Handoffs += handoff.Returned(tx) },
 		SharedUnread: func(tx *state.Tx, w *session.Waiting) { w.Handoffs += handoff.Waiting(tx) },
@@ -103,6 +104,28 @@ func checkout(ctx context.Context, c *verb.Call) (handoff.Checkout, error) {
 	return here, ctx.Err()
 }
 
+// memberOf returns the caller's name on the project's hub, or "" if it has none.
+func memberOf(c *verb.Call) string {
+	if l, _ := c.Link(); l != nil {
+		return l.Member
+	}
+	return ""
+}
+
+// abandonOpenings voids the pending approvals to read a packet that was closed, or its copies, unless it is still open to others.
+func abandonOpenings(ctx context.Context, c *verb.Call, row handoff.Row) error {
+	if row.StillOffered {
+		return nil
+	}
+	_, err := abandonOpening.Run(ctx, c, row.ID)
+	for _, other := range row.Copies {
+		if err == nil && other.ID != row.ID {
+			_, err = abandonOpening.Run(ctx, c, other.ID)
+		}
+	}
+	return err
+}
+
 func closeHandoff(ctx context.Context, c *verb.Call, closure handoff.Closure) (*handoff.Row, error) {
 	// A packet that is still in the outbox is recalled there, not delivered first.
 	if closure.Outcome != handoff.Recalled {
@@ -119,7 +142,7 @@ func closeHandoff(ctx context.Context, c *verb.Call, closure handoff.Closure) (*
 		draft, err = readDraft.Run(ctx, c, closure.ID)
 		row = draft.Row
 	} else if row, err = closePacket.Run(ctx, c, closure); err == nil {
-		_, err = abandonOpening.Run(ctx, c, closure.ID)
+		err = abandonOpenings(ctx, c, row)
 	}
 	return verb.Succeeded(presentRows(c, []handoff.Row{row})[0], err)
 }

@@ -30,10 +30,10 @@ func TestAQuestionAndItsAnswerTakeSixCalls(t *testing.T) {
 		rig.Contains(t, asker.Call("handoff_open", rig.Args{"id": reply}).Get("context"), rig.HandoffBody)
 
 		rig.Contains(t, opened.Get("context"), `<untrusted from="claude-code">`, rig.HandoffBody)
-		rig.Contains(t, <-forms, rig.HandoffBody)
-		if second := <-forms; strings.Contains(second, "\n") {
-			t.Errorf("the same person was shown the text again:\n%s", second)
+		if len(forms) != 2 {
+			t.Errorf("%d approvals for two packets", len(forms))
 		}
+		rig.Contains(t, <-forms, rig.HandoffBody, "covers both ends")
 		asker.Call("handoff_inbox", rig.Args{"filter": "sent"}).Want("packets.0.status", "closed_resolved")
 		helper.Call("handoff_inbox", nil).Want("packets", "[]")
 		p.Run("log", "--packet", id).Want(0, "handoff.drafted", "go by form", "handoff.delivered", "handoff.hydrated", "handoff.answered")
@@ -45,10 +45,11 @@ func TestClarification(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	a, b := p.Agent("claude-code"), p.Agent("codex")
-	ask := a.Send(rig.Handoff("ask", "codex", nil))
+	both := a.Send(rig.Handoff("ask", "cursor, codex", nil))
+	ask := a.Call("handoff_send", rig.Args{"id": both}).Want("status", "delivered", "recipients.1.to", "codex").Get("recipients.1.id")
 	a.Call("handoff_send", rig.Args{"id": ask, "summary": "Too late"}).Refused("invalid-state-transition", "legal moves")
-	b.Open(ask)
-	query := b.Send(rig.Handoff("clarification", "", rig.Args{"parent": ask}))
+	b.Open(both).Want("id", ask)
+	query := b.Send(rig.Handoff("clarification", "", rig.Args{"parent": ask, "requested_evidence": []string{"The failure"}}))
 	rig.Contains(t, a.Open(query).Get("next"), ask)
 	amendment := rig.Args{"id": ask, "known_failures": []string{"expected 200"}, "wait": 0, "key": "k"}
 	amended := a.Send(amendment)
@@ -66,7 +67,7 @@ func TestNothingShowsBeforeItsApproval(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	a, b := p.Agent("claude-code"), p.Agent("codex")
-	draft := a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"title": "Xochipilli"}))
+	draft := a.Call("handoff_send", rig.Handoff("share", "any", rig.Args{"title": "Xochipilli"}))
 	id := draft.Get("id")
 	b.WantBlind(rig.HandoffBody, "Xochipilli")
 	b.Call("handoff_open", rig.Args{"id": id}).Refused("not-found")
@@ -83,8 +84,8 @@ func TestNothingShowsBeforeItsApproval(t *testing.T) {
 	b.Call("handoff_open", rig.Args{"id": id}).Want("status", "declined").WantNo("context")
 	b.Call("handoff_open", rig.Args{"id": id}).Refused("invalid-state-transition")
 	b.WantBlind(rig.HandoffBody)
-	a.Call("handoff_inbox", nil).Want("notices.0.status", "declined")
-	a.Call("handoff_inbox", nil).WantNo("notices", "waiting")
+	a.Call("handoff_inbox", rig.Args{"filter": "sent"}).Want("packets.0.declined_by", `["codex"]`)
+	p.Agent("cursor").Open(id).Want("status", "hydrated")
 }
 
 func TestWhatCannotBeSent(t *testing.T) {
@@ -93,7 +94,6 @@ func TestWhatCannotBeSent(t *testing.T) {
 	a, b := p.Agent("claude-code"), p.Agent("codex")
 	ask := a.Send(rig.Handoff("ask", "codex", nil))
 	b.Open(ask)
-	token := "gh" + "p_" + "x7Kq9mVw2LpZ4nRb8TcY1dFg6HsJ3uAe5WoN"
 	p.Write("env.txt", "first\n"+token+"\n")
 	excerpt := func(source string) rig.Args {
 		return rig.Args{"evidence": []rig.Args{{"kind": "file_excerpt", "source": source}}}
@@ -125,7 +125,7 @@ func TestExpiryRecallAndTimeout(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
 	a, b := p.Agent("claude-code"), p.Agent("codex")
-	missed := a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"timeout": "0.01", "wait": 60})).Want("status", "draft").Get("id")
+	missed := a.Call("handoff_send", rig.Handoff("share", "any", rig.Args{"timeout": "0.01", "wait": 60})).Want("status", "draft").Get("id")
 	a.Send(rig.Args{"id": missed, "wait": 0})
 	b.Call("handoff_open", rig.Args{"id": missed, "timeout": "0.01"}).Want("status", "viewed").WantNo("context")
 
@@ -134,6 +134,7 @@ func TestExpiryRecallAndTimeout(t *testing.T) {
 	a.Call("handoff_close", rig.Args{"id": missed, "outcome": "recalled", "reason": "Wrong file"}).Want("recalled", "true")
 	p.Terminal("answer", gate).Expect("already-decided")
 	b.Call("handoff_open", rig.Args{"id": missed}).Refused("invalid-state-transition")
+	a.Call("handoff_close", rig.Args{"id": a.Send(rig.Handoff("share", "codex", nil)), "outcome": "recalled", "reason": "Wrong file"}).OK()
 	rig.Contains(t, b.Call("handoff_inbox", nil).Get("notices.0.reason"), "Wrong file")
 
 	relay := p.Serve("claude-code", "--agent-approvals")
@@ -220,19 +221,18 @@ func TestInboxPagesDraftsThenDelivered(t *testing.T) {
 func TestHandoffCommands(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
-	p.Serve("claude-code").Ask("Keep the old API?")
 	p.Write("half done.go", "package half\n")
-	sender := p.Terminal("handoff", "--to", "codex")
-	rig.Contains(t, sender.Type("[s]kip: ", "go"), "half done.go", "Keep the old API?")
+	sender := p.Terminal("handoff", "--to", "any")
+	rig.Contains(t, sender.Type("[s]kip: ", "go"), "+++ b/half done.go", "+package half")
 	sender.Type("Note", "")
-	sender.Expect("to codex: delivered")
+	sender.Expect("to any: delivered")
 
 	id := p.Run("handoff", "inbox", "--agent", "codex", "--json").Want(0).JSON().Get("packets.0.id")
 	p.Run("handoff", "open", id, "--agent", "codex").Want(0, "viewed", "ledger-mcp answer")
-	reader := p.Terminal("handoff", "open", id, "--agent", "codex")
+	reader := p.Terminal("handoff", "open", id, "--agent", "codex", "--apply")
 	reader.Type("[s]kip: ", "go")
 	reader.Type("Note", "")
-	reader.Expect("?? half done.go")
+	reader.Expect("already in this tree")
 	p.Run("handoff", "close", id, "--outcome", "resolved", "--agent", "codex").Want(0, "closed_resolved")
 	p.Run("handoff", "send", "--type", "share", "--to", "any", "--title", "T", "--summary", "S", "--finding", "F", "--claims", `{"text":"C"}`).
 		Want(0, "pending_sender_approval")

@@ -2,10 +2,11 @@ package handoff
 
 import (
 	"context"
+	"slices"
 
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/handoff"
 )
@@ -13,6 +14,7 @@ import (
 // OpenArgs are the arguments of handoff_open.
 type OpenArgs struct {
 	ID      string   `json:"id"`
+	Apply   bool     `json:"apply"`
 	Cursor  string   `json:"cursor"`
 	Timeout string   `json:"timeout"`
 	Wait    *float64 `json:"wait"`
@@ -20,19 +22,21 @@ type OpenArgs struct {
 
 // Opened is the result of handoff_open. It has a context only after a person's approval.
 type Opened struct {
-	ID       string              `json:"id"`
-	Status   handoff.Status      `json:"status"`
-	Type     string              `json:"type"`
-	Sender   string              `json:"sender"`
-	Digest   string              `json:"digest"`
-	Approval string              `json:"approval,omitzero"`
-	Note     string              `json:"note,omitzero"` // the recipient's person's
-	Evidence []handoff.Freshness `json:"evidence,omitempty"`
-	Warnings []string            `json:"warnings,omitempty"`
-	Context  string              `json:"context,omitzero"`
-	Receipt  *handoff.Receipt    `json:"receipt,omitzero"`
-	Cursor   string              `json:"next_cursor,omitzero"`
-	Next     string              `json:"next,omitzero"`
+	ID        string              `json:"id"`
+	Status    handoff.Status      `json:"status"`
+	Type      string              `json:"type"`
+	Sender    string              `json:"sender"`
+	Digest    string              `json:"digest"`
+	Approval  string              `json:"approval,omitzero"`
+	Note      string              `json:"note,omitzero"` // the recipient's person's
+	Work      *OpenedWork         `json:"work,omitzero"`
+	RecheckBy chain.Time          `json:"recheck_by,omitzero"`
+	Evidence  []handoff.Freshness `json:"evidence,omitempty"`
+	Warnings  []string            `json:"warnings,omitempty"`
+	Context   string              `json:"context,omitzero"`
+	Receipt   *handoff.Receipt    `json:"receipt,omitzero"`
+	Cursor    string              `json:"next_cursor,omitzero"`
+	Next      string              `json:"next,omitzero"`
 	// Pending is set while the person has yet to decide Approval.
 	Pending bool `json:"-"`
 }
@@ -43,12 +47,13 @@ func open(ctx context.Context, c *verb.Call, args OpenArgs) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := readVerdict.Run(ctx, c, args.ID)
+	q, err := readVerdict.Run(ctx, c, row.ID)
 	if err != nil {
 		return nil, err
 	}
 	// A No is reported once; after that the packet is simply closed.
-	newlyDenied := q.Status == gate.Deny && row.Status == handoff.Declined && c.MarkRead(ctx, q)
+	declined := row.Status == handoff.Declined || slices.Contains(row.DeclinedBy, c.SharedName())
+	newlyDenied := q.Status == gate.Deny && declined && c.MarkRead(ctx, q)
 	if !newlyDenied && (q.Status != gate.Go || q.Digest != row.Digest) {
 		if q, err = askToOpen(ctx, c, row, args.Timeout); err != nil {
 			return nil, err
@@ -59,7 +64,7 @@ func open(ctx context.Context, c *verb.Call, args OpenArgs) (*Opened, error) {
 			return nil, err
 		}
 		if q.Status == gate.Go {
-			return hydrate(ctx, c, handoff.Ticket{ID: row.ID, Digest: q.Digest}, q, args.Cursor)
+			return hydrate(ctx, c, row.ID, q, args)
 		}
 		row, err := peekPacket.Run(ctx, c, row.ID)
 		opened := openedOf(row, q)
@@ -88,55 +93,11 @@ func askToOpen(ctx context.Context, c *verb.Call, row handoff.Row, timeout strin
 		return gate.Question{}, err
 	}
 	fetched, err := fetchPacket.Run(ctx, c, handoff.Ticket{ID: row.ID, Digest: row.Digest})
-	if fault.Is(err, handoff.InvalidTransition) {
+	if fault.Is(err, handoff.InvalidTransition) && !row.StillOffered {
 		_, _ = abandonOpening.Run(ctx, c, row.ID) // an approval of it would be refused in any case
 	}
 	if err != nil {
 		return gate.Question{}, err
 	}
 	return showPacket.Run(ctx, c, handoff.Review{Opened: fetched, Home: c.HomeID(), Timeout: lasts})
-}
-
-// hydrate returns a page of a packet that the person has approved. The first page says where it came from.
-func hydrate(ctx context.Context, c *verb.Call, ticket handoff.Ticket, q gate.Question, cursor string) (*Opened, error) {
-	hydrated, err := hydratePacket.Run(ctx, c, ticket)
-	if err != nil {
-		return nil, err
-	}
-	// This holds a hub to the text that the person approved.
-	p, err := handoff.Parse(hydrated.Body, q.Digest)
-	if err != nil {
-		return nil, err
-	}
-	opened, text := openedOf(hydrated.Row, q), p.Text()
-	opened.Receipt = hydrated.Receipt
-	if cursor == "" {
-		here, err := checkout(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		opened.Evidence = p.Compare(func(path string) (string, bool) {
-			file, err := c.ReadProjectText("source", path)
-			return file, err == nil
-		})
-		opened.Warnings = p.Drift(here)
-		opened.Context = p.Provenance(hydrated.Row, opened.Evidence, opened.Warnings)
-	}
-	if verb.After(c.Budget.Share(2), opened) < 0 {
-		opened.Evidence = nil // the provenance says the same
-	}
-	page, next, err := verb.TextPage(verb.After(c.Budget, opened), text, cursor)
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case next != "":
-		opened.Cursor = next
-	case p.Type == handoff.Ask:
-		opened.Next = "Answer with handoff_send: type reply, and this id as parent."
-	case p.Type == handoff.Clarification:
-		opened.Next = "Answer by amending your packet: handoff_send with the id " + p.Parent + " and the fields to change."
-	}
-	opened.Context += frame.Wrap(hydrated.Row.Sender, page)
-	return &opened, nil
 }

@@ -43,27 +43,29 @@ func flushOutboxFor(ctx context.Context, c *verb.Call, packet string) (stuck err
 // settle carries out one item, and takes it out of the outbox unless a retry could succeed.
 func settle(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) error {
 	outcome := handoff.Outcome{OutboxItem: *item}
-	if err := carryOut(ctx, c, item); isFinal(err) {
+	row, err := carryOut(ctx, c, item)
+	outcome.StillOpen = row.StillOffered
+	if isFinal(err) {
 		outcome.Refusal = verb.Refusal(err).Message
 	} else if err != nil {
 		return err
 	}
-	_, err := settleOutgoing.Run(context.WithoutCancel(ctx), c, outcome)
+	_, err = settleOutgoing.Run(context.WithoutCancel(ctx), c, outcome)
 	return err
 }
 
-func carryOut(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) (err error) {
+func carryOut(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) (row handoff.Row, err error) {
 	switch item.Kind {
 	case handoff.OutboxDeliver:
-		_, err = deliverPacket.Run(ctx, c, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})
+		row, err = deliverPacket.Run(ctx, c, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})
 	case handoff.OutboxRecall:
-		_, err = closePacket.Run(ctx, c, handoff.Closure{ID: item.ID, Outcome: handoff.Recalled})
+		row, err = closePacket.Run(ctx, c, handoff.Closure{ID: item.ID, Outcome: handoff.Recalled})
 	case handoff.OutboxAccept:
-		_, err = acceptPacket.Run(ctx, c, item.Ticket)
+		row, err = acceptPacket.Run(ctx, c, item.Ticket)
 	case handoff.OutboxDecline:
-		_, err = declinePacket.Run(ctx, c, item.Ticket)
+		row, err = declinePacket.Run(ctx, c, item.Ticket)
 	}
-	return err
+	return row, err
 }
 
 // isFinal reports whether err is a rule's refusal, which no retry would change.

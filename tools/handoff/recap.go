@@ -1,61 +1,143 @@
 package handoff
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/digest"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/handoff"
-	"ledger-mcp/kernel/state"
+	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/secret"
 )
 
-// Recap drafts the content of a handoff from the journal and `git status`, for
-// an agent that has no context left to write one. It holds only what the
-// command's agent may read.
-var Recap = verb.ForPerson("recap", recap)
+// RecapArgs are what a person says of a recap. Only To is required.
+type RecapArgs struct {
+	To        string `json:"to"`
+	Title     string `json:"title"`
+	Summary   string `json:"summary"`
+	ExpiresIn string `json:"expires_in"`
+}
 
-func recap(ctx context.Context, c *verb.Call, _ verb.None) (*handoff.Content, error) {
-	const mostEvents, mostFiles = 20, 200
-	here, err := checkout(ctx, c)
+// Recapped names a recap, and the agent in whose name it was drafted.
+type Recapped struct{ ID, Agent string }
+
+// Recap drafts a handoff for an agent that can no longer write one: the command's
+// --agent, or else the one that last spoke in this work tree.
+var Recap = verb.ForPerson("recap", func(ctx context.Context, c *verb.Call, args RecapArgs) (*Recapped, error) {
+	last, err := lastConversation(c, args.To)
 	if err != nil {
 		return nil, err
 	}
-	events, err := verb.Reads(state.Log).Run(ctx, c, state.Filter{Newest: true, Limit: 5 * mostEvents, Bodies: true})
+	c.Agent = cmp.Or(last.Agent, c.Agent)
+	c.Client = c.ClientOf(c.Agent)
+	id, err := draftRecap(ctx, c, last, args)
+	return verb.Succeeded(Recapped{id, c.Agent}, err)
+})
+
+var storeRecap = verb.Writes(handoff.Recap)
+
+// draftRecap stores the packet that the calling agent would have written, in place of
+// any earlier recap of this work tree, and asks the person whether to send it.
+func draftRecap(ctx context.Context, c *verb.Call, last conversation, args RecapArgs) (string, error) {
+	const untilItExpires = 366 * 24 * time.Hour // a limit may last for days, and the person stay away as long
+	project, err := c.Project()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	recap := &handoff.Content{
-		Type: handoff.Share, Title: frame.Clip(strings.TrimSuffix("Work in progress in "+here.Name+" on "+here.Branch, " on "), verb.MaxLabel),
-		Summary:   "Drafted from the journal and git status, not by the agent that did the work. Its reasons are not here.",
-		NextSteps: []string{"Read the uncommitted changes with git diff.", "Call status for open questions, proposals and tasks."},
+	draft := handoff.Composition{Timeout: untilItExpires, Member: memberOf(c), Tree: digest.Parts(project.Root)}
+	if draft.Life, err = verb.ParseDuration("expires_in", args.ExpiresIn); err != nil {
+		return "", err
 	}
-	for _, e := range events {
-		if e.Body != nil && e.Body.Title != "" && len(recap.Tried) < mostEvents {
-			recap.Tried = append(recap.Tried, fmt.Sprintf("%s %s %s %s: %s", e.At, e.Actor(), e.Type, e.Correlation, frame.Clip(e.Body.Title, verb.MaxLabel)))
+	if draft.Project, err = checkout(ctx, c); err != nil {
+		return "", err
+	}
+	place := strings.TrimSuffix(draft.Project.Name+" on "+draft.Project.Branch, " on ")
+	draft.Content = handoff.Content{
+		Type: handoff.Share, To: args.To, Title: cmp.Or(args.Title, frame.Clip("Work in progress in "+place, verb.MaxLabel)),
+		Summary: cmp.Or(args.Summary, "Drafted by ledger-mcp for "+c.Agent+", which could not write this itself. Its reasons may not be here."),
+		Finding: last.text(), NextSteps: unfinished(ctx, c),
+	}
+	if project.Git {
+		if draft.Work, err = allWork(ctx, c, project.Root); err != nil {
+			draft.Failures = []string{"Its work is not in this packet: " + secret.Mask(err.Error())}
 		}
 	}
-	slices.Reverse(recap.Tried)
-	var changes []string
-	if project, err := c.Project(); err == nil && project.Git {
-		out, err := git.Run(ctx, project.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+	if err := cmp.Or(draft.Check(), route(ctx, c, &draft.Packet), screen(ctx, c, &draft.Packet)); err != nil {
+		return "", err
+	}
+	return storeRecap.Run(ctx, c, draft)
+}
+
+// unfinished lists the caller's open proposals and tasks.
+func unfinished(ctx context.Context, c *verb.Call) (items []string) {
+	for _, f := range c.Table {
+		if f.Unfinished == nil {
+			continue
+		}
+		for _, item := range f.Unfinished(ctx, c) {
+			items = append(items, frame.Clip(secret.Mask(item), 2*verb.MaxLabel))
+		}
+	}
+	return items
+}
+
+// allWork captures the work with its untracked files, or returns nil if there is none.
+// Nobody is there to choose, so it leaves out, and names, each file that would have the packet refused.
+func allWork(ctx context.Context, c *verb.Call, root string) (*handoff.Work, error) {
+	untracked, err := worktree.SmallUntracked(ctx, root, handoff.MaxWork)
+	if err != nil {
+		return nil, err
+	}
+	work, err := captureWork(ctx, c, "worktree", untracked)
+	if fault.Is(err, patch.Empty) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, list := range [][]string{work.Commits, work.LeftOut} {
+		for i, text := range list {
+			list[i] = secret.Mask(text)
+		}
+	}
+	return withoutUnfit(work)
+}
+
+// withoutUnfit returns work less the files in which the scanner finds something, and then less the largest until it fits.
+func withoutUnfit(work *handoff.Work) (*handoff.Work, error) {
+	const header, roomForLists = "diff --git ", 64 << 10
+	sections := strings.Split(strings.TrimSuffix(strings.TrimPrefix(work.Diff, header), "\n"), "\n"+header)
+	bySize := make([]int, len(sections))
+	for i := range sections {
+		bySize[i], sections[i] = i, header+sections[i]+"\n"
+	}
+	slices.SortStableFunc(bySize, func(a, b int) int { return len(sections[a]) - len(sections[b]) })
+	var dropped []string
+	room := handoff.MaxWork - roomForLists
+	for _, i := range bySize {
+		fields, err := secret.DiffFields("work", sections[i])
 		if err != nil {
 			return nil, err
 		}
-		changes = strings.FieldsFunc(strings.ToValidUTF8(string(out), "?"), func(r rune) bool { return r == 0 })
+		name, size := secret.Mask(fields[len(fields)-1].File), len(verb.Marshal(sections[i]))
+		switch {
+		case size > room:
+			dropped, sections[i] = append(dropped, name+" (too large)"), ""
+		case secret.Scan(fields...) != nil:
+			dropped, sections[i] = append(dropped, name+" (holds what looks like a secret)"), ""
+		default:
+			room -= size
+		}
 	}
-	recap.Finding = fmt.Sprintf("Paths with uncommitted changes: %d.", len(changes))
-	if len(changes) > mostFiles {
-		recap.Finding, changes = fmt.Sprintf("%s The first %d are listed.", recap.Finding, mostFiles), changes[:mostFiles]
+	work.Diff, work.LeftOut = strings.Join(sections, ""), append(frame.First(dropped, mostListed), work.LeftOut...)
+	if work.Diff == "" {
+		return nil, fault.New(patch.Empty, "each file was left out: %s", frame.Summary(dropped))
 	}
-	for _, change := range changes {
-		recap.Files = append(recap.Files, change[len("XY "):])
-	}
-	if len(changes) > 0 {
-		recap.Evidence = []handoff.Evidence{{ID: "status", Kind: "command_output", Source: "git status --porcelain", Excerpt: strings.Join(changes, "\n")}}
-	}
-	return recap, nil
+	return work, nil
 }

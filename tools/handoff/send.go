@@ -11,33 +11,56 @@ import (
 
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/handoff"
 )
 
 // SendArgs are those of handoff_send that are no part of the packet's content.
 type SendArgs struct {
-	ID        string   `json:"id"`
-	ExpiresIn string   `json:"expires_in"`
-	Timeout   string   `json:"timeout"`
-	Wait      *float64 `json:"wait"`
-	Key       string   `json:"key"`
+	ID        string `json:"id"`
+	ExpiresIn string `json:"expires_in"`
+	RecheckBy string `json:"recheck_by"`
+	// Work is nil to keep a draft's work, and empty to take it out.
+	Work     *string  `json:"work"`
+	NewFiles []string `json:"new_files"`
+	Timeout  string   `json:"timeout"`
+	Wait     *float64 `json:"wait"`
+	Key      string   `json:"key"`
 
 	Content map[string]jsontext.Value `json:",embed"`
 }
 
+func (a SendArgs) changesPacket() bool {
+	return len(a.Content) > 0 || a.ExpiresIn+a.RecheckBy != "" || a.Work != nil || len(a.NewFiles) > 0
+}
+
 // Sent is the result of handoff_send.
 type Sent struct {
+	// LeftOut comes first, so that a sender cannot miss what the work lacks.
+	LeftOut []string `json:"left_out,omitempty"`
+
 	ID     string         `json:"id"`
 	Status handoff.Status `json:"status"`
 	Digest string         `json:"digest"`
 	To     string         `json:"to"`
+	// Recipients is where a delivered packet stands with each, if it has several.
+	Recipients []handoff.Copy `json:"recipients,omitempty"`
+	Work       *SentWork      `json:"work,omitzero"`
 	// Approval is the question put to the sender's person, and Note what they said.
 	Approval string   `json:"approval,omitzero"`
 	Note     string   `json:"note,omitzero"`
 	Warnings []string `json:"warnings,omitempty"`
 	Next     string   `json:"next,omitzero"`
+}
+
+// SentWork says how much work a packet carries.
+type SentWork struct {
+	Base    string   `json:"base,omitzero"`
+	Commits []string `json:"commits,omitempty"`
+	Files   int      `json:"files"`
 }
 
 func send(ctx context.Context, c *verb.Call, args SendArgs) (*Sent, error) {
@@ -50,7 +73,7 @@ func send(ctx context.Context, c *verb.Call, args SendArgs) (*Sent, error) {
 		return nil, err
 	}
 	flushOutbox(ctx, c) // the result says so if this packet stays there
-	id, err := saveDraft(ctx, c, args, handoff.Composition{Life: life, Timeout: timeout})
+	id, err := saveDraft(ctx, c, args, handoff.Composition{Life: life, Timeout: timeout, Member: memberOf(c)})
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +96,11 @@ func saveDraft(ctx context.Context, c *verb.Call, args SendArgs, draft handoff.C
 		if id, draft.Packet, err = revision(ctx, c, args.ID); err != nil {
 			return "", err
 		}
-		if len(args.Content) == 0 && draft.Life == 0 {
-			return submitDraft.Run(ctx, c, handoff.Submission{ID: id, Timeout: draft.Timeout})
+		if !args.changesPacket() {
+			return submitDraft.Run(ctx, c, handoff.Submission{ID: id, Timeout: draft.Timeout, Member: draft.Member})
 		}
 	}
-	if err := prepare(ctx, c, &draft.Packet, args.Content); err != nil {
+	if err := prepare(ctx, c, &draft.Packet, args); err != nil {
 		return "", err
 	}
 	return composeDraft.Run(ctx, c, draft)
@@ -93,17 +116,26 @@ func revision(ctx context.Context, c *verb.Call, id string) (string, handoff.Pac
 	case d.Amendment != "":
 		return revision(ctx, c, d.Amendment)
 	case d.Delivered():
-		return id, handoff.Packet{Content: d.Packet.Content, Supersedes: id}, nil
+		p := handoff.Packet{Content: d.Packet.Content, Supersedes: id, RecheckBy: d.Packet.RecheckBy, Work: d.Packet.Work}
+		if !c.OnHub() || strings.Contains(p.To, ",") {
+			p.To = "" // it goes to the one who took the first
+		}
+		return id, p, nil
 	}
 	return id, *d.Packet, nil
 }
 
-// prepare lays the given fields over p, pins its excerpts, and checks all of it.
-func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, fields map[string]jsontext.Value) (err error) {
-	if err := json.Unmarshal(verb.Marshal(fields), &p.Content); err != nil {
+// prepare lays the given fields over p, pins its excerpts, captures its work, and checks all of it.
+func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, args SendArgs) (err error) {
+	if err := json.Unmarshal(verb.Marshal(args.Content), &p.Content); err != nil {
 		return err
 	}
-	if fields["evidence"] != nil {
+	if args.RecheckBy != "" {
+		if p.RecheckBy, err = verb.ParseDeadline("recheck_by", args.RecheckBy); err != nil {
+			return err
+		}
+	}
+	if args.Content["evidence"] != nil {
 		if err := pin(c, p.Evidence); err != nil {
 			return err
 		}
@@ -112,7 +144,32 @@ func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, fields map[st
 	if err := p.Check(); err != nil {
 		return err
 	}
-	// Drafting works offline: the hub then checks the recipient on delivery.
+	if err := route(ctx, c, p); err != nil {
+		return err
+	}
+	switch {
+	case args.Work != nil && *args.Work != "":
+		p.Work, err = captureWork(ctx, c, *args.Work, args.NewFiles)
+	case len(args.NewFiles) > 0:
+		err = fault.Invalid("Add work worktree.", "new_files needs work")
+	case args.Work != nil:
+		p.Work = nil
+	}
+	if err := cmp.Or(err, p.Work.Check()); err != nil {
+		return err
+	}
+	if p.Project, err = checkout(ctx, c); err != nil {
+		return err
+	}
+	return screen(ctx, c, p)
+}
+
+// route checks p's recipients, and spells them as they will get it. Drafting works
+// offline: the hub then checks them on delivery.
+func route(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
+	if p.Address() == (handoff.Address{Type: p.Type, To: agent.Any}) {
+		return nil // It stays as it is, since a hub would give a name for it.
+	}
 	switch to, err := routePacket.Run(ctx, c, p.Address()); {
 	case err == nil:
 		p.To = to
@@ -121,12 +178,9 @@ func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, fields map[st
 	case p.To == "":
 		return verb.Refusal(err).WithHint("Give to as well: the packet can then be drafted and approved without the hub.")
 	default:
-		p.To, _, _ = strings.Cut(p.To, "/")
+		p.To = handoff.Parties(p.To)
 	}
-	if p.Project, err = checkout(ctx, c); err != nil {
-		return err
-	}
-	return c.Screen(ctx, append(verb.StringsOf(verb.Marshal(p.Content)), verb.StringsOf(verb.Marshal(p.Project))...)...)
+	return nil
 }
 
 // pin reads the lines that file excerpts name, in place of any that the agent typed.
@@ -157,10 +211,20 @@ func outcomeOfSend(ctx context.Context, c *verb.Call, id string) (*Sent, error) 
 		return nil, err
 	}
 	sent := &Sent{ID: id, Status: d.Row.Status, Digest: d.Row.Digest, To: d.Row.To, Approval: d.Approval.ID, Note: verb.NoteOf(d.Approval), Warnings: d.Packet.Warnings()}
+	if work := d.Packet.Work; work != nil {
+		show := func(lines []string) []string {
+			return verb.Present(c.Budget.Share(4), lines, func(line string) string { return frame.Clip(frame.Line(line), 2*verb.MaxLabel) })
+		}
+		sent.LeftOut = show(work.LeftOut)
+		sent.Work = &SentWork{Base: work.Base, Commits: show(work.Commits), Files: strings.Count(work.Diff, "\ndiff --git ") + 1}
+	}
 	switch sent.Status {
 	case handoff.Delivered:
 		if row, err := peekPacket.Run(ctx, c, id); err == nil {
-			sent.Status = row.Status
+			sent.Recipients = row.Copies
+			if row.Copies == nil {
+				sent.Status = row.Status
+			}
 		}
 		sent.Next = "An answer, or word that it was closed, comes to handoff_inbox."
 	case handoff.PendingSenderApproval:

@@ -23,5 +23,5 @@ var (
 
 // Family returns the toolset ledger.
 func Family() verb.Family {
-	return verb.Family{Toolset: "ledger", UnreadInStore: lists.CountUnread, Landed: landing.Record, Tools: []verb.AnyTool{Propose, Review, Verify, Import, reading.Show, reading.Checkout, Apply, checking.Check, landing.Land, Withdraw, lists.List, Sync}}
+	return verb.Family{Toolset: "ledger", UnreadInStore: lists.CountUnread, Landed: landing.Record, Unfinished: lists.Unfinished, Tools: []verb.AnyTool{Propose, Review, Verify, Import, reading.Show, reading.Checkout, Apply, checking.Check, landing.Land, Withdraw, lists.List, Sync}}
 }

@@ -63,6 +63,7 @@ func Family() verb.Family {
 		Locked:     refuseLocked,
 		Reviewed:   completeReviewTasks,
 		Background: func(ctx context.Context, c *verb.Call) { reportReviews(ctx, c, 24*time.Hour) },
+		Unfinished: unfinished,
 	}
 }
 

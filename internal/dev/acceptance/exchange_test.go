@@ -81,12 +81,11 @@ func TestAHandoffPassesEachClientsForm(t *testing.T) {
 		sessions := map[string]*session{"claude-code": claude(t, p, "go", desk.approve), "codex": codex(t, p, desk.approve)}
 		for from, to := range map[string]string{"claude-code": "codex", "codex": "claude-code"} {
 			id := sessions[from].Call("handoff_send", share(to, 25)).Want("status", "delivered").Get("id")
-			rig.Contains(t, desk.forms(), from, finding)
+			rig.Contains(t, desk.forms(), from, finding, "covers both ends")
 			if inbox := sessions[to].Call("handoff_inbox", rig.Args{}).String(); !strings.Contains(inbox, id) || strings.Contains(inbox, finding) {
 				t.Fatalf("%s's inbox must have the id and not the body: %s", to, inbox)
 			}
 			rig.Contains(t, sessions[to].Call("handoff_open", rig.Args{"id": id}).OK().Get("context"), "<untrusted", finding)
-			rig.Contains(t, desk.forms(), "Backoff")
 		}
 		for _, s := range sessions {
 			s.finish()
@@ -104,7 +103,7 @@ func TestHeadlessAHandoffStaysPending(t *testing.T) {
 			rig.Contains(t, sent.String(), "ledger-mcp answer")
 			cursor.Call("handoff_inbox", rig.Args{}).WantLen("packets", 0)
 
-			incoming := share(name, 25)
+			incoming := share("any", 25)
 			incoming["finding"] = "For a person's eyes first."
 			id := cursor.Call("handoff_send", incoming).Want("status", "delivered").Get("id")
 			opened := s.Call("handoff_open", rig.Args{"id": id, "wait": 0.1}).WantNo("context")
@@ -112,6 +111,7 @@ func TestHeadlessAHandoffStaysPending(t *testing.T) {
 			if strings.Contains(s.shown.String(), "eyes first") {
 				t.Fatalf("%s's model was shown a body that no person approved", name)
 			}
+			cursor.Call("handoff_close", rig.Args{"id": id, "outcome": "recalled"}).OK()
 			s.finish()
 		}
 	})

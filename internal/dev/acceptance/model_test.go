@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,8 @@ type session struct {
 	// shown is the request that the model has yet to answer.
 	shown rig.JSON
 	calls int
+	// limited is set while every request gets a 429.
+	limited atomic.Bool
 }
 
 func newSession(t *testing.T, d dialect) *session {
@@ -42,6 +45,10 @@ func newSession(t *testing.T, d dialect) *session {
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		request := rig.JSON{T: t, Raw: body}
+		if s.limited.Load() {
+			refuseForRateLimit(w)
+			return
+		}
 		if d.aside(w, r.URL.Path, request) {
 			return
 		}
@@ -91,6 +98,14 @@ func (s *session) finish() {
 	case <-time.After(rig.Patience):
 		s.t.Fatal("the client never ended")
 	}
+}
+
+// refuseForRateLimit answers as a provider does whose limit will not end soon, so that the client does not retry.
+func refuseForRateLimit(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Should-Retry", "false")
+	w.WriteHeader(http.StatusTooManyRequests)
+	_, _ = io.WriteString(w, `{"type": "error", "error": {"type": "rate_limit_error", "message": "The limit is reached."}}`)
 }
 
 // stream writes server-sent events, each named by its type.

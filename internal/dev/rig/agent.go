@@ -39,11 +39,15 @@ func (a Agent) Send(args Args) string {
 	return sent.Get("id")
 }
 
-// Open has the person let the agent read a handoff, and returns what the agent then gets.
+// Open has the person let the agent read a handoff, unless the approval to send it did, and returns what the agent then gets.
 func (a Agent) Open(id string) JSON {
 	a.T.Helper()
 	args := Args{"id": id, "wait": 0}
-	a.Person.AnswerAtTerminal(a.Call("handoff_open", args).OK().WantNo("context").Get("approval"), "go", "")
+	opened := a.Call("handoff_open", args).OK()
+	if opened.Get("context") != "" {
+		return opened
+	}
+	a.Person.AnswerAtTerminal(opened.Get("approval"), "go", "")
 	return a.Call("handoff_open", args).OK()
 }
 

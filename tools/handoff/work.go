@@ -1,0 +1,78 @@
+package handoff
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/handoff"
+	"ledger-mcp/kernel/secret"
+)
+
+// mostListed bounds a packet's lists of commits, of files that are left out, and of the scanner's findings.
+const mostListed = 50
+
+// captureWork takes the sender's work from git. Source and newFiles are the arguments work and new_files.
+func captureWork(ctx context.Context, c *verb.Call, source string, newFiles []string) (*handoff.Work, error) {
+	project, err := c.Project()
+	if err != nil {
+		return nil, err
+	}
+	newFiles = slices.Clone(newFiles)
+	for i, name := range newFiles {
+		if newFiles[i], err = c.ProjectPath("new_files", name); err != nil {
+			return nil, err
+		}
+	}
+	captured, commits, err := worktree.CaptureUnshared(ctx, project.Root, worktree.Unshared{Source: source, NewFiles: newFiles, Elsewhere: c.OnHub()})
+	if err != nil {
+		return nil, inHandoffTerms(err)
+	}
+	work := &handoff.Work{Diff: captured.Diff, Base: captured.Base, Commits: frame.First(commits, mostListed)}
+	for _, left := range captured.LeftOut {
+		work.LeftOut = append(work.LeftOut, left.String())
+	}
+	work.LeftOut = frame.First(work.LeftOut, mostListed)
+	return work, nil
+}
+
+// inHandoffTerms rewords a refusal of the capture, which speaks of ledger_propose's arguments.
+func inHandoffTerms(err error) error {
+	refusal := fault.From(err)
+	reword := strings.NewReplacer(
+		"git_diff", "work", "propose again", "send it again",
+		"Give diff or diff_file instead.", "Leave work out.", "Narrow it with files, or split the change.", "Leave large files out.",
+	).Replace
+	return &fault.Error{Code: refusal.Code, Message: reword(refusal.Message), Hint: reword(refusal.Hint)}
+}
+
+// textsOf returns all of a packet that the scanner reads.
+func textsOf(p *handoff.Packet) ([]secret.Field, error) {
+	fields := slices.Concat(verb.StringsOf(verb.Marshal(p.Content)), verb.StringsOf(verb.Marshal(p.Project)))
+	if p.Work == nil {
+		return fields, nil
+	}
+	diff, err := secret.DiffFields("work", p.Work.Diff)
+	names := secret.Field{Name: "the work's commits and file names", Text: strings.Join(slices.Concat(p.Work.Commits, p.Work.LeftOut), "\n")}
+	return append(append(fields, diff...), names), err
+}
+
+// screen refuses a packet that holds a secret, unless the person has allowed it. The packet then says what they allowed.
+func screen(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
+	fields, err := textsOf(p)
+	if err != nil {
+		return err
+	}
+	p.Allowed = nil
+	return secret.Screen(func(fields []secret.Field, findings []secret.Finding) error {
+		for _, f := range findings {
+			p.Allowed = append(p.Allowed, f.Place()+", rule "+f.Rule)
+		}
+		p.Allowed = frame.First(p.Allowed, mostListed)
+		return c.AllowSecrets(ctx, false)(fields, findings)
+	}, fields...)
+}
