@@ -56,8 +56,7 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		return minted, nil
 	}
 	if entry.Kind == kernel.Proposal && entry.Revises == "" { // A revision has its parent's route.
-		route, notes = routeUnderPolicy(ctx, c, route)
-		minted.Notes = append(minted.Notes, notes...)
+		route = routeUnderPolicy(ctx, c, route)
 	}
 	if minted.File, _, err = proposals.Save(ctx, c, entry, route, activity.Minted); minted.File == "" {
 		return nil, err

@@ -195,10 +195,12 @@ func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 		return p.Run("review", "--agent", reviewer, "--target", proposal.Get("id"), "--verdict", verdict, "--findings", "F").Want(0).JSON().Get("id")
 	}
 	p.Run("allow", "revoke").Want(0)
-	early := proposeNewFile(p, "early")
+	p.Git("checkout", "-q", "HEAD^")
+	early := proposeNewFile(p, "early") // before the policy
+	p.Git("checkout", "-q", "main")
+	first := proposeNewFile(p, "first") // before the allowance
 	allowAtTerminal(p)
 
-	first := proposeNewFile(p, "first")
 	rejection := review(first, "codex", "rejected")
 	review(first, "cursor", "approved")
 	second := proposeNewFile(p, "second", "--revises", first.Get("id"))

@@ -23,20 +23,16 @@ func targetIfGoverned(ctx context.Context, c *verb.Call) *session.Target {
 	return target
 }
 
-// routeUnderPolicy returns the route of a new proposal whose address gives it route,
-// and a note if only the person's allowance keeps it from the policy's mirror.
-func routeUnderPolicy(ctx context.Context, c *verb.Call, route ledger.Route) (_ ledger.Route, notes []string) {
+// routeUnderPolicy returns the route of a new proposal whose address gives it route. The policy need
+// not be allowed yet: nothing is committed or published under it before the person has agreed to both.
+func routeUnderPolicy(ctx context.Context, c *verb.Call, route ledger.Route) ledger.Route {
 	if route != ledger.Stays {
-		return route, nil
+		return route
 	}
-	switch target := targetIfGoverned(ctx, c); {
-	case target == nil || target.Allowance.Mirror == "":
-		return route, nil
-	case !target.Allowed:
-		return route, []string{"No person has allowed this repository's policy yet (`ledger-mcp allow`), " +
-			"so once this is committed they must publish it with `ledger-mcp remote send ID`, or the audit fails in other clones."}
+	if target := targetIfGoverned(ctx, c); target != nil && target.Allowance.Mirror != "" {
+		return ledger.OnCommit
 	}
-	return ledger.OnCommit, nil
+	return route
 }
 
 // hasMirror reports whether a sync has anywhere to send entries.
