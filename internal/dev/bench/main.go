@@ -42,6 +42,7 @@ type family struct {
 var families = []family{
 	{"start", startRows},
 	{"ledger", ledgerRows},
+	{"review", reviewRows},
 	{"index", indexRows},
 	{"check", checkRows},
 	{"commit", commitRows},
@@ -64,7 +65,7 @@ type options struct {
 	quick, list, postgres  bool
 	binary, keep           string
 	cw, cwMCP, talk, relay []string
-	gittuf                 []string
+	gittuf, appraise       []string
 }
 
 func main() {
@@ -84,6 +85,7 @@ func main() {
 	peer(&o.talk, "talk", "let-them-talk's MCP server")
 	peer(&o.relay, "relay", "handoff-relay's command line")
 	peer(&o.gittuf, "gittuf", "gittuf's command line")
+	peer(&o.appraise, "appraise", "git-appraise's command line")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
