@@ -13,7 +13,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Watch agents hand each other work, for real, in a temporary folder",
+		Short: "Watch a change go through review to an audited commit, for real, in a temporary folder",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			self, err := os.Executable()

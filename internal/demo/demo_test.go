@@ -28,7 +28,7 @@ func spectator(t *testing.T) (p *rig.Project, wantNoTrace func()) {
 
 func TestDemo(t *testing.T) {
 	p, wantNoTrace := spectator(t)
-	p.Run("demo").Want(0, "ledger-digest-mismatch", "now equals Alice's", "after the sale", "is delivered", "now stale", "Every step was run")
+	p.Run("demo").Want(0, "only what changed", "main is at", "check bounded passed", "amended back in", "after the sale", "is delivered", "now stale", "Every step was run")
 	wantNoTrace()
 }
 
@@ -40,8 +40,8 @@ func TestAStepThatGoesWrongEndsTheStory(t *testing.T) {
 	p.Write("bin/git", "#!/bin/sh\ncase \" $* \" in *' push '*) exit 0;; esac\nexec '"+rig.Need(t, "git")+"' \"$@\"\n")
 	rig.Must(t, os.Chmod(p.Path("bin/git"), 0o755))
 	p.Env = append(p.Env, "PATH="+p.Path("bin")+":"+os.Getenv("PATH"))
-	if out := p.Run("demo").Want(1, "ledger_propose", "ledger_sync", "[demo-failed]"); strings.Contains(out.Stdout, "received") {
-		t.Errorf("it told of a proposal that git never sent:\n%s", out.Stdout)
+	if out := p.Run("demo").Want(1, "ledger_propose", "ledger_land", "[demo-failed]"); strings.Contains(out.Stdout, "finds who") {
+		t.Errorf("it told of a commit that git never sent:\n%s", out.Stdout)
 	}
 	wantNoTrace()
 }

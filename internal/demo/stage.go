@@ -1,6 +1,6 @@
 // Package demo tells the product's story by living it. In a temporary folder,
-// real server processes with homes of their own exchange work through a real
-// git mirror. Each thing that the story claims is checked before it is told.
+// real server processes with homes of their own take a change to a commit in a real
+// git repository. Each thing that the story claims is checked before it is told.
 package demo
 
 import (
@@ -135,11 +135,6 @@ func (p *person) holds(name, content string) bool {
 	return err == nil && string(there) == content
 }
 
-// saved returns the entry in a file that a result named, or "".
-func saved(file string) string {
-	entry, _ := os.ReadFile(file) // the step that needs it then fails
-	return string(entry)
-}
 
 func (p *person) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.ctx, p.program, args...)

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,91 +16,29 @@ const (
 
 // result has the fields that the story reads, of any tool's result.
 type result struct {
-	raw        string
-	OK         bool           `json:"ok"`
-	Code       string         `json:"code"`
-	ID         string         `json:"id"`
-	Status     string         `json:"status"`
-	Choice     string         `json:"choice"`
-	File       string         `json:"file"`
-	Base       jsontext.Value `json:"base"`
-	Resolution jsontext.Value `json:"resolution"`
-	Signer     struct {
-		Status string `json:"status"`
-	} `json:"signer"`
+	raw    string
+	OK     bool           `json:"ok"`
+	Code   string         `json:"code"`
+	ID     string         `json:"id"`
+	Status string         `json:"status"`
+	Choice string         `json:"choice"`
+	Commit string         `json:"commit"`
+	Base   jsontext.Value `json:"base"`
 }
 
 func (r result) has(text string) bool { return strings.Contains(r.raw, text) }
 
 func (s *stage) play() {
-	alice, bob := s.meet()
-	claude, codex := alice.start("claude-code", "Claude"), bob.start("codex", "Codex")
-	proposal := propose(claude, codex)
-	tamper(codex, proposal)
-	land(claude, codex, proposal)
+	alice, origin := s.openShop()
+	claude := alice.start("claude-code", "Claude")
+	approved := review(claude, alice.start("codex", "Codex"))
+	land(claude, approved)
+	bob := s.audit(origin)
+	codex := bob.start("codex", "Codex")
 	ask(codex)
 	next := bob.start("cursor", "Cursor")
 	handOff(codex, next)
 	ingest(next)
-}
-
-// meet gives two people a clone each, a mirror to share, and each other's keys.
-func (s *stage) meet() (alice, bob *person) {
-	s.chapter("Alice and Bob work on a shop",
-		"Each has a clone, a key and agents. Only a git repository, the mirror, joins them.")
-	alice, bob = s.newPerson("Alice"), s.newPerson("Bob")
-	mirror := filepath.Join(s.dir, "mirror.git")
-	alice.write(file, before)
-	alice.git("init", "--quiet")
-	alice.git("add", file)
-	alice.git("commit", "--quiet", "--message", "Open the shop")
-	alice.git("init", "--quiet", "--bare", mirror)
-	bob.git("clone", "--quiet", alice.clone, ".")
-	for _, pair := range [][2]*person{{alice, bob}, {bob, alice}} {
-		p, other := pair[0], pair[1]
-		names := strings.ToLower(other.name) + "/*"
-		p.run("remote", "add", "team", mirror)
-		p.run("trust", "add", names, strings.TrimSpace(other.run("key")))
-		s.tell(p.name, "trust add", strings.Contains(p.run("trust", "list"), names), "only %s's key speaks for %s", other.name, names)
-	}
-	return alice, bob
-}
-
-func propose(author, reviewer *agent) result {
-	author.chapter("1. A change travels as a signed proposal",
-		"The diff is taken from git and sealed, so it never passes through a model.")
-	author.write(file, after)
-	proposal := author.call("ledger_propose", args{"to": "bob/shop", "title": "Retry three times", "rationale": "Checkout drops one request in fifty.", "git_diff": "worktree"})
-	author.tell(author.title, "ledger_propose", strings.Contains(saved(proposal.File), "+const maxRetries = 3"), "%s, \"Retry three times\"", proposal.ID)
-	author.quote("-const maxRetries = 1\n+const maxRetries = 3")
-	author.tell(author.title, "ledger_sync", author.call("ledger_sync", args{}).has(proposal.ID), "sent to the mirror")
-	reviewer.tell(reviewer.title, "ledger_sync", reviewer.call("ledger_sync", args{}).has(proposal.ID), "received")
-	report := reviewer.call("ledger_verify", args{"id": proposal.ID})
-	reviewer.tell(reviewer.title, "ledger_verify", report.Signer.Status == "trusted", "whole, and signed by the key trusted for Alice")
-	return proposal
-}
-
-func tamper(a *agent, proposal result) {
-	a.chapter("2. What fails a check is never acted on",
-		"A copy is altered on its way through a chat: 3 retries become 3000.")
-	altered := strings.Replace(saved(proposal.File), "maxRetries = 3", "maxRetries = 3000", 1)
-	refusal := a.try("ledger_land", args{"text": altered})
-	a.tell(a.title, "ledger_land", refusal.Code == "ledger-digest-mismatch" && a.holds(file, before), "refused (%s); %s is untouched", refusal.Code, file)
-}
-
-func land(author, reviewer *agent, proposal result) {
-	reviewer.chapter("3. The real one lands once it is reviewed",
-		"It lands exactly as its reviewer saw it, or not at all.")
-	early := reviewer.try("ledger_land", args{"id": proposal.ID, "dry_run": true})
-	reviewer.tell(reviewer.title, "ledger_land", early.has("needs_approval") && reviewer.holds(file, before), "dry run: with no review, Bob would have to approve")
-	review := reviewer.call("ledger_review", args{"target": proposal.ID, "verdict": "approved", "findings": []string{"The loop stays bounded."}})
-	reviewer.tell(reviewer.title, "ledger_review", strings.Contains(saved(review.File), "APPROVED"), "%s, APPROVED and signed", review.ID)
-	reviewer.call("ledger_land", args{"id": proposal.ID})
-	reviewer.tell(reviewer.title, "ledger_land", reviewer.holds(file, after), "Bob's %s now equals Alice's", file)
-	reviewer.tell(reviewer.title, "ledger_sync", reviewer.call("ledger_sync", args{}).has(review.ID), "sent the review")
-	author.call("ledger_sync", args{})
-	standing := author.call("ledger_show", args{"id": proposal.ID})
-	author.tell(author.title, "ledger_sync", string(standing.Resolution) == `"approved"`, "the proposal is approved")
 }
 
 func ask(a *agent) {
