@@ -149,7 +149,7 @@ func (p *prompt) show(q gate.Question, project string) {
 	p.line(plain, "")
 	p.write(bold, "%s asks", q.AskedBy)
 	p.line(dim, "  %s · %s · asked %s · expires %s", project, q.ID, relative(q.AskedAt), relative(q.ExpiryAt))
-	p.block(strings.TrimSpace(q.Question + "\n\n" + q.Context))
+	p.paged(func() { p.block(strings.TrimSpace(q.Question + "\n\n" + q.Context)) })
 	if strings.Count(q.Context, "\n") > 20 {
 		p.line(bold, "%s", frame.Clip(q.Question, 300))
 	}

@@ -10,7 +10,6 @@ import (
 
 	"ledger-mcp/kernel"
 	rules "ledger-mcp/kernel/audit"
-	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools/audit"
 )
 
@@ -28,16 +27,14 @@ func (a *app) auditCommand() *cobra.Command {
 // orCommit has the command show tell a commit's story, if its word names one and no file or entry.
 func (a *app) orCommit(show *cobra.Command) *cobra.Command {
 	showEntry := show.RunE
-	show.Use, show.Short = "show [ID|FILE|COMMIT]", show.Short+"; or a commit's story"
+	show.Use, show.Short = "show [ID|FILE|COMMIT]", show.Short+"; or what any other id names"
 	show.RunE = func(cmd *cobra.Command, words []string) error {
 		word, call := strings.Join(words, ""), a.runner.PersonCall()
 		if _, err := os.Lstat(word); err == nil || word == "" || word == "-" || !audit.NamesCommit(cmd.Context(), call, word) {
 			return showEntry(cmd, words)
 		}
-		for _, name := range []string{"id", "file", "since", "path", "wait"} {
-			if cmd.Flags().Changed(name) {
-				return fault.Invalid("Leave it out, or name an entry.", "--%s is not for a commit", name)
-			}
+		if err := refuseEntryFlags(cmd, "a commit"); err != nil {
+			return err
 		}
 		asJSON, _ := cmd.Flags().GetBool("json")
 		story, err := audit.Story.Run(cmd.Context(), call, word)

@@ -13,7 +13,6 @@ import (
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/tools/ledger"
-	"ledger-mcp/tools/ledger/lists"
 	"ledger-mcp/tools/ledger/proposals"
 )
 
@@ -69,7 +68,7 @@ func (a *app) readDiff(cmd *cobra.Command, args arguments) error {
 }
 
 // printEntry writes the bare entry, so that redirecting the output makes a file that verifies.
-// A dry run has none, and prints its result.
+// A dry run has none, and prints its result. A piped run adds nothing but warnings.
 func (a *app) printEntry(minted *ledger.Minted) error {
 	if minted.DryRun {
 		return report(a, true, minted, nil, nil)
@@ -82,7 +81,9 @@ func (a *app) printEntry(minted *ledger.Minted) error {
 		fmt.Fprintln(a.log, "Left out:", frame.Line(left.String()))
 	}
 	for _, note := range minted.Notes {
-		fmt.Fprintln(a.log, note)
+		if note != minted.Whereabouts || isTerminal(a.out) {
+			fmt.Fprintln(a.log, note)
+		}
 	}
 	return err
 }
@@ -123,16 +124,5 @@ func entryCommand[R any](a *app, run verb.Handler[proposals.EntrySource, R], nam
 		result, err := run(cmd.Context(), a.runner.PersonCall(), entry)
 		return report(a, *asJSON || show == nil, result, err, show)
 	}
-	return cmd
-}
-
-func (a *app) listCommand() *cobra.Command {
-	var dirs []string
-	cmd := toolCommand[lists.ListArgs, lists.Listed]{
-		use: "list", short: "Verify every entry and say where each proposal stands; prints JSON", tool: lists.List, omit: []string{"dirs"},
-		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
-		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "dirs", dirs) },
-	}.build(a)
-	cmd.Flags().StringArrayVar(&dirs, "dir", nil, "list this `DIR` in place of the project's ledger; repeat it for mirrors")
 	return cmd
 }

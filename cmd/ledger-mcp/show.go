@@ -25,12 +25,12 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		args.EntrySource, args.Wait = entry, duration.Seconds()
 		return reading.Show.Run(ctx, c, args)
-	}, "show", "Read a verified entry, with what it needs to land, its reviews and its diff", printShown)
-	cmd.Example = "  ledger-mcp show ldg-702d --since previous\n  ledger-mcp show ldg-702d --wait 10m"
+	}, "show", "Read a proposal, with what it needs to land, its reviews and its diff", paging(printShown))
+	cmd.Example = "  ledger-mcp show ldg-702d --since previous\n  ledger-mcp show ldg-702d --wait 10m\n  ledger-mcp show task-12"
 	cmd.Flags().StringVar(&args.Since, "since", "", "show only what changed since a `REVISION`: previous, or an id")
 	cmd.Flags().StringVar(&args.Path, "path", "", "show only this file or folder, by its `PATH` from the project's root")
 	cmd.Flags().StringVar(&wait, "wait", "", "wait this `TIME`, such as 10m, for a verdict that you have not been shown")
-	return a.orCommit(cmd)
+	return a.orOtherID(a.orCommit(cmd))
 }
 
 func printShown(p *printer, e *reading.Shown) {

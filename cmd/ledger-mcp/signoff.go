@@ -23,13 +23,15 @@ func (a *app) signoffCommand() *cobra.Command {
 
 // confirmSignoff shows all that is signed. At a terminal it then waits, since a key gives too little time to read.
 func (a *app) confirmSignoff(ctx context.Context, s *audit.Signing) error {
-	p := &printer{bufio.NewWriter(a.log), a.printer().colour && isTerminal(a.log)}
-	p.line(bold, "%s", s.Proposal.Title)
-	p.write(plain, "From %s · ", s.Proposal.From)
-	p.signer(s.Signer)
-	p.block(s.Proposal.Rationale)
-	p.heading(len(s.Proposal.SuggestedDiff), "Diff")
-	p.block(s.Proposal.SuggestedDiff)
+	p := a.printerTo(a.log)
+	p.paged(func() {
+		p.line(bold, "%s", s.Proposal.Title)
+		p.write(plain, "From %s · ", s.Proposal.From)
+		p.signer(s.Signer)
+		p.block(s.Proposal.Rationale)
+		p.heading(len(s.Proposal.SuggestedDiff), "Diff")
+		p.block(s.Proposal.SuggestedDiff)
+	})
 	p.line(plain, "")
 	p.line(plain, "This signs off %s", s.Proposal.Digest)
 	p.line(plain, "as %s, with the key %s.", s.As, s.Key)

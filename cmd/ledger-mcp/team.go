@@ -38,12 +38,7 @@ func (a *app) teamInboxCommand() *cobra.Command {
 		use: "inbox", short: "Read your messages, or a channel's or a thread's",
 		example: "  ledger-mcp team inbox --ack msg-7,msg-9 --wait 60\n  ledger-mcp team inbox --channel '#general' --newest",
 		tool:    team.ReadMessages, commas: []string{"ack"},
-		print: func(p *printer, inbox *team.Messages) {
-			for _, m := range inbox.Messages {
-				p.message(m.Message)
-			}
-			p.endOfPage(len(inbox.Messages), inbox.Next, "No messages.")
-		},
+		print: printMessages,
 	}.build(a)
 }
 
@@ -72,12 +67,7 @@ func (a *app) teamAddCommand() *cobra.Command {
 func (a *app) teamTasksCommand() *cobra.Command {
 	return toolCommand[task.ListArgs, team.Tasks]{
 		use: "tasks [ID]", short: "List the tasks, or show one whole", tool: team.ListTasks, positional: []string{"id"},
-		print: func(p *printer, list *team.Tasks) {
-			for _, t := range list.Tasks {
-				p.task(t.Task)
-			}
-			p.endOfPage(len(list.Tasks), list.Next, "No tasks.")
-		},
+		print: printTasks,
 	}.build(a)
 }
 

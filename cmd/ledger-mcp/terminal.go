@@ -38,10 +38,23 @@ const (
 type printer struct {
 	out    *bufio.Writer
 	colour bool
+	screen *os.File // the terminal on which a pager may run, or nil
 }
 
-func (a *app) printer() *printer {
-	return &printer{bufio.NewWriterSize(a.out, 64<<10), isTerminal(a.out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+func (a *app) printer() *printer { return a.printerTo(a.out) }
+
+func (a *app) printerTo(stream io.Writer) *printer {
+	capable := isTerminal(stream) && os.Getenv("TERM") != "dumb"
+	p := &printer{out: bufio.NewWriterSize(stream, 64<<10), colour: capable && os.Getenv("NO_COLOR") == ""}
+	if capable && a.personReads(stream) {
+		p.screen = stream.(*os.File)
+	}
+	return p
+}
+
+// personReads reports whether a stream goes to a person's terminal. Some clients give their agent's shell one too.
+func (a *app) personReads(stream io.Writer) bool {
+	return isTerminal(stream) && isTerminal(a.in) && len(a.config.Shells) == 0
 }
 
 // write adds to the current line. Line ends in the text are made visible too.

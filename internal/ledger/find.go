@@ -106,3 +106,23 @@ func collision(entry kernel.Report, rows []Row) error {
 	kernel.Resolve(append(reportsOf(slices.Clone(rows)), &entry), kernel.Trust{})
 	return entry.Err()
 }
+
+// FindRecord returns the report on a record by its whole id, and fails unless a copy verifies.
+func (l Ledger) FindRecord(id string) (kernel.Report, error) {
+	if !kernel.IsID(id) {
+		return kernel.Report{}, errNoEntry(id)
+	}
+	copies, err := l.named(id, true)
+	if err != nil {
+		return kernel.Report{}, err
+	}
+	err = errNoEntry(id)
+	for _, c := range copies {
+		if !c.OK() {
+			err = c.Err()
+		} else if c.ID == id {
+			return c.Report, nil
+		}
+	}
+	return kernel.Report{}, err
+}

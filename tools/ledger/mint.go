@@ -32,6 +32,8 @@ type Minted struct {
 	// Ignored says why a review does not count.
 	Ignored string   `json:"ignored,omitzero"`
 	Notes   []string `json:"notes"`
+	// Whereabouts is the one of Notes that every entry has: whether it stays or is sent.
+	Whereabouts string `json:"-"`
 }
 
 // shortNotes returns as much of notes as a result has room for.
@@ -52,7 +54,8 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 			return nil, fault.New(fault.TooLarge, "the entry is too large for a result, and there is no project to save it in").
 				WithHint("Start ledger-mcp with --root DIR, or use `ledger-mcp propose`.")
 		}
-		minted.Notes = append(minted.Notes, "Not saved or sent, since there is no project: pass the entry on as it is.")
+		minted.Whereabouts = "Not saved or sent, since there is no project: pass the entry on as it is."
+		minted.Notes = append(minted.Notes, minted.Whereabouts)
 		return minted, nil
 	}
 	if entry.Kind == kernel.Proposal && entry.Revises == "" { // A revision has its parent's route.
@@ -70,7 +73,8 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 	case oversize:
 		minted.Entry, minted.Notes = nil, append(minted.Notes, "The entry is too large to show here; it is in file.")
 	}
-	minted.Notes = append(minted.Notes, howToSend(ctx, c, entry, route))
+	minted.Whereabouts = howToSend(ctx, c, entry, route)
+	minted.Notes = append(minted.Notes, minted.Whereabouts)
 	return minted, err
 }
 

@@ -184,7 +184,7 @@ func TestWhatLeavesIsDecidedOnce(t *testing.T) {
 			mirror := newMirror("team", p)
 			p.Run("--agent", "helper", "call", "status", "{}").Want(0)
 			private := []string{proposeFile(p, "a", "alice/project/codex"), proposeFile(p, "b", "Helper")}
-			private = append(private, p.Run(approval(private[0], "--agent", "qa", "--to", "bob")...).Want(0, "stays in this project").JSON().Get("id"))
+			private = append(private, p.Run(approval(private[0], "--agent", "qa", "--to", "bob")...).Want(0).JSON().Get("id"))
 			public, later := proposeFile(p, "c", "bob/app"), proposeFile(p, "d", "app")
 			p.Run("--agent", "app", "call", "status", "{}").Want(0)
 			if version == "without" {

@@ -55,6 +55,7 @@ type ListRow struct {
 	FailedChecks []kernel.Failure `json:"failedChecks"`
 	Signer       kernel.Signer    `json:"signer"`
 	Dirs         []string         `json:"dirs,omitzero"`
+	CreatedAt    string           `json:"-"` // for the command's table
 }
 
 // Resolution is where the proposals stand.
@@ -202,7 +203,7 @@ func listRow(c *verb.Call, row *ledger.Row, withDirs bool) ListRow {
 	shown := ListRow{
 		File: labels.Name(c, row.File), ID: labels.Optional(c, row.ID), Kind: labels.Optional(c, row.Kind), From: labels.Optional(c, row.From), To: labels.Optional(c, row.To),
 		Title: chain.Optional(labels.Title(c, row.From, row.Title)), Target: labels.Optional(c, row.Target), Verdict: labels.Optional(c, string(row.Verdict)),
-		OK: row.OK(), FailedChecks: proposals.FailedChecks(row.Report), Signer: row.Signer,
+		OK: row.OK(), FailedChecks: proposals.FailedChecks(row.Report), Signer: row.Signer, CreatedAt: row.CreatedAt,
 	}
 	if withDirs {
 		shown.Dirs = row.Dirs

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/chain"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/lists"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var dirs []string
+	var most int
+	list := toolCommand[lists.ListArgs, lists.Listed]{
+		use: "list", short: "Verify every entry and say where each proposal stands; piped, prints JSON", tool: lists.List, omit: []string{"dirs"},
+		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
+		prepare: func(cmd *cobra.Command, args arguments) error {
+			// The table has an order of its own, so it is the table that --limit cuts.
+			asJSON, _ := cmd.Flags().GetBool("json")
+			if limit, _ := strconv.Atoi(cmd.Flag("limit").Value.String()); limit > 0 && !asJSON && isTerminal(a.out) {
+				most = limit
+				delete(args, "limit")
+			}
+			return set(args, "dirs", dirs)
+		},
+	}
+	if isTerminal(a.out) {
+		list.print = paging(func(p *printer, listed *lists.Listed) { printList(p, listed, most) })
+	}
+	cmd := list.build(a)
+	cmd.Flags().StringArrayVar(&dirs, "dir", nil, "list this `DIR` in place of the project's ledger; repeat it for mirrors")
+	return cmd
+}
+
+// A listedProposal is a row of the table.
+type listedProposal struct {
+	lists.ListRow
+	open   bool
+	status string // its resolution while it is open, and then its state
+}
+
+// listedProposals returns the open proposals and then the others, each newest first.
+func listedProposals(listed *lists.Listed) (proposals []listedProposal) {
+	standings := map[string]lists.Standing{}
+	for _, s := range listed.Resolution.Proposals {
+		standings[s.ID] = s
+	}
+	for _, row := range listed.Entries {
+		if s, found := standings[string(row.ID)]; found && row.OK {
+			delete(standings, s.ID) // it may have several copies
+			proposal := listedProposal{row, s.State == rounds.Open, string(s.State)}
+			if proposal.open {
+				proposal.status = string(s.Resolution)
+			}
+			proposals = append(proposals, proposal)
+		}
+	}
+	closed := map[bool]int{false: 1}
+	slices.SortStableFunc(proposals, func(a, b listedProposal) int {
+		return cmp.Or(closed[a.open]-closed[b.open], cmp.Compare(b.CreatedAt, a.CreatedAt))
+	})
+	return proposals
+}
+
+// printList prints the files that fail, and then a table of the proposals: all of them if most is 0.
+func printList(p *printer, listed *lists.Listed, most int) {
+	for _, row := range listed.Entries {
+		for _, failure := range row.FailedChecks {
+			p.line(red, "%s fails: %s [%s]", row.File, failure.Detail, failure.Code)
+		}
+	}
+	all := listedProposals(listed)
+	if len(all) == 0 {
+		p.line(plain, "No proposals.")
+		return
+	}
+	shown := all[:min(cmp.Or(most, len(all)), len(all))]
+	const row = "%-20s  %-10s  %-7s  %-*s  %s"
+	authors, width := make([]string, len(shown)), len("FROM")
+	for i, proposal := range shown {
+		// Anyone can write any name, so one that no trusted key vouches for says so.
+		if authors[i] = frame.Clip(frame.Line(string(proposal.From)), 40); proposal.Signer.Status != kernel.Trusted {
+			authors[i] += " (" + proposal.Signer.Status + ")"
+		}
+		width = max(width, utf8.RuneCountInString(authors[i]))
+	}
+	p.line(bold, row, "ID", "STATUS", "AGE", width, "FROM", "TITLE")
+	for i, proposal := range shown {
+		colour := dim
+		if proposal.open {
+			colour = map[kernel.Outcome]style{kernel.Approved: green, kernel.Rejected: red, kernel.Contested: yellow}[kernel.Outcome(proposal.status)]
+		}
+		p.line(colour, row, proposal.ID, proposal.status, age(proposal.CreatedAt), width, authors[i], frame.Clip(string(proposal.Title), 100))
+	}
+	p.more(len(all) - len(shown))
+}
+
+// age says how old an entry is. Its time is whatever its author wrote.
+func age(createdAt string) string {
+	t, err := time.Parse(time.RFC3339, createdAt)
+	if err != nil {
+		return "?"
+	}
+	return strings.TrimSuffix(relative(chain.At(t)), " ago")
+}
