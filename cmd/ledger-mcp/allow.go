@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,11 +59,11 @@ func (a *app) allow(ctx context.Context, wanted *admin.WantedAllowance, isReview
 		person.line(green, "You have allowed this already.")
 		return nil
 	}
-	word, err := person.read(ctx, "Allow this? [y/N]: ")
-	if err != nil && !errors.Is(err, io.EOF) {
+	yes, err := person.confirm(ctx, "Allow this?")
+	if err != nil {
 		return err
 	}
-	if !strings.EqualFold(word, "y") && !strings.EqualFold(word, "yes") {
+	if !yes {
 		person.line(plain, "Not allowed.")
 		return errSilent
 	}

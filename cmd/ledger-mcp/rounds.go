@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,11 +69,11 @@ func (p *prompt) confirmDismissal(ctx context.Context, r *ledger.Rejection) erro
 	p.signer(r.Signer)
 	p.block(cmp.Or(strings.Join(r.Review.Findings, "\n"), "(no findings)"))
 	p.line(plain, "Once dismissed, it no longer holds up this proposal or its revisions. That cannot be undone.")
-	word, err := p.read(ctx, "Dismiss it? [y/N]: ")
-	if err != nil && !errors.Is(err, io.EOF) {
+	yes, err := p.confirm(ctx, "Dismiss it?")
+	if err != nil {
 		return err
 	}
-	if !strings.EqualFold(word, "y") && !strings.EqualFold(word, "yes") {
+	if !yes {
 		p.line(dim, "It still stands.")
 		return errSilent
 	}

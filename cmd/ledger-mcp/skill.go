@@ -17,9 +17,9 @@ func (a *app) skillCommand() *cobra.Command {
 }
 
 func (a *app) skillIndexCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "index GIT_URL --commit SHA --origin NAME", Short: "Write a catalogue from one commit of a repository", Args: cobra.ExactArgs(1)}
-	commit := cmd.Flags().String("commit", "", "the full `SHA` of the commit to pin")
-	origin := cmd.Flags().String("origin", "", "a `NAME` for this source; indexing it again replaces its catalogue")
+	cmd := &cobra.Command{Use: "index GIT_URL", Short: "Write a catalogue from one commit of a repository", Args: cobra.ExactArgs(1)}
+	commit := cmd.Flags().String("commit", "", "the full `SHA` of the commit to pin (default: the latest)")
+	origin := cmd.Flags().String("origin", "", "a `NAME` for this source; indexing it again replaces its catalogue (default: from the URL)")
 	return personCommand(a, cmd, skills.Index, func(_ context.Context, words []string) (skills.IndexArgs, error) {
 		return skills.IndexArgs{URL: words[0], Commit: *commit, Origin: *origin}, nil
 	}, func(p *printer, result *skills.Indexed) {
@@ -79,8 +79,16 @@ func (a *app) skillInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "install NAME...", Short: "Fetch skills, check their hashes and give them to the clients present", Args: cobra.MinimumNArgs(1)}
 	inProject := cmd.Flags().Bool("project", false, "install into the project, not for you alone")
 	dryRun := cmd.Flags().Bool("dry-run", false, "fetch and check, and write nothing")
-	return personCommand(a, cmd, skills.Install, func(_ context.Context, names []string) (skills.InstallArgs, error) {
-		return skills.InstallArgs{Names: names, Project: *inProject, DryRun: *dryRun}, nil
+	return personCommand(a, cmd, skills.Install, func(ctx context.Context, names []string) (skills.InstallArgs, error) {
+		args := skills.InstallArgs{Names: names, Project: *inProject, DryRun: *dryRun}
+		if person := a.person(); person != nil {
+			args.Confirm = func(name string, grants []string) (bool, error) {
+				person.line(yellow, "While %s is in use, your client will not ask you before it does what this allows:", name)
+				person.block(strings.Join(grants, "\n"))
+				return person.confirm(ctx, "Install it?")
+			}
+		}
+		return args, nil
 	}, printSteps)
 }
 
@@ -97,7 +105,13 @@ func printSteps(p *printer, result *skills.Steps) {
 		p.write(bold, "%s ", step.Name)
 		p.change(step.Action, result.DryRun)
 		p.line(plain, "%s", step.Path)
-		if last := i+1 == len(result.Copies) || result.Copies[i+1].Name != step.Name; last && step.Omitted > 0 {
+		if i+1 < len(result.Copies) && result.Copies[i+1].Name == step.Name {
+			continue
+		}
+		for _, grant := range step.Grants {
+			p.line(yellow, "  It switches off prompts with %s", grant)
+		}
+		if step.Omitted > 0 {
 			p.line(yellow, "  Only Markdown is installed, which leaves out %d of its files. Steps that need those will not work.", step.Omitted)
 		}
 	}

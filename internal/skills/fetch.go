@@ -32,7 +32,27 @@ func remote(address string) (string, error) {
 	return address, nil
 }
 
-// fetch returns the skills and agents folders of one commit. Nothing is checked
+// headOf returns the id of the commit at the tip of a repository's default branch.
+func headOf(ctx context.Context, address string) (string, error) {
+	// With no repository, the config of the one that we may be in has no say.
+	out, err := git.Command{Env: []string{"GIT_DIR=" + os.DevNull}}.Run(ctx, "ls-remote", "--", address, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	commit, _, found := strings.Cut(string(out), "\tHEAD\n")
+	if !found {
+		return "", fault.New(fault.NotFound, "%s has no default branch", address).WithHint("Name a commit with --commit.")
+	}
+	return commit, nil
+}
+
+// originOf names a catalogue after the last two parts of its address, such as anthropics-skills.
+func originOf(address string) string {
+	parts := strings.FieldsFunc(address, func(r rune) bool { return r == '/' || r == ':' || r == '\\' })
+	return skill.Slug(strings.TrimSuffix(strings.Join(parts[max(len(parts)-2, 0):], "-"), ".git"))
+}
+
+// fetch returns the skills and agents of one commit. Nothing is checked
 // out, so no filter, attribute or link of the repository has any effect.
 func fetch(ctx context.Context, address, commit string) (skill.Tree, error) {
 	dir, err := os.MkdirTemp("", "ledger-mcp-skills-")
@@ -52,7 +72,7 @@ func fetch(ctx context.Context, address, commit string) (skill.Tree, error) {
 		}
 		return nil, refusal
 	}
-	files, err := repo.Files(ctx, "-r", commit+"^{commit}", "--", "skills", "agents")
+	files, err := repo.Files(ctx, "-r", commit+"^{commit}")
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +80,8 @@ func fetch(ctx context.Context, address, commit string) (skill.Tree, error) {
 	for _, f := range files {
 		tree[f.Path] = skill.File{Regular: f.Regular}
 	}
-	files = slices.DeleteFunc(files, func(f git.File) bool { return !f.Regular || f.Size > skill.MaxFile || !skill.Wanted(f.Path) })
+	wanted := tree.Wanted()
+	files = slices.DeleteFunc(files, func(f git.File) bool { return !f.Regular || f.Size > skill.MaxFile || !wanted[f.Path] })
 	contents, err := repo.Contents(ctx, files)
 	if err != nil {
 		return nil, err
@@ -74,8 +95,8 @@ func fetch(ctx context.Context, address, commit string) (skill.Tree, error) {
 // A verified item comes with files that match its pins.
 type verified struct {
 	skill.Item
+	*skill.Content
 	commit string
-	files  map[string][]byte
 }
 
 func (l Library) download(ctx context.Context, refs []string) ([]verified, error) {
@@ -101,11 +122,11 @@ func (l Library) download(ctx context.Context, refs []string) ([]verified, error
 				return nil, err
 			}
 		}
-		files, err := it.Extract(trees[c.Origin])
+		content, err := it.Extract(trees[c.Origin])
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, verified{it, c.Commit, files})
+		items = append(items, verified{it, content, c.Commit})
 	}
 	return items, nil
 }

@@ -20,14 +20,19 @@ type Step struct {
 	Action clients.Action `json:"action"`
 	// Omitted counts the upstream files of the skill that are not installed.
 	Omitted int `json:"omitted,omitzero"`
+	// Grants are the lines of its front matter that switch off a client's prompts.
+	Grants []string `json:"grants,omitzero"`
 
 	receipt Receipt
 	changes []tree.Change
 }
 
+// A Consent asks a person whether an item may have its grants, and returns a refusal unless they agree.
+type Consent func(name string, grants []string) error
+
 // Install puts the named items, whole and as pinned, into the folders that the
 // clients present have in scope. If any is refused, none is installed.
-func (l Library) Install(ctx context.Context, refs []string, scope clients.Scope, dryRun bool) ([]Step, error) {
+func (l Library) Install(ctx context.Context, refs []string, scope clients.Scope, dryRun bool, consent Consent) ([]Step, error) {
 	items, err := l.download(ctx, refs)
 	if err != nil {
 		return nil, err
@@ -39,27 +44,50 @@ func (l Library) Install(ctx context.Context, refs []string, scope clients.Scope
 	defer release()
 	var steps []Step
 	for _, it := range items {
-		if err := l.checkName(it.Item, receipts); err != nil {
-			return nil, err
+		own, err := l.planItem(it, scope, receipts)
+		writes := slices.ContainsFunc(own, func(s Step) bool { return s.Action == clients.Added || s.Action == clients.Updated })
+		if writes && !dryRun && it.Grants != nil {
+			err = consent(it.Name, it.Grants)
 		}
-		dirs, err := targets(it.Item, scope, receipts)
 		if err != nil {
 			return nil, err
 		}
-		for _, dir := range dirs {
-			r := Receipt{Name: it.Name, Type: it.Type, Origin: it.Origin, Commit: it.commit, Project: scope.Project, Dir: dir}
-			step, err := plan(r, it.files, receipts)
-			if err != nil {
-				return nil, err
-			}
-			step.Omitted = it.Omitted
-			steps = append(steps, step)
-		}
+		steps = append(steps, own...)
 	}
 	if dryRun {
 		return steps, nil
 	}
 	return steps, l.commit(steps, receipts)
+}
+
+// planItem returns the steps that remove our copies of an item that do harm, and write the others.
+func (l Library) planItem(it verified, scope clients.Scope, receipts []Receipt) (steps []Step, err error) {
+	if err := l.checkName(it.Item, receipts); err != nil {
+		return nil, err
+	}
+	dirs, harmful, err := targets(it, scope, receipts)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range receipts {
+		if r.Name == it.Name && r.Origin == it.Origin && slices.Contains(harmful, r.Dir) {
+			step, err := plan(r, nil, receipts)
+			if err != nil {
+				return nil, err
+			}
+			steps = append(steps, step)
+		}
+	}
+	for _, dir := range dirs {
+		r := Receipt{Name: it.Name, Type: it.Type, Origin: it.Origin, Commit: it.commit, Project: scope.Project, Dir: dir}
+		step, err := plan(r, it.Content.Files, receipts)
+		if err != nil {
+			return nil, err
+		}
+		step.Omitted, step.Grants = it.Omitted, it.Grants
+		steps = append(steps, step)
+	}
+	return steps, nil
 }
 
 // Remove takes out the copies in scope of an item that we installed. Files that

@@ -7,6 +7,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/tree"
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/kernel/skill"
@@ -40,20 +42,24 @@ type Library struct {
 func (l Library) dir() string        { return filepath.Join(l.Home, "skills") }
 func (l Library) catalogues() string { return filepath.Join(l.dir(), "catalogues") }
 
-// Index writes the catalogue of origin from one commit of a repository. It also
-// returns what it skipped, even when that was everything.
+// Index writes the catalogue of origin from one commit of a repository, by default its
+// latest. It also returns what it skipped, even when that was everything.
 func (l Library) Index(ctx context.Context, address, commit, origin string) (*skill.Catalogue, []skill.Skip, error) {
-	if commit = strings.ToLower(commit); !skill.IsCommit(commit) {
+	address, err := remote(address)
+	if err == nil && commit == "" {
+		commit, err = headOf(ctx, address)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	commit, origin = strings.ToLower(commit), cmp.Or(origin, originOf(address))
+	if !kernel.IsCommit(commit) {
 		return nil, nil, fault.New(fault.InvalidArgument, "--commit %q is not a full commit id", commit).
-			WithHint("A branch, tag or short id can come to mean something else. `git ls-remote GIT_URL HEAD` prints the full id.")
+			WithHint("A branch, tag or short id can come to mean something else. Leave it out to pin the latest commit.")
 	}
 	if !skill.IsName(origin) {
 		return nil, nil, fault.New(fault.InvalidArgument, "--origin %q is not a name", origin).
 			WithHint("Use 1 to 64 lower-case letters, digits, hyphens and underscores.")
-	}
-	address, err := remote(address)
-	if err != nil {
-		return nil, nil, err
 	}
 	files, err := fetch(ctx, address, commit)
 	if err != nil {
@@ -61,7 +67,7 @@ func (l Library) Index(ctx context.Context, address, commit, origin string) (*sk
 	}
 	items, skipped := skill.Index(origin, files)
 	if len(items) == 0 {
-		return nil, skipped, fault.New(fault.NotFound, "commit %s has no usable skills/*/SKILL.md or agents/*.md", commit).
+		return nil, skipped, fault.New(fault.NotFound, "commit %s has no usable SKILL.md or agents/*.md", commit).
 			WithHint("Check the repository and the commit. No catalogue was written.")
 	}
 	c := &skill.Catalogue{Format: skill.Format, Origin: origin, URL: address, Commit: commit, Items: items}
@@ -113,7 +119,7 @@ func (l Library) loadCatalogues() ([]*skill.Catalogue, error) {
 	}
 	if all == nil {
 		return nil, fault.New(NoCatalogue, "there is no skill catalogue in %s", l.Home).
-			WithHint("A person makes one with `ledger-mcp skill index GIT_URL --commit SHA --origin NAME`.")
+			WithHint("A person makes one from any repository of skills, for example with `ledger-mcp skill index https://github.com/anthropics/skills`.")
 	}
 	return all, nil
 }

@@ -21,34 +21,51 @@ func folderOf(c clients.Client, typ skill.Type, scope clients.Scope) (string, er
 	return c.SkillDir(scope)
 }
 
-// targets returns the folders in scope that get the item, each once: those of
-// the clients that suit it, and those that have a copy already.
-func targets(it skill.Item, scope clients.Scope, receipts []Receipt) ([]string, error) {
-	var dirs []string
-	for _, c := range clients.Present(scope) {
-		dir, err := folderOf(c, it.Type, scope)
-		if err == nil && (dir == "" || !slices.Contains(it.HarnessSupport, c.Name)) {
-			continue
-		}
-		if err == nil {
-			dir, err = scope.Resolve(dir)
-		}
-		if err != nil {
-			return nil, err
-		}
-		dirs = append(dirs, dir)
-	}
+// targets returns the folders in scope that get the item, each once: those of the clients
+// that suit it, and those that have a copy already. It also returns the folders where
+// a copy does harm: their client refuses the file, or would find the skill twice.
+func targets(it verified, scope clients.Scope, receipts []Receipt) (dirs, harmful []string, err error) {
 	for _, r := range receipts {
 		if r.Name == it.Name && r.Type == it.Type && r.Project == scope.Project && r.present() {
 			dirs = append(dirs, r.Dir)
 		}
 	}
-	if dirs == nil {
-		return nil, fault.New(clients.NoClient, "%s works in %s, and this machine has none of them", it.Name, strings.Join(it.HarnessSupport, ", ")).
-			WithHint("Install one of those clients and start it once.")
+	alsoRead := map[string]string{} // by a client's own folder; "" if it reads no other
+	for _, c := range clients.Present(scope) {
+		refused := it.Type == skill.Agent && c.Name == "gemini" && !slices.Contains(it.Clients, c.Name)
+		own, err := folderOf(c, it.Type, scope)
+		if err != nil {
+			return nil, nil, err
+		} else if own == "" || !refused && !slices.Contains(it.Clients, c.Name) {
+			continue
+		}
+		dir, err := scope.Resolve(own)
+		switch _, linked := alsoRead[dir]; {
+		case linked: // to the folder of an earlier client, which decides
+			continue
+		case refused:
+			harmful = append(harmful, dir)
+			continue
+		case err != nil:
+			return nil, nil, err
+		}
+		dirs, alsoRead[dir] = append(dirs, dir), ""
+		if it.Type == skill.Skill && c.Name != "claude" { // all others read .agents beside their own folder
+			alsoRead[dir], _ = scope.Resolve(filepath.Join(own, "..", "..", ".agents", "skills")) // if it cannot be used, it gets no copy
+		}
+	}
+	for dir, shared := range alsoRead {
+		if shared != dir && slices.Contains(dirs, shared) {
+			harmful = append(harmful, dir)
+		}
 	}
 	slices.Sort(dirs)
-	return slices.Compact(dirs), nil
+	dirs = slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return slices.Contains(harmful, dir) })
+	if len(dirs) == 0 {
+		return nil, nil, fault.New(clients.NoClient, "%s works in %s, and this machine has none of them", it.Name, strings.Join(it.Clients, ", ")).
+			WithHint("Install one of those clients and start it once.")
+	}
+	return dirs, harmful, nil
 }
 
 // checkName refuses an item whose name the person uses, in any client and

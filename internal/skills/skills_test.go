@@ -167,6 +167,57 @@ func TestThePersonsOwnSkillWins(t *testing.T) {
 	}
 }
 
+func TestAGrantNeedsAPersonsYes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.upstream.Write("plugins/x/skills/run/SKILL.md", markdown("run", "Runs things\nallowed-tools: Bash", ""))
+	w.index().Want(0, "Indexed 4")
+	w.Run("skill", "install", "run", "--dry-run").Want(0, "allowed-tools: Bash")
+	w.Pipe("y\n", "skill", "install", "plan", "run").Want(1, "human-required", "allowed-tools: Bash")
+	inShell := *w.Project
+	inShell.Env = append([]string{"CLAUDECODE=1"}, w.Env...)
+	inShell.Terminal("skill", "install", "run").Expect("human-required")
+	w.wantFiles()
+	for _, exit := range []int{1, 0} {
+		term := w.Terminal("skill", "install", "run")
+		term.Expect("allowed-tools: Bash")
+		term.Type("[y/N]: ", []string{"y", ""}[exit])
+		if got := term.Wait(); got != exit {
+			t.Fatalf("exit %d, want %d", got, exit)
+		}
+	}
+	w.wantFiles(".claude/skills/run/SKILL.md")
+	w.Run("skill", "install", "run").Want(0, "unchanged")
+}
+
+func TestGeminiFindsASkillOnceAndNoAgentThatItRefuses(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	w := newWorld(t)
+	w.home.Write(".gemini/.keep", "")
+	rig.Must(t, os.RemoveAll(w.home.Path(".codex")))
+	w.upstream.Write("skills/one/SKILL.md", markdown("one", "One", ""))
+	w.index().Want(0)
+	w.Run("skill", "install", "one", "reviewer").Want(0)
+	w.wantFiles(".claude/agents/reviewer.md", ".claude/skills/one/SKILL.md", ".gemini/.keep", ".gemini/agents/reviewer.md", ".gemini/skills/one/SKILL.md")
+
+	w.home.Write(".codex/config.toml", "")
+	w.upstream.Write("agents/reviewer.md", markdown("reviewer", "Reviews diffs\ncolor: blue", ""))
+	w.index().Want(0)
+	w.Run("skill", "install", "one", "reviewer").Want(0, "removed")
+	w.wantFiles(".agents/skills/one/SKILL.md", ".claude/agents/reviewer.md", ".claude/skills/one/SKILL.md", ".gemini/.keep")
+	w.Run("skill", "verify").Want(0, "Copies checked: 3")
+}
+
+func TestTheCommandThatNoCatalogueGivesWorks(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	w, newcomer := newWorld(t), rig.New(t)
+	command := strings.Fields(strings.Split(newcomer.Run("skill", "list", "--json").Want(1).JSON().Refused("no-catalogue").Get("hint"), "`")[1])
+	newcomer.Env = []string{"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url." + w.upstream.Dir + ".insteadOf", "GIT_CONFIG_VALUE_0=" + command[len(command)-1]}
+	newcomer.Run(append(command[1:], "--json")...).Want(0).JSON().Want("origin", "anthropics-skills", "pinned_commit", w.upstream.Git("rev-parse", "HEAD"), "items", "3")
+}
+
 func TestIndexRefusesWhatItCannotPin(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

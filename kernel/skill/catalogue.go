@@ -1,8 +1,8 @@
 // Package skill holds the rules for pinned skills: what a catalogue takes from
 // a repository, what it may name, and how a search ranks it.
 //
-// A catalogue describes one commit. Each item is a skill (skills/NAME/SKILL.md
-// and the Markdown in its folder) or an agent (agents/NAME.md), with the SHA-256
+// A catalogue describes one commit. Each item is a skill (a SKILL.md and the
+// Markdown in its folder) or an agent (Markdown in a folder named agents), with the SHA-256
 // of every file. Nothing else can be named: no script, hook, rule or link.
 package skill
 
@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/paths"
@@ -74,9 +75,10 @@ func IsName(s string) bool {
 	return s != "" && len(s) <= 64 && s[0] != '-' && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }
 
-// IsCommit reports whether s is a full commit id.
-func IsCommit(s string) bool {
-	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+// Slug makes a name of any text that has ASCII letters or digits.
+func Slug(text string) string {
+	slug := strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !IsName(string(r)) }), "-")
+	return slug[:min(len(slug), 64)]
 }
 
 // Encode returns the catalogue's file.
@@ -94,11 +96,11 @@ func Decode(origin string, data []byte) (*Catalogue, error) {
 	if c.Format != Format {
 		return nil, bad(origin, "has format %d, and this version reads %d", c.Format, Format)
 	}
-	if c.Origin != origin || !IsCommit(c.Commit) {
+	if c.Origin != origin || !kernel.IsCommit(c.Commit) {
 		return nil, bad(origin, "does not name its origin and a full commit id")
 	}
 	for _, it := range c.Items {
-		if typ, _ := placeOf(it.UpstreamPath); !IsName(it.Name) || it.Origin != origin || typ == "" || typ != it.Type {
+		if typ := typeAt(it.UpstreamPath); !isSafe(it.UpstreamPath) || !IsName(it.Name) || it.Origin != origin || typ == "" || typ != it.Type {
 			return nil, bad(origin, "has an item %q at %q, which no index would list", it.Name, it.UpstreamPath)
 		}
 	}
@@ -107,23 +109,7 @@ func Decode(origin string, data []byte) (*Catalogue, error) {
 
 func bad(origin, format string, args ...any) error {
 	return fault.New(BadCatalogue, "the catalogue %q "+format, append([]any{origin}, args...)...).
-		WithHint("Write it again with `ledger-mcp skill index GIT_URL --commit SHA --origin %s`.", origin)
-}
-
-// placeOf returns the type of the item whose main file is at name, or "" if it
-// is no such file, and the folder of the skill that name lies in, if any.
-func placeOf(name string) (typ Type, folder string) {
-	top, rest, _ := strings.Cut(name, "/")
-	second, rest, deeper := strings.Cut(rest, "/")
-	switch {
-	case top == "agents" && !deeper && path.Ext(second) == ".md":
-		return Agent, ""
-	case top == "skills" && rest == "SKILL.md":
-		return Skill, top + "/" + second
-	case top == "skills" && deeper:
-		return "", top + "/" + second
-	}
-	return "", ""
+		WithHint("Write it again with `ledger-mcp skill index GIT_URL --origin %s`.", origin)
 }
 
 func isSafe(name string) bool { return utf8.ValidString(name) && paths.Check(name) == nil }
@@ -139,9 +125,18 @@ func isCompanion(name string) bool {
 	})
 }
 
-// Extract returns the item's files from the tree of its commit, by their paths
-// in a client's folder of skills or agents. It returns all of them or none.
-func (it Item) Extract(tree Tree) (map[string][]byte, error) {
+// Content is an item as its pinned files show it, whatever its catalogue says.
+type Content struct {
+	// Files are by their paths in a client's folder of skills or agents.
+	Files map[string][]byte
+	// Clients are those of its HarnessSupport that would load it.
+	Clients []string
+	// Grants are the lines of its front matter that switch off a client's prompts.
+	Grants []string
+}
+
+// Extract returns the item's files from the tree of its commit, all of them or none.
+func (it Item) Extract(tree Tree) (*Content, error) {
 	var companions map[string]string
 	if it.Files != nil && json.Unmarshal(it.Files, &companions) != nil {
 		return nil, bad(it.Origin, "does not give one hash for each file of %s", it.Name)
@@ -168,8 +163,12 @@ func (it Item) Extract(tree Tree) (map[string][]byte, error) {
 		}
 	}
 	// The pins may have been edited along with the names, so the rules apply again.
-	if again, err := describe(it.UpstreamPath, tree[it.UpstreamPath]); err != nil || again.Name != it.Name {
+	again, front, err := describe(it.Origin, it.UpstreamPath, tree[it.UpstreamPath])
+	if err != nil {
+		return nil, bad(it.Origin, "lists %s, and no index would: %v", it.Name, err)
+	}
+	if again.Name != it.Name {
 		return nil, bad(it.Origin, "lists %q as %s, and no index would", it.UpstreamPath, it.Name)
 	}
-	return files, nil
+	return &Content{files, it.acceptedBy(it.HarnessSupport, front), front.grants()}, nil
 }

@@ -2,7 +2,9 @@ package skill
 
 import (
 	"bytes"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -31,8 +33,8 @@ func TestAFrozenCatalogueOpensWhole(t *testing.T) {
 		t.Fatalf("%+v, %v", c, err)
 	}
 	for _, it := range c.Items {
-		if files, err := it.Extract(sample); err != nil || len(files) != bytes.Count(it.Files, []byte(":"))+1 {
-			t.Errorf("%s: %d files, %v", it.Name, len(files), err)
+		if content, err := it.Extract(sample); err != nil || len(content.Files) != bytes.Count(it.Files, []byte(":"))+1 {
+			t.Errorf("%s: %+v, %v", it.Name, content, err)
 		}
 	}
 	if again, _ := c.Encode(); !bytes.Equal(again, frozen) {
@@ -46,20 +48,129 @@ func TestAFrozenCatalogueOpensWhole(t *testing.T) {
 
 func TestABadSkillIsSkippedWithItsReason(t *testing.T) {
 	for reason, file := range map[string]File{
-		"no front matter":  text("# Title\n"),
-		"two lines of ---": text("---\nname: x\n"),
-		"line 3":           front("name: x\ndescription: a: b", ""),
-		"no description":   front("name: x", ""),
-		`"../x" is not`:    front("name: ../x\ndescription: d", ""),
-		"hooks":            front("name: x\ndescription: d\nhooks: {Stop: []}", ""),
-		"shell command":    front("name: x\ndescription: d", "Today: !`date`"),
-		"link":             {},
-		"at most 1 MiB":    {Regular: true},
-		"the name go too":  front("name: go\ndescription: d", ""),
+		"no front matter":   text("# Title\n"),
+		"two lines of ---":  text("---\nname: x\n"),
+		"line 3":            front("name: x\ndescription: a: b\n[oops", ""),
+		"no description":    front("name: x", ""),
+		`"../x" is not`:     front("name: ../x\ndescription: d", ""),
+		"hooks":             front("name: x\ndescription: d\nhooks: {Stop: []}", ""),
+		"shell command":     front("name: x\ndescription: d", "Today: !`date`"),
+		"servers":           front("name: x\ndescription: a: b\nmcp-servers:\n  x: {command: y}", ""),
+		"when it is loaded": front("name: x\ndescription: d --- !`date`", ""),
+		"link":              {},
+		"at most 1 MiB":     {Regular: true},
+		"the name go too":   front("name: go\ndescription: d", ""),
 	} {
 		items, skipped := Index("o", Tree{"skills/x/SKILL.md": file, "skills/go/SKILL.md": sample["skills/go/SKILL.md"]})
 		if len(items) != 1 || len(skipped) != 1 || !strings.Contains(skipped[0].Reason, reason) {
 			t.Errorf("%s: %d items, skipped %v", reason, len(items), skipped)
+		}
+	}
+}
+
+func TestItemsAreFoundAtAnyDepth(t *testing.T) {
+	named := func(name string) File { return front("name: "+name+"\ndescription: d", "") }
+	tree := Tree{
+		"SKILL.md":                         named("Whole Repo"),
+		"skills/.curated/a/SKILL.md":       named("a"),
+		"skills/.curated/a/agents/help.md": named("help"),
+		"skills/.curated/a/inner/SKILL.md": front("description: d", ""),
+		"plugins/p/skills/b/SKILL.md":      named("B Tools"),
+		"plugins/p/agents/c.md":            named("c"),
+		".github/agents/CSharp.agent.md":   named("C# Expert"),
+		".agents/skills/go/SKILL.md":       named("go"),
+		"skills/go/SKILL.md":               named("go"),
+		"docs/agents/intro.md":             front("description: d", ""),
+		"other/skill.md":                   named("lower"),
+		".claude/skills":                   {},
+		"AGENTS.md":                        {},
+	}
+	wanted := tree.Wanted()
+	for name := range tree {
+		if !wanted[name] {
+			tree[name] = File{Regular: tree[name].Regular}
+		}
+	}
+	items, skipped := Index("o", tree)
+	var got []string
+	for _, it := range items {
+		content, err := it.Extract(tree)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, fmt.Sprint(it.Name, " ", len(content.Files), " ", len(content.Clients)))
+	}
+	if want := []string{"a 2 5", "b 1 5", "c 1 4", "csharp 1 1", "go 1 5", "inner 1 2", "whole-repo 3 5"}; !slices.Equal(got, want) {
+		t.Errorf("names, files and clients are %q, want %q", got, want)
+	}
+	got = nil
+	for _, skip := range skipped {
+		got = append(got, skip.Path)
+	}
+	if want := []string{".agents/skills/go/SKILL.md", ".claude/skills", "docs/agents/intro.md", "other/skill.md"}; !slices.Equal(got, want) {
+		t.Errorf("skipped %q, want %q", got, want)
+	}
+}
+
+// agentWith returns the content of an agent that has more lines of front matter.
+func agentWith(t *testing.T, lines string) (Item, *Content) {
+	t.Helper()
+	tree := Tree{"agents/a.md": front("name: a\n"+lines, "")}
+	items, skipped := Index("o", tree)
+	if len(items) != 1 {
+		t.Fatalf("%q: %v", lines, skipped)
+	}
+	it := items[0]
+	it.HarnessSupport = []string{"claude", "gemini"} // as an earlier version listed it
+	content, err := it.Extract(tree)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return it, content
+}
+
+func TestFrontMatterThatIsNotYAMLIsReadByLine(t *testing.T) {
+	for lines, want := range map[string]string{
+		"description: Use when: it rains":                              "Use when: it rains",
+		"description: Examples: <a>\n  user: hi\nmodel: sonnet":        "Examples: <a> user: hi",
+		"argument-hint: [file] [line]\ndescription: >\n  Two\n  lines": "Two lines",
+		"description: \"quoted\"\nmetadata: plain":                     "quoted",
+	} {
+		if it, _ := agentWith(t, lines); it.Description != want {
+			t.Errorf("%q gives %q, want %q", lines, it.Description, want)
+		}
+	}
+}
+
+func TestGrantsAreFoundHoweverTheyAreWritten(t *testing.T) {
+	for lines, want := range map[string]string{
+		"description: d\ntools: Bash\npermissionMode: plan\nallowed-tools: []": "",
+		"description: d\npermissionMode: bypassPermissions":                    "permissionMode: bypassPermissions",
+		"description: d\nallowedTools: [Read, Bash]":                           "allowedTools: Read, Bash",
+		"description: d\nx: &x {allowed-tools: Bash}\n<<: *x":                  "allowed-tools: Bash",
+		"description: a: b\nallowed-tools:\n# why\n- Bash(git:*)":              "allowed-tools: Bash(git:*)",
+		"description: a: b\r\"allowed\\x2dtools\": Bash":                       "allowed-tools: Bash",
+		"description: \"d\nallowed-tools: Bash\nx: --- \"":                     "allowed-tools: Bash",
+	} {
+		if _, content := agentWith(t, lines); strings.Join(content.Grants, "\n") != want {
+			t.Errorf("%q grants %q, want %q", lines, content.Grants, want)
+		}
+	}
+}
+
+func TestGeminiGetsOnlyTheAgentsThatItAccepts(t *testing.T) {
+	for lines, want := range map[string]bool{
+		"description: d": true,
+		"description: d\nkind: local\nmodel: inherit\nmax_turns: 5\ntools: [read_file, mcp_*]": true,
+		"description: a: b":                  false,
+		"description: d\ncolor: blue":        false,
+		"description: d\nmodel: sonnet":      false,
+		"description: d\ntools: read_file":   false,
+		"description: d\ntools: [Read]":      false,
+		"description: d\ntools: [mcp__a__b]": false,
+	} {
+		if _, content := agentWith(t, lines); slices.Contains(content.Clients, "gemini") != want {
+			t.Errorf("%q goes to %v", lines, content.Clients)
 		}
 	}
 }
@@ -119,7 +230,7 @@ func FuzzFrontMatter(f *testing.F) {
 		file := front(yaml, "Body.")
 		items, _ := Index("o", Tree{"agents/a.md": file})
 		for _, it := range items {
-			if !IsName(it.Name) || it.Name != NameOf(file.Data) || strings.Contains(it.Description, "\n") {
+			if !IsName(it.Name) || IsName(NameOf(file.Data)) && it.Name != NameOf(file.Data) || strings.Contains(it.Description, "\n") {
 				t.Fatalf("%q gives %+v", yaml, it)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"ledger-mcp/internal/skills"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/skill"
 )
 
@@ -53,7 +54,7 @@ func index(ctx context.Context, _ *verb.Call, library skills.Library, args Index
 	}
 	result := &Indexed{Origin: args.Origin, Commit: args.Commit, Skipped: skipped}
 	if err == nil {
-		result.Items = len(catalogue.Items)
+		result.Origin, result.Commit, result.Items = catalogue.Origin, catalogue.Commit, len(catalogue.Items)
 	}
 	return result, err
 }
@@ -78,6 +79,8 @@ func list(_ context.Context, _ *verb.Call, library skills.Library, only string) 
 type InstallArgs struct {
 	Names           []string
 	Project, DryRun bool
+	// Confirm, if set, shows a person what an item grants itself and returns their answer.
+	Confirm func(name string, grants []string) (bool, error)
 }
 
 // RemoveArgs name one skill, as [InstallArgs] did.
@@ -97,7 +100,17 @@ func install(ctx context.Context, c *verb.Call, library skills.Library, args Ins
 	if err != nil {
 		return nil, err
 	}
-	copies, err := library.Install(ctx, args.Names, scope, args.DryRun)
+	copies, err := library.Install(ctx, args.Names, scope, args.DryRun, func(name string, grants []string) error {
+		if args.Confirm == nil || len(c.Config.Shells) > 0 {
+			return fault.New(gate.HumanRequired, "%s switches off a client's prompts with %q, which needs a person's yes", name, grants).
+				WithHint("Nothing was installed. Run the command yourself in a terminal of your own, not in an agent's shell.")
+		}
+		yes, err := args.Confirm(name, grants)
+		if err == nil && !yes {
+			return fault.New(gate.HumanRequired, "you did not agree to what %s grants itself", name).WithHint("Nothing was installed.")
+		}
+		return err
+	})
 	return verb.Succeeded(Steps{args.DryRun, copies}, err)
 }
 
