@@ -81,6 +81,8 @@ esac`)
 	rig.Contains(t, p.Read("called"), p.Dir+"|fix| --exec; $(id)|--json|")
 	s.Call("recall", rig.Args{"what": "blame", "path": "--all"}).Want("deja.text", `<untrusted from="deja">[{"title":"t"}]</untrusted>`)
 	rig.Contains(t, p.Read("called"), "|blame|./--all|--json|")
+	s.Call("recall", rig.Args{"what": "last"}).Want("deja.status", "ok")
+	rig.Contains(t, p.Read("called"), "|last|--json|--project|project|")
 	long := s.Call("recall", rig.Args{"what": "handoff"}).OK().Want("deja.truncated", "true")
 	rig.Contains(t, long.Get("deja.text"), "digest\n</untrusted>")
 }
