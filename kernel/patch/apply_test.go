@@ -29,28 +29,34 @@ func apply(t testing.TB, diff string, before files) (files, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	changes, err := p.Apply(func(name string) (*patch.File, error) {
-		content, ok := before[name]
-		if !ok {
-			return nil, nil
-		}
-		for mode, mark := range marks {
-			if data, ok := strings.CutPrefix(content, mark); ok {
-				return &patch.File{Data: data, Mode: mode}, nil
-			}
-		}
-		return &patch.File{Data: content, Mode: patch.Regular}, nil
-	})
+	changes, err := p.Apply(before.read)
 	if len(changes) == 0 {
 		return nil, err
 	}
-	after := maps.Clone(before)
+	return before.with(changes), err
+}
+
+func (f files) read(name string) (*patch.File, error) {
+	content, ok := f[name]
+	if !ok {
+		return nil, nil
+	}
+	for mode, mark := range marks {
+		if data, ok := strings.CutPrefix(content, mark); ok {
+			return &patch.File{Data: data, Mode: mode}, nil
+		}
+	}
+	return &patch.File{Data: content, Mode: patch.Regular}, nil
+}
+
+func (f files) with(changes []patch.Change) files {
+	after := maps.Clone(f)
 	for _, c := range changes {
 		if delete(after, c.Name); c.New != nil {
 			after[c.Name] = marks[c.New.Mode] + c.New.Data
 		}
 	}
-	return after, err
+	return after
 }
 
 const (
@@ -152,6 +158,9 @@ func TestDriftNamesTheFile(t *testing.T) {
 		"new id alone":          {gitF + "index 1111111.." + blobID("a\nB\nc\na\nB\nc\n") + "\n" + headF + middle, files{"f": "a\nB\nc\na\nB\nc\n"}},
 		"applied, moved, twin":  {headF + middle, files{"f": "0\na\nB\nc\na\nb\nc\n"}},
 		"repeats, without ids":  {headF + "@@ -1,2 +1,3 @@\n a\n+a\n a\n", files{"f": "a\na\na\n"}},
+		"result by chance":      {headF + "@@ -1,4 +1,3 @@\n a\n-\n-b\n+c\n \n", files{"f": "a\nc\n\nb\n\n"}},
+		"the same, at the top":  {headF + "@@ -1,4 +1,3 @@\n \n-b\n-\n+c\n a\n", files{"f": "\nb\n\nc\na\n"}},
+		"the same, no context":  {headF + "@@ -1,2 +1,2 @@\n a\n-b\n+c\n", files{"f": "a\nc\nb\n"}},
 		"no context":            {headF + "@@ -1,0 +2 @@\n+z\n", files{"f": "a\nb\n"}},
 		"end has moved":         {headF + "@@ -1 +1,2 @@\n a\n+b\n", files{"f": "a\nz\n"}},
 		"would join lines":      {headF + "@@ -1 +1 @@\n-a\n+b\n" + noNewline, files{"f": "a\nz\n"}},

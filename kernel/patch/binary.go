@@ -207,7 +207,7 @@ func HasID(content, id string) bool {
 	if len(id) < 7 {
 		return false
 	}
-	blob := append(fmt.Appendf(make([]byte, 0, len(content)+32), "blob %d\x00", len(content)), content...)
+	blob := blobOf(content)
 	if short := sha1.Sum(blob); strings.HasPrefix(hex.EncodeToString(short[:]), id) {
 		return true
 	}
@@ -216,4 +216,9 @@ func HasID(content, id string) bool {
 	}
 	long := sha256.Sum256(blob)
 	return strings.HasPrefix(hex.EncodeToString(long[:]), id)
+}
+
+// blobOf returns the bytes that git hashes to name content.
+func blobOf(content string) []byte {
+	return append(fmt.Appendf(make([]byte, 0, len(content)+32), "blob %d\x00", len(content)), content...)
 }

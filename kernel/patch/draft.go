@@ -28,6 +28,9 @@ type draft struct {
 	copies  []Change // when undoing: what the source of each copy must turn out to be
 	room    int      // bytes that deltas and copies may still produce
 
+	// repair, if set, gives the section to apply in place of one that starts from old.
+	repair func(s *section, old *File) (*section, error)
+
 	// reworked counts the bytes of files that were patched again, each time in full.
 	reworked int
 
@@ -120,6 +123,11 @@ func (d *draft) apply(s *section) error {
 	old, err := d.source(s)
 	if err != nil {
 		return err
+	}
+	if d.repair != nil {
+		if s, err = d.repair(s, old); err != nil {
+			return err
+		}
 	}
 	if old == d.written[s.oldName] || d.tried[s.oldName] {
 		d.reworked += len(old.Data)

@@ -16,6 +16,11 @@ type hunk struct {
 	oldMarks, newMarks []byte
 	// As written: what follows the second "@@" of the header, and the lines below.
 	heading, body string
+	newStart      int // the header's own number for the new side
+
+	// A hunk without line numbers may name the blocks that it is in, outermost first, or say that it ends the file.
+	within   []string
+	endsFile bool
 }
 
 // run says which kinds of changed line a stretch of a hunk has.
@@ -125,7 +130,9 @@ func (c cursor) byShape() (end cursor, size counts) {
 func (p *parser) hunk(s *section, fromGit bool) error {
 	top := p.cursor
 	header, ok := parseHunkHeader(p.raw())
-	if !ok {
+	if !ok && p.rough {
+		return p.unnumberedHunk(s)
+	} else if !ok {
 		return p.malformed("%.100q is not a hunk header such as @@ -1,3 +1,4 @@", p.line())
 	}
 	p.advance()
@@ -136,7 +143,7 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 		if err := p.fixCounts(top, end, header, size); err != nil {
 			return err
 		}
-		header.counts = size
+		header.counts, s.style = size, max(s.style, recounted)
 		p.edits = append(p.edits, edit{top.pos, p.pos, header.String()})
 		if name := Label(s.name()); len(p.recount) == 0 || p.recount[len(p.recount)-1] != name {
 			p.recount = append(p.recount, name)
@@ -144,9 +151,9 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	}
 	h, ok := readBody(p.text[p.pos:end.pos])
 	if !ok {
-		return top.malformed(`this hunk is empty, or has a misplaced "\ No newline at end of file"`)
+		return top.malformed(badBody)
 	}
-	h.heading, h.body = header.rest, p.text[p.pos:end.pos]
+	h.heading, h.newStart = header.rest, header.newStart
 	// A side with no lines is numbered by the line before it.
 	h.oldAt = header.oldStart
 	if header.old > 0 {
@@ -162,18 +169,27 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	return nil
 }
 
+const badBody = `this hunk is empty, or has a misplaced "\ No newline at end of file"`
+
+// atNextPart reports whether another hunk or file starts here.
+func (c cursor) atNextPart() bool {
+	return c.has("@@") || c.has("diff ") || c.has("Index: ") || c.atNames()
+}
+
+// atEnd reports whether the diff ends here.
+func (c cursor) atEnd() bool { return c.done() || c.atSignature() || c.has("```") }
+
 // fixCounts says why the header at top may not be corrected to size, if so.
 func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) error {
 	after := end.skipBlanks()
-	followed := after.has("@@") || after.has("diff ") || after.has("Index: ") || after.atNames()
 	disagreement := fmt.Sprintf("the hunk header counts %d old and %d new lines, but its body has %d and %d",
 		header.old, header.new, size.old, size.new)
 	switch {
 	case !p.fixing:
 		return top.malformed("%s", disagreement)
-	case followed:
+	case after.atNextPart():
 		return nil
-	case !after.done() && !after.atSignature() && !after.has("```"):
+	case !after.atEnd():
 		return after.malformed("this line starts with none of space, + and -, and %s", disagreement)
 	case size.old <= header.old && size.new <= header.new:
 		return top.malformed("%s; the diff may be cut off", disagreement).
@@ -191,10 +207,7 @@ func readBody(body string) (h hunk, ok bool) {
 		anyContext, bad bool
 	)
 	for line := range strings.Lines(body) {
-		mark, text := line[0], line[1:]
-		if mark == '\n' || mark == '\r' {
-			mark, text = ' ', line
-		}
+		mark, text := cutMark(line)
 		switch mark {
 		case '\\':
 			if last == 0 || last == '\\' {
@@ -225,8 +238,16 @@ func readBody(body string) (h hunk, ok bool) {
 			h.head = h.tail
 		}
 	}
-	h.old, h.new = string(before), string(after)
+	h.old, h.new, h.body = string(before), string(after), body
 	return h, !bad && body != ""
+}
+
+// cutMark splits a line of a hunk into its mark and the file's line.
+func cutMark(line string) (mark byte, text string) {
+	if line[0] == '\n' || line[0] == '\r' {
+		return ' ', line
+	}
+	return line[0], line[1:]
 }
 
 func countLines(text string) int {
@@ -238,3 +259,11 @@ func countLines(text string) int {
 }
 
 func unterminated(text string) bool { return text != "" && text[len(text)-1] != '\n' }
+
+// terminated gives text's last line a newline if it has none.
+func terminated(text string) string {
+	if unterminated(text) {
+		return text + "\n"
+	}
+	return text
+}

@@ -65,6 +65,9 @@ type parser struct {
 	cursor
 	patch   Patch
 	fixing  bool     // correct wrong counts rather than refuse them
+	rough   bool     // also read what only the files can make a diff of
+	root    string   // for a rough diff: the folder to drop from absolute names
+	wasMail bool     // the text is what a mail was decoded to
 	edits   []edit   // the corrections, in order
 	recount []string // the names of files with corrected counts
 	notes   []string
@@ -78,15 +81,43 @@ func newParser(diff string) *parser {
 	if rest, ok := strings.CutPrefix(diff, bom); ok {
 		diff, p.notes = rest, append(p.notes, "Removed a byte-order mark from the diff.")
 	}
-	if n := strings.Count(diff, "\r\n"); n > 0 && n == strings.Count(diff, "\n") {
-		diff = strings.ReplaceAll(diff, "\r\n", "\n")
+	if plain := withoutCRLF(diff); len(plain) < len(diff) {
+		diff = plain
 		p.notes = append(p.notes, "The whole diff had CRLF line endings, headers too; changed them to LF.")
 	}
-	if diff != "" && !strings.HasSuffix(diff, "\n") {
+	if unterminated(diff) {
 		diff, p.notes = diff+"\n", append(p.notes, "Added the diff's missing last newline.")
 	}
 	p.text, p.patch.text = diff, diff
 	return p
+}
+
+// withoutCRLF changes text's line endings to LF if all of them are CRLF.
+func withoutCRLF(text string) string {
+	if strings.Count(text, "\r\n") != strings.Count(text, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// newFixer is [newParser] for a diff that is not sealed yet.
+func newFixer(diff string) (*parser, error) {
+	p := newParser(diff)
+	p.fixing = true
+	for range maxNesting { // What a mail is decoded to may hold another.
+		plain, err := unwrapMail(p.text)
+		if err != nil {
+			return nil, err
+		}
+		if plain == p.text {
+			break
+		}
+		p.text, p.patch.text, p.wasMail = plain, plain, true
+	}
+	if p.wasMail {
+		p.notes = append(p.notes, "Took the mail apart, and kept its messages and patches as plain text.")
+	}
+	return p, nil
 }
 
 func (p *parser) advance() { p.cursor = p.next() }
@@ -106,6 +137,12 @@ func (p *parser) parse() error {
 			}
 			s.commit, s.from, s.to, prose = commit, here.pos, p.pos, false
 			p.patch.sections = append(p.patch.sections, s)
+			continue
+		case p.rough && p.atMark(codexBegin):
+			if err := p.codexPatch(); err != nil {
+				return err
+			}
+			prose = false
 			continue
 		case p.atMessage():
 			commit, prose = commit+1, true
@@ -165,13 +202,18 @@ func (p *parser) section() (*section, error) {
 	if len(s.hunks) == 0 && (!fromGit || !s.needsNoHunk()) {
 		return nil, start.malformed("no hunk follows the header of %.200q; the diff may be cut off", s.name())
 	}
+	s.optionalOld = s.style < unnumbered && s.oldID == "" && s.oldName == s.newName && len(s.hunks) == 1 && s.hunks[0].old == "" && s.hunks[0].oldAt == 0
+	return s, start.checkSides(s)
+}
+
+// checkSides refuses the section that starts here if it has lines of a file that does not exist.
+func (c cursor) checkSides(s *section) error {
 	for _, h := range s.hunks {
 		if s.oldName == "" && h.old != "" || s.newName == "" && h.new != "" {
-			return nil, start.malformed("%.200q is new or deleted, but a hunk has lines on the side where there is no file", s.name())
+			return c.malformed("%.200q is new or deleted, but a hunk has lines on the side where there is no file", s.name())
 		}
 	}
-	s.optionalOld = s.oldID == "" && s.oldName == s.newName && len(s.hunks) == 1 && s.hunks[0].old == "" && s.hunks[0].oldAt == 0
-	return s, nil
+	return nil
 }
 
 func (s *section) name() string {

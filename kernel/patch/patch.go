@@ -5,9 +5,9 @@
 // change but lies outside every hunk is an error, so that what a reviewer saw
 // is what lands.
 //
-// [Fix] prepares a diff for sealing and [Check] vets a sealed one. [Parse] and
-// [Patch.Apply] work out what landing would write, from contents
-// passed in.
+// [Fix] prepares a diff for sealing, and [Rough.Repair] does more where its files
+// are at hand. [Check] vets a sealed one. [Parse] and [Patch.Apply] work out what
+// landing would write, from contents passed in.
 package patch
 
 import (
@@ -65,13 +65,27 @@ type section struct {
 	hunks            []hunk
 	forward, reverse *block
 	from, to         int // where it lies in the diff's text
+	style            style
 }
+
+// style says how far the hunk headers of a section can be trusted.
+type style int
+
+const (
+	numbered   style = iota
+	recounted        // a count was wrong, so the line numbers may be too
+	unnumbered       // a hunk has no line numbers
+	codex            // it is in Codex's format, which has none
+)
 
 // Parse reads a sealed diff. Hunk counts must agree with their bodies.
 func Parse(diff string) (*Patch, error) {
 	p := newParser(diff)
 	if err := p.parse(); err != nil {
 		return nil, err
+	}
+	if plain, err := unwrapMail(p.text); err != nil || plain != p.text {
+		p.obstruct("is a mail that was sealed without being taken apart")
 	}
 	return &p.patch, nil
 }
@@ -162,16 +176,18 @@ type Fixed struct {
 }
 
 // Fix returns a well-formed diff or a fragment byte for byte. In any other it
-// corrects hunk counts, a missing last newline and what an editor added on
-// saving. It refuses a last hunk that is shorter than its header says.
+// corrects hunk counts, a missing last newline and what an editor added on saving,
+// and takes mail apart. It refuses a last hunk that is shorter than its header says.
 func Fix(diff string) (Fixed, error) {
-	p := newParser(diff)
-	p.fixing = true
-	if err := p.parse(); err != nil {
+	p, err := newFixer(diff)
+	if err == nil {
+		err = p.parse()
+	}
+	if err != nil {
 		return Fixed{}, err
 	}
 	m := Fixed{Diff: diff, Files: p.patch.Files()}
-	if len(p.patch.sections) > 0 {
+	if len(p.patch.sections) > 0 || p.wasMail {
 		m.Diff, m.Notes = p.fixed()
 	}
 	if err := p.patch.Landable(); err != nil && diff != "" {

@@ -176,6 +176,9 @@ func FuzzFix(f *testing.F) {
 	for _, c := range wellFormed {
 		f.Add(c.diff, "a\n")
 	}
+	for _, mail := range mails {
+		f.Add(mail, "a\n")
+	}
 	for _, diff := range malformed {
 		f.Add(diff, "a\r\n")
 	}

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,20 +10,19 @@ import (
 
 const bom = "\ufeff"
 
-var errNoMatch = errors.New("does not match")
+// Why a hunk has no place.
+var (
+	errNoMatch   = errors.New("does not match")
+	errSeveral   = errors.New("matches in several places")
+	errApplied   = errors.New("matches, but may be applied already")
+	errNoContext = errors.New("has no context to place it by")
+)
 
 // patchText applies s's hunks to content: at their stated lines if isBase says
 // that the diff was made from it, and otherwise where [lines.place] puts them.
 func patchText(content string, s *section, isBase bool) (string, error) {
-	// A byte-order mark and CRLF endings that the diff never mentions stay as they are.
-	exact, mark := HasID(content, s.oldID), ""
-	if !exact && strings.HasPrefix(content, bom) && !s.mentions(bom) {
-		content, mark = content[len(bom):], bom
-	}
-	plain := content
-	if !exact && strings.Contains(content, "\r\n") && !s.mentions("\r\n") && !HasID(content, s.newID) {
-		plain = strings.ReplaceAll(content, "\r\n", "\n")
-	}
+	mark, plain := s.view(content)
+	content = content[len(mark):]
 	file := newLines(plain)
 	at, err := file.stated(s.hunks)
 	if !isBase && (err != nil || !file.isOldSide(s, at)) {
@@ -41,6 +41,21 @@ func patchText(content string, s *section, isBase bool) (string, error) {
 		return content, nil
 	}
 	return mark + content, nil
+}
+
+// view returns content as s sees it: without a byte-order mark, which it returns too, or
+// CRLF endings, unless s mentions them. They stay as they are in the file.
+func (s *section) view(content string) (mark, plain string) {
+	if HasID(content, s.oldID) {
+		return "", content
+	}
+	if strings.HasPrefix(content, bom) && !s.mentions(bom) {
+		content, mark = content[len(bom):], bom
+	}
+	if strings.Contains(content, "\r\n") && !s.mentions("\r\n") && !HasID(content, s.newID) {
+		content = strings.ReplaceAll(content, "\r\n", "\n")
+	}
+	return mark, content
 }
 
 func (s *section) mentions(text string) bool {
@@ -126,7 +141,45 @@ func (l *lines) place(s *section) ([]int, error) {
 			return nil, errors.New("already has this change")
 		}
 	}
-	return l.inOrder(s.hunks, l.search)
+	return l.inOrder(s.hunks, func(h hunk) (int, error) {
+		line, err := l.search(h)
+		if err == nil && s.undoes && l.stillHasRemoved(h, line) {
+			return 0, errNoMatch
+		}
+		return line, err
+	})
+}
+
+// stillHasRemoved reports whether the first or last lines that a change removes still stand across the edge
+// of its result, which undo, its reverse, matches at line. Then another edit only happens to spell that result.
+func (l *lines) stillHasRemoved(undo hunk, line int) bool {
+	marks, old := undo.newMarks, newLines(undo.new)
+	first, last := slices.Index(marks, '-'), bytes.LastIndexByte(marks, '-')
+	if first < 0 {
+		return false
+	}
+	standsAt := func(text string, from, to int) bool {
+		for i := max(from, 0); i < min(to, l.count()) && l.effort >= 0; i++ {
+			if strings.HasPrefix(text, l.line(i)) {
+				l.effort -= len(text)
+				if l.matches(hunk{old: text}, i) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	top := len(marks) - first - len(bytes.TrimLeft(marks[first:], "-"))
+	bottom := last + 1 - len(bytes.TrimRight(marks[:last+1], "-"))
+	end, above, below := line+len(undo.oldMarks), 1, 0
+	if undo.head.adds { // With no context on a side, the lines may lie just beyond it.
+		above = 0
+	}
+	if undo.tail.adds {
+		below = 1
+	}
+	return old.count() == len(marks) &&
+		(standsAt(old.slice(first, first+top), line-top+above, line) || standsAt(old.slice(last+1-bottom, last+1), end-bottom+1, end+below))
 }
 
 // inOrder places each hunk with locate, and checks that it follows the one before.
@@ -174,24 +227,24 @@ func (l *lines) anchored(h hunk, line int) bool {
 // search returns the one line at which h fits. Its result must fit nowhere:
 // that could be h, already applied, and the place found a twin.
 func (l *lines) search(h hunk) (int, error) {
-	found := l.find(h)
-	mayBeApplied := len(found) == 1 && h.new != h.old && (len(l.find(h.reversed())) > 0 || h.new == "" && found[0] != h.oldAt)
+	found := l.find(h, 2)
+	mayBeApplied := len(found) == 1 && h.new != h.old && (len(l.find(h.reversed(), 1)) > 0 || h.new == "" && found[0] != h.oldAt)
 	switch {
 	case len(found) > 1, l.effort < 0:
-		return 0, errors.New("matches in several places")
+		return 0, errSeveral
 	case mayBeApplied:
-		return 0, errors.New("matches, but may be applied already in another place")
+		return 0, errApplied
 	case len(found) == 1:
 		return found[0], nil
 	case h.old == "":
-		return 0, errors.New("has no context to place it by")
+		return 0, errNoContext
 	}
 	return 0, errNoMatch
 }
 
-// find returns up to two lines at which h could go. It tries only the places
+// find returns up to limit lines at which h could go. It tries only the places
 // of the hunk's rarest line, which keeps a diff of many hunks linear.
-func (l *lines) find(h hunk) []int {
+func (l *lines) find(h hunk, limit int) []int {
 	if h.old == "" && l.text == "" {
 		return []int{0}
 	}
@@ -206,7 +259,7 @@ func (l *lines) find(h hunk) []int {
 	var found []int
 	for _, place := range places {
 		l.effort -= len(h.old)
-		if l.effort < 0 || len(found) == 2 {
+		if l.effort < 0 || len(found) == limit {
 			break
 		}
 		if line := int(place) - offset; l.matches(h, line) && l.anchored(h, line) {

@@ -48,6 +48,7 @@ func Widen(diff, before string) (string, error) {
 type widener struct {
 	hunks    []hunk
 	old, new *lines
+	margin   int // the least context on each side of a hunk
 }
 
 // span is the hunks first to last, with the old file's lines [from, to) around them.
@@ -96,6 +97,7 @@ func (w widener) withLandmarks(i int) span {
 	s, h := w.span(i), w.hunks[i]
 	first := s.from + min(contextLines(h.oldMarks, bytes.TrimLeft), contextLines(h.newMarks, bytes.TrimLeft))
 	end := s.to - min(contextLines(h.oldMarks, bytes.TrimRight), contextLines(h.newMarks, bytes.TrimRight))
+	s.from, s.to = min(s.from, max(first-w.margin, 0)), max(s.to, min(end+w.margin, w.old.count()))
 	if line, ok := w.old.landmark(first-1, -1); ok {
 		s.from = min(s.from, line)
 		if strings.IndexAny(w.old.line(line), " \t") == 0 {
@@ -160,16 +162,16 @@ func (w widener) print(out *strings.Builder, s span) {
 	out.WriteString(header.String())
 	line := s.from
 	for i := s.first; i <= s.last; i++ {
-		printContext(out, w.old.slice(line, w.hunks[i].oldAt))
+		printLines(out, " ", w.old.slice(line, w.hunks[i].oldAt))
 		out.WriteString(w.hunks[i].body)
 		line = w.span(i).to
 	}
-	printContext(out, w.old.slice(line, s.to))
+	printLines(out, " ", w.old.slice(line, s.to))
 }
 
-func printContext(out *strings.Builder, text string) {
+func printLines(out *strings.Builder, mark, text string) {
 	for line := range strings.Lines(text) {
-		out.WriteString(" " + line)
+		out.WriteString(mark + line)
 	}
 	if unterminated(text) {
 		out.WriteString("\n\\ No newline at end of file\n")
