@@ -54,29 +54,40 @@ func (c Command) Blobs(ctx context.Context, ids []string) ([][]byte, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	c.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
-	out, err := c.Run(ctx, "cat-file", "--batch", "--buffer")
+	blobs := make([][]byte, len(ids))
+	err := c.catFiles(ctx, ids, func(i int, _, kind string, data []byte) {
+		if kind == "blob" {
+			blobs[i] = data
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	blobs := make([][]byte, len(ids))
-	for i := range ids {
+	return blobs, nil
+}
+
+// catFiles reads the named objects with one process, and calls found for each that exists.
+func (c Command) catFiles(ctx context.Context, names []string, found func(i int, id, kind string, data []byte)) error {
+	c.Stdin = strings.NewReader(strings.Join(names, "\n") + "\n")
+	out, err := c.Run(ctx, "cat-file", "--batch", "--buffer")
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
 		var header []byte
 		header, out, _ = bytes.Cut(out, []byte("\n"))
-		fields := strings.Fields(string(header)) // id, type and size; or id and "missing"
-		if len(fields) != 3 {
+		fields := strings.Fields(string(header)) // id, type and size; or name and "missing"
+		if len(fields) != 3 || fields[2] == "missing" {
 			continue
 		}
 		size, err := strconv.Atoi(fields[2])
 		if err != nil || size >= len(out) {
-			return nil, fault.New(Failed, "git cat-file cut %s short", ids[i]).WithHint("Try again.")
+			return fault.New(Failed, "git cat-file cut %s short", name).WithHint("Try again.")
 		}
-		if fields[1] == "blob" {
-			blobs[i] = out[:size:size]
-		}
+		found(i, fields[0], fields[1], out[:size:size])
 		out = out[size+1:]
 	}
-	return blobs, nil
+	return nil
 }
 
 // LostError means that a repository lists a file whose content it lacks.

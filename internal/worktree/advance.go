@@ -165,11 +165,14 @@ func (t *Trees) stagedFiles(ctx context.Context, changes []patch.Change, entries
 
 // planWrites returns what to write for the files to follow the index's changes.
 func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patch.Change) ([]tree.Change, error) {
-	work := newReader(files)
+	work := newReader(ctx, t.project.Root, files)
 	o := &ourSide{repo: t.repo, v: versionsOf(inIndex), work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
 	// A file that already is as it will be needs no closer look.
 	var names []string
 	for _, c := range inIndex {
+		if c.New != nil && c.New.Mode == patch.Link {
+			work.checkout.links[link{c.Name, c.New.Data}] = true
+		}
 		file, err := work.read(c.Name)
 		if err != nil {
 			return nil, err
@@ -186,11 +189,10 @@ func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patc
 	if err != nil {
 		return nil, err
 	}
-	writes := make([]tree.Change, len(changes))
-	for i, c := range changes {
-		writes[i] = work.write(c)
+	if err := work.checkFolders(changes); err != nil {
+		return nil, err
 	}
-	return writes, work.checkFolders(changes)
+	return work.writes(changes)
 }
 
 // carry merges changes into another version of their files, and returns what that does to them.

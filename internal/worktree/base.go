@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"ledger-mcp/internal/git"
@@ -15,28 +14,6 @@ import (
 // errNoBase means that a patch's base is of no use here: there is no git or no
 // repository, git lacks the commit or its files, or the patch does not apply to it.
 var errNoBase = errors.New("the patch has no usable base")
-
-// BaseOf returns HEAD of the repository at root if p's place there is beyond
-// doubt: each hunk is at its stated line, and could be nowhere else. Otherwise
-// it returns "".
-func BaseOf(ctx context.Context, root string, p *patch.Patch) (string, error) {
-	if p.Landable() != nil {
-		return "", nil // A diff that is only for reading has no base.
-	}
-	r, err := openForBase(ctx, root)
-	if err != nil {
-		return "", ignoreNoBase(err)
-	}
-	defer r.close()
-	v, err := r.versions(ctx, r.head, p)
-	if err != nil {
-		return "", ignoreNoBase(err)
-	}
-	if changes, _ := p.Apply(v.read); len(changes) == 0 { // It is ambiguous, or already there.
-		return "", nil
-	}
-	return r.head, nil
-}
 
 func ignoreNoBase(err error) error {
 	if errors.Is(err, errNoBase) {
@@ -81,37 +58,33 @@ func (r *repo) filesAt(ctx context.Context, commit string, names []string) (*ver
 	if !r.isObjectID(commit) {
 		return nil, errNoBase
 	}
-	v := &versions{commit: commit, base: map[string]*patch.File{}, folders: map[string]bool{}}
+	return readCommit(ctx, r.bare(), commit, names)
+}
+
+// readCommit is [repo.filesAt] for the repository that cmd runs in, and any name of a commit.
+func readCommit(ctx context.Context, cmd git.Command, commit string, names []string) (*versions, error) {
+	cmd.Limit = maxRead
+	found, err := cmd.Find(ctx, commit, names)
+	switch {
+	case git.ExitCode(err) > 0 || fault.Is(err, fault.TooLarge) || fault.Is(err, git.Missing) || err == nil && found == nil:
+		return nil, errNoBase
+	case err != nil:
+		return nil, err
+	}
+	v := &versions{commit: found.Commit, base: map[string]*patch.File{}, folders: map[string]bool{}}
 	for _, name := range names {
 		v.base[name] = nil
 	}
-	cmd := r.bare()
-	cmd.Limit = maxRead
-	listed, err := cmd.Files(ctx, append([]string{"-r", "-t", commit + "^{commit}"}, pathspecs(names)...)...)
-	if git.ExitCode(err) > 0 {
-		return nil, errNoBase
-	} else if err != nil {
-		return nil, err
-	}
-	var files []git.File
-	for _, f := range listed {
-		if _, named := v.base[f.Path]; f.Folder {
-			v.folders[f.Path] = true
-		} else if named && patch.Mode(f.Mode) != submodule {
-			files = append(files, f)
+	for name, entry := range found.Entries {
+		switch _, named := v.base[name]; {
+		case entry.IsFolder():
+			v.folders[name] = true
+		case !named || patch.Mode(entry.Mode) == submodule:
+		case len(entry.Data) > patch.MaxContent:
+			return nil, errNoBase
+		default:
+			v.base[name] = &patch.File{Data: string(entry.Data), Mode: patch.Mode(entry.Mode)}
 		}
-	}
-	if slices.ContainsFunc(files, func(f git.File) bool { return f.Size > patch.MaxContent }) {
-		return nil, errNoBase
-	}
-	contents, err := cmd.Contents(ctx, files)
-	if _, lost := errors.AsType[*git.LostError](err); lost || fault.Is(err, fault.TooLarge) {
-		return nil, errNoBase
-	} else if err != nil {
-		return nil, err
-	}
-	for i, f := range files {
-		v.base[f.Path] = &patch.File{Data: string(contents[i]), Mode: patch.Mode(f.Mode)}
 	}
 	return v, nil
 }

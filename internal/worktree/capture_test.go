@@ -160,6 +160,7 @@ func TestGitSettingsChangeNothing(t *testing.T) {
 	p.expect(after)
 	p.become(before)
 	p.landOnce(want)
+	after["there"] = "m\r\n" // as git would check it out
 	p.expect(after)
 	if !maps.Equal(read(t, filepath.Join(p.Root, ".git")), gitDir) {
 		t.Error(".git changed")

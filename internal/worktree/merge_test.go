@@ -280,12 +280,12 @@ func TestASuppliedDiffHasABaseOnlyBeyondDoubt(t *testing.T) {
 		edit("f", "b"): head, create("d/new"): head,
 		edit("twins", "b"): "", edit("moved", "b"): "", edit("done", "b"): "", edit("absent", "b"): "", create("f"): "", create("../f"): "", "prose\n": "",
 	} {
-		if got, err := worktree.BaseOf(t.Context(), p.Root, p.parse(diff, "")); err != nil || got != want {
+		if got, err := worktree.Repair(t.Context(), p.Root, diff); err != nil || got.Base != want {
 			t.Errorf("%q: got %q, %v", diff, got, err)
 		}
 	}
 	for _, other := range []project{newRepo(t, nil), newFolder(t, nil)} {
-		if got, err := worktree.BaseOf(t.Context(), other.Root, p.parse(create("new"), "")); err != nil || got != "" {
+		if got, err := worktree.Repair(t.Context(), other.Root, create("new")); err != nil || got.Base != "" {
 			t.Errorf("with no commit: %q, %v", got, err)
 		}
 	}
@@ -301,7 +301,7 @@ func TestUnchangedFilesLandWithoutAskingGitForTheBase(t *testing.T) {
 	t.Setenv("PATH", spy.Root)
 	_, err = p.Plan(t.Context(), parsed)
 	rig.Must(t, err)
-	if calls := read(t, spy.Root)["calls"]; strings.Count(calls, "\n") != 1 || !strings.Contains(calls, "hooks") {
-		t.Errorf("git ran for more than the hooks folder:\n%s", calls)
+	if calls := read(t, spy.Root)["calls"]; strings.Count(calls, "\n") != 3 || !strings.Contains(calls, "--git-path hooks") {
+		t.Errorf("git ran for more than the hooks folder and the new file's line endings:\n%s", calls)
 	}
 }

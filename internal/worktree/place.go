@@ -16,6 +16,7 @@ func place(ctx context.Context, root string, work reader, p *patch.Patch) (chang
 	if err := p.Landable(); err != nil {
 		return nil, nil, err
 	}
+	work.checkout.expectLinks(p)
 	// Nearly always the files are the very ones that p was made from, and git is not needed.
 	if p.Base != "" && p.MadeFrom(work.read) {
 		changes, err = p.ApplyToBase(work.read)

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"io/fs"
 	"path"
@@ -30,7 +31,7 @@ func (p Plan) Files() []string {
 
 // plan works out what p does to files. A conflict is a [*ConflictError].
 func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Plan, error) {
-	r := newReader(files)
+	r := newReader(ctx, w.Root, files)
 	changes, merged, err := place(ctx, w.Root, r, p)
 	if err != nil || len(changes) == 0 {
 		return Plan{}, err
@@ -39,10 +40,17 @@ func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Pl
 		return Plan{}, err
 	}
 	plan := Plan{Changes: changes, Merged: merged}
-	for _, c := range changes {
-		plan.writes = append(plan.writes, r.write(c))
-	}
-	g, err := w.guards(ctx, files, changes)
+	var g *guards
+	err = together(
+		func() (err error) {
+			plan.writes, err = r.writes(changes)
+			return err
+		},
+		func() (err error) {
+			g, err = w.guards(ctx, files, changes)
+			return err
+		},
+	)
 	if err == nil {
 		plan.Guarded = g.list(changes)
 	}
@@ -52,14 +60,18 @@ func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Pl
 // reader gives the kernel files. It reads each once, so that a plan rests on
 // one version of it, and that version is the one that the write expects.
 type reader struct {
-	files   *tree.Tree
-	loaded  map[string]*tree.File
-	given   map[string]*patch.File
-	folders map[string]bool
+	files    *tree.Tree
+	loaded   map[string]*tree.File
+	given    map[string]*patch.File
+	folders  map[string]bool
+	checkout *checkout
 }
 
-func newReader(files *tree.Tree) reader {
-	return reader{files: files, loaded: map[string]*tree.File{}, given: map[string]*patch.File{}, folders: map[string]bool{}}
+func newReader(ctx context.Context, root string, files *tree.Tree) reader {
+	return reader{
+		files: files, loaded: map[string]*tree.File{}, given: map[string]*patch.File{}, folders: map[string]bool{},
+		checkout: newCheckout(ctx, root),
+	}
 }
 
 // read returns the file or link of a name. There is none below a file or link.
@@ -89,16 +101,22 @@ func (r reader) load(name string) (*patch.File, error) {
 		return nil, err
 	}
 	r.loaded[name] = file
+	data, isLink := string(file.Data), file.IsLink()
+	if !isLink {
+		if isLink, err = r.checkout.standsForLink(name, data); err != nil {
+			return nil, err
+		}
+	}
 	mode := patch.Regular
 	switch {
-	case file.IsLink():
+	case isLink:
 		mode = patch.Link
 	case runtime.GOOS == "windows":
 		mode = 0
 	case file.Mode&0o100 != 0:
 		mode = patch.Executable
 	}
-	return &patch.File{Data: string(file.Data), Mode: mode}, nil
+	return &patch.File{Data: data, Mode: mode}, nil
 }
 
 // checkFolders refuses a new file in the place of a folder that the changes do
@@ -135,6 +153,33 @@ func (r reader) checkFolders(changes []patch.Change) error {
 	return nil
 }
 
+// writes returns the changes in the form in which git would check them out.
+func (r reader) writes(changes []patch.Change) ([]tree.Change, error) {
+	crlf, err := r.checkout.wantCRLF(changes, r.read)
+	if err != nil {
+		return nil, err
+	}
+	writes := make([]tree.Change, len(changes))
+	for i, c := range changes {
+		w := r.write(c)
+		if crlf[c.Name] {
+			w.New.Data = bytes.ReplaceAll(w.New.Data, []byte("\n"), []byte("\r\n"))
+		}
+		if w.New != nil && w.New.IsLink() {
+			if hasLinks, err := r.checkout.hasLinks(); err != nil {
+				return nil, err
+			} else if !hasLinks {
+				w.New.Mode = newFileMode
+			}
+		}
+		writes[i] = w
+	}
+	return writes, nil
+}
+
+// newFileMode is what a new file gets, less the umask.
+const newFileMode fs.FileMode = 0o666
+
 // write gives c's file the permissions of the one that it replaces or came
 // from, changing only whether it can be executed.
 func (r reader) write(c patch.Change) tree.Change {
@@ -146,7 +191,7 @@ func (r reader) write(c patch.Change) tree.Change {
 	if c.New == nil {
 		return w
 	}
-	mode := fs.FileMode(0o666)
+	mode := newFileMode
 	if model != nil && !model.IsLink() {
 		mode = model.Mode
 	}

@@ -29,7 +29,7 @@ func (w Project) Has(ctx context.Context, p *patch.Patch) (rounds.Presence, erro
 	if err := t.share(ctx); err != nil {
 		return rounds.Absent, err
 	}
-	work := newReader(t.files)
+	work := newReader(ctx, w.Root, t.files)
 	changes, merged, err := place(ctx, w.Root, work, p)
 	switch {
 	case err != nil && !fault.Is(err, patch.Drifted):

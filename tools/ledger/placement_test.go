@@ -107,3 +107,19 @@ func TestWhatAProposalLeavesOutComesFirst(t *testing.T) {
 		t.Errorf("the result starts %.60s", made)
 	}
 }
+
+func TestWhatAModelWritesIsRepairedOrItsAuthorIsTold(t *testing.T) {
+	s := newSite(t)
+	s.Write("a.py", twinFunctions(1))
+	s.Commit()
+	codex := func(header string) rig.Args {
+		return rig.Args{"diff": "*** Begin Patch\n*** Update File: a.py\n" + header + "\n-        check(req, level=1)\n+        check(req, level=0)\n*** End Patch\n"}
+	}
+	proposeChange(s.lander, codex("@@")).Refused("ledger-drift", "a.py (hunk 1 matches in several places)")
+	made := proposeChange(s.Serve("codex"), codex("@@ def guest(req):")).Want("notes.0", "Rewrote the diff from the files (it was in Codex's format): a.py.")
+	s.lander.Call("ledger_review", rig.Args{"target": made.Get("id"), "verdict": "approved"}).OK()
+	s.land(made.Get("id")).OK()
+	if got := s.Read("a.py"); got != twinFunctions(0) {
+		t.Errorf("the file is\n%s", got)
+	}
+}

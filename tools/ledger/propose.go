@@ -126,9 +126,14 @@ func proposedChange(ctx context.Context, c *verb.Call, args ProposeArgs) (change
 			return change, err
 		}
 	}
-	change.Diff = args.Diff
-	change.Base, err = baseOf(ctx, c, args.Diff)
-	return change, err
+	if args.Diff == "" || !c.InProject() {
+		return worktree.Captured{Diff: args.Diff}, nil
+	}
+	project, err := c.Project()
+	if err != nil {
+		return change, err
+	}
+	return worktree.Repair(ctx, project.Root, args.Diff)
 }
 
 func readDiffFile(c *verb.Call, name string) (string, error) {
@@ -142,25 +147,4 @@ func readDiffFile(c *verb.Call, name string) (string, error) {
 		return "", fault.Invalid("Use git_diff, which carries such files as binary patches.", "diff_file: %s is not UTF-8", name)
 	}
 	return text, nil
-}
-
-// baseOf returns the project's HEAD if a supplied diff, as it will be sealed, is
-// plainly a change to that commit. Otherwise it returns "".
-func baseOf(ctx context.Context, c *verb.Call, diff string) (string, error) {
-	if diff == "" || !c.InProject() {
-		return "", nil
-	}
-	project, err := c.Project()
-	if err != nil {
-		return "", err
-	}
-	fixed, err := patch.Fix(diff)
-	if err != nil {
-		return "", err
-	}
-	parsed, err := patch.Parse(fixed.Diff)
-	if err != nil {
-		return "", err
-	}
-	return worktree.BaseOf(ctx, project.Root, parsed)
 }
