@@ -70,6 +70,8 @@ func TestTreesMergeAsCherryPickDoes(t *testing.T) {
 			if err != nil || len(again.Changes) > 0 || again.Tree != m.Tree {
 				t.Errorf("merging again changed %q: %v", again.Files(), err)
 			}
+			p.git("config", "user.name", "T")
+			p.git("config", "user.email", "t@example.com")
 			rig.Value(trees.Commit(t.Context(), m.Tree, trees.Head(), "kept"))
 			p.git("archive", m.Tree) // fails unless every object is there
 			p.git("cherry-pick", commit)
