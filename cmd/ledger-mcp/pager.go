@@ -45,7 +45,7 @@ func runPager(screen *os.File, text []byte) bool {
 	}
 	pager := exec.Command("sh", "-c", cmp.Or(command, "less"))
 	pager.Stdin, pager.Stdout = bytes.NewReader(text), screen
-	pager.Env = append([]string{"LESS=FRX"}, os.Environ()...) // keep colours, unless the person has a LESS of their own
+	pager.Env = append([]string{"LESS=FRX", "LESSCHARSET=utf-8"}, os.Environ()...) // the person's own settings win
 	// Ctrl-C is the pager's. If it ended us, the shell and the pager would both read the keyboard.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
