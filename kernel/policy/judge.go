@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,16 +123,19 @@ func (v *Verdict) weighState(committed bool) {
 
 // weighApprovals counts the approvals and signoffs: one for each key. An approval
 // must name the whole digest, since an author can make two proposals with one id.
+// Whoever signs off has a second key, so all that is signed under their name counts once.
 func (v *Verdict) weighApprovals() {
 	v.Approvals = slices.DeleteFunc(v.Proposal.Approvals(), func(r *kernel.Report) bool { return r.TargetDigest == "" })
+	signoffKeys := map[string]string{}
 	for _, record := range v.Proposal.Records {
 		if record.Type == kernel.Signoff {
 			v.Signoffs = append(v.Signoffs, record)
+			signoffKeys[record.From] = record.Signer.Key
 		}
 	}
 	all, keys := slices.Concat(v.Approvals, v.Signoffs), map[string]bool{}
 	for _, r := range all {
-		keys[r.Signer.Key] = true
+		keys[cmp.Or(signoffKeys[r.From], r.Signer.Key)] = true
 	}
 	switch wanted := v.Requirements.Approvals; {
 	case len(keys) >= wanted:

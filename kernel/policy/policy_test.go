@@ -166,6 +166,7 @@ func TestJudge(t *testing.T) {
 		{"a.go", ready + ",alice/claude:withdraws", "proposal"},
 		{"migrations/1", ready + ",alice/cursor:approves", "approval reviewer signoff"},
 		{"migrations/1", ready + ",carol/x:approves,bob/human:signs off,bob/human token:signs off", "reviewer signoff"},
+		{"migrations/1", "bob/x:passes,alice/human:approves,alice/human token:signs off", "approval reviewer"},
 		{"migrations/1", "bob/x:passes,bob/x:approves,alice/human token:signs off", ""},
 	} {
 		e := policy.Evidence{Proposal: *proposal, Files: []string{c.file}, Tree: "t", ChangeID: func(*kernel.Report) string { return "" }}
