@@ -14,6 +14,7 @@ import (
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
+	"ledger-mcp/kernel/handoff"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team/note"
 	"ledger-mcp/kernel/team/talk"
@@ -22,6 +23,7 @@ import (
 	"ledger-mcp/tools/admin"
 	"ledger-mcp/tools/ask"
 	"ledger-mcp/tools/audit"
+	handoffs "ledger-mcp/tools/handoff"
 	"ledger-mcp/tools/ledger/reading"
 	"ledger-mcp/tools/team"
 )
@@ -124,14 +126,19 @@ func printQuestion(p *printer, q *gate.Question) {
 	p.decision(*q)
 }
 
-// receipts are what has happened to a handoff, without its text.
+// receipts are what has happened to a handoff, without its text. Only a party to it gets its row.
 type receipts struct {
 	ID     string         `json:"id"`
+	Packet *handoff.Row   `json:"packet,omitzero"`
 	Events []*chain.Event `json:"events"`
 }
 
 func readReceipts(ctx context.Context, c *verb.Call, id string) (*receipts, error) {
-	found := &receipts{ID: id}
+	row, err := handoffs.Describe.Run(ctx, c, id)
+	if err != nil && !fault.Is(err, fault.NotFound) {
+		return nil, err
+	}
+	found := &receipts{ID: id, Packet: row}
 	for _, onHub := range slices.Compact([]bool{false, c.OnHub()}) {
 		events, err := admin.Log.Run(ctx, c, admin.LogArgs{Filter: state.Filter{Correlation: id, Limit: logBatch}, Hub: onHub})
 		if err != nil {
@@ -139,7 +146,7 @@ func readReceipts(ctx context.Context, c *verb.Call, id string) (*receipts, erro
 		}
 		found.Events = append(found.Events, *events...)
 	}
-	if len(found.Events) == 0 {
+	if row == nil && len(found.Events) == 0 {
 		return nil, fault.New(fault.NotFound, "no handoff has the id %.40q", id).WithHint("`ledger-mcp status` lists those that wait.")
 	}
 	slices.SortStableFunc(found.Events, func(a, b *chain.Event) int { return a.At.Std().Compare(b.At.Std()) })
@@ -147,6 +154,9 @@ func readReceipts(ctx context.Context, c *verb.Call, id string) (*receipts, erro
 }
 
 func printReceipts(p *printer, r *receipts) {
+	if r.Packet != nil {
+		printPacket(p, r.Packet)
+	}
 	for _, e := range r.Events {
 		logView{}.print(p, e)
 	}

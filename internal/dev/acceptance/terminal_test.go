@@ -79,7 +79,7 @@ func TestShowTakesEveryID(t *testing.T) {
 		record:                 "Fixed upstream",
 		tasks.Get("ids.0"):     "Sign the tag",
 		tasks.Get("workflow"):  "1 of 1 tasks left",
-		packet.Get("id"):       "handoff open",
+		packet.Get("id"):       "share from cli to codex",
 		"task-999":             "no-policy", // a branch, and so a commit's story
 		"msg-999":              "not-found",
 		call("ask", `{"question": "When?", "options": ["now", "later"], "wait": 0}`).Get("id"): "2. later",
