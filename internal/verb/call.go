@@ -76,6 +76,7 @@ type Call struct {
 	entered    *workspace.Project // the work tree to which the client has moved, if it has
 	namesTree  bool               // whether the result names the work tree
 	clientInfo string             // the MCP client's name for itself
+	inPerson   bool               // see [Call.ActInPerson]
 	tool       string
 	args       jsontext.Value // coerced and valid
 }
@@ -105,7 +106,12 @@ func (r *Runner) CallAs(name string) *Call {
 }
 
 // Identity returns who makes the call, whatever name it acts under.
-func (c *Call) Identity() agent.Identity { return c.Session.Identity(c.clientInfo, c.Served) }
+func (c *Call) Identity() agent.Identity {
+	if c.inPerson {
+		return agent.Identity{Kind: agent.Person}
+	}
+	return c.Session.Identity(c.clientInfo, c.Served)
+}
 
 // SharedName is the caller's name as shared ops know it: the agent, or on a hub member/agent.
 func (c *Call) SharedName() string {

@@ -7,9 +7,6 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/tools/admin"
-	"ledger-mcp/tools/ledger/lists"
-	"ledger-mcp/tools/ledger/proposals"
-	"ledger-mcp/tools/ledger/reading"
 	"ledger-mcp/tools/team"
 )
 
@@ -20,10 +17,7 @@ func (s *Server) addViews(mux *http.ServeMux) {
 	const prefix = "GET /view/{project}/"
 	mux.Handle(prefix+"log", view(s, admin.BrowseLog.Run))
 	mux.Handle(prefix+"team", view(s, team.Oversee.Run))
-	mux.Handle(prefix+"proposals", view(s, lists.ShowOverview.Run))
-	mux.Handle(prefix+"proposal", view(s, func(ctx context.Context, c *verb.Call, id string) (*reading.Shown, error) {
-		return reading.Show.Run(ctx, c, reading.ShowArgs{EntrySource: proposals.EntrySource{ID: id}})
-	}))
+	s.addReview(mux)
 	mux.Handle(prefix+"{name}", view(s, func(context.Context, *verb.Call, verb.None) (*verb.None, error) {
 		return nil, fault.New(fault.NotFound, "the inbox has no such part").WithHint(reloadHint)
 	}))

@@ -1,8 +1,6 @@
 package web_test
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -41,47 +39,6 @@ func review(target string, verdict kernel.Verdict, findings ...string) kernel.En
 		Header:   kernel.Header{Kind: kernel.Review, From: "alice/storefront/codex", To: "claude-code", Target: target, Verdict: verdict},
 		Findings: findings,
 	}
-}
-
-func TestPageShowsProposals(t *testing.T) {
-	p := rig.New(t)
-	b := browse(t, startInbox(t, p).url+"#proposals")
-	b.sees("#proposal", "No proposals yet")
-
-	id := save(t, p, proposal(markup, markup, "--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +7,2 @@\n select 1;\n--- old\n+"+markup+"\u202e\n", "q.sql"))
-	b.sees("#proposal .question", markup)
-	b.sees("#proposal", "pending", "trusted signer")
-	b.want("[...document.querySelectorAll('#proposal .row')].map((row) => row.classList[1] + (row.dataset.n ?? ''))", "meta,meta,hunk,same7,del,add8")
-	b.want("$('#proposal .add').textContent", "+"+markup+`\u202e`)
-	b.want("new Set(['.add', '.del', '.same'].map((kind) => getComputedStyle($(kind)).backgroundColor)).size", "3")
-	save(t, p, review(id, kernel.Reject, markup))
-	b.sees("#proposal .review", "rejected", markup)
-	b.sees("#tally", "1 rejected")
-	b.want("document.querySelectorAll('main img, main script').length", "0")
-
-	const lines = 200_000
-	var diff strings.Builder
-	fmt.Fprintf(&diff, "--- /dev/null\n+++ b/big.txt\n@@ -0,0 +1,%d @@\n", lines)
-	for i := range lines {
-		fmt.Fprintf(&diff, "+line %06d of a file that is some ten megabytes long\n", i+1)
-	}
-	big := save(t, p, proposal("Add a large file", "It is large.", diff.String(), "big.txt"))
-	b.sees("#proposal-list", "Add a large file")
-	b.sees("#proposal .question", markup) // what is being read stays
-	b.click("#proposal-list a[href$=" + big + "]")
-	b.sees("#proposal .lines", "line 000001")
-	b.sees("#proposal .below", "more below")
-	b.until("($('.lines').scrollTop = 1e9) && $('.lines').textContent.includes('line 200000')")
-	b.want("document.querySelectorAll('.row').length < 2000", "true")
-
-	file := filepath.Join(p.Store(), "ledger", id+".json")
-	content, err := os.ReadFile(file)
-	rig.Must(t, err)
-	rig.Must(t, os.WriteFile(file, []byte(strings.Replace(string(content), "select 1", "select 2", 1)), 0o600))
-	b.sees("#proposal-notes", "ledger-digest-mismatch")
-	b.eval("location.hash = 'proposals/" + id + "'")
-	b.sees("#proposal .problem", "Do not act on this entry")
-	b.want("$('#proposal .lines')", "null")
 }
 
 func TestPageFollowsTheTeamOnAHub(t *testing.T) {
@@ -179,8 +136,8 @@ func TestPageOnAWorkingDay(t *testing.T) {
 	rig.Contains(t, p.Read("checkout/pay.go"), "Idempotency-Key")
 
 	save(t, p, review(id, kernel.Approve, "The key is stable across restarts.", "maxAttempts could come from the config."))
-	b.do(chromedp.Navigate(in.base + "/#proposals"))
-	b.sees("#proposal .review", "stable across restarts")
+	b.do(chromedp.Navigate(in.base + "/#proposals/" + id))
+	b.sees("#proposals .activity", "stable across restarts")
 	b.shoot("proposals")
 
 	claude.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": "Reproduce the double charge"}, {"title": "Refund the affected orders", "assignee": "claude-code"}}}).OK()

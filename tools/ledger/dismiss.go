@@ -36,7 +36,7 @@ type DismissArgs struct{ ID, Reason string }
 type Dismissed struct{ Notes []string }
 
 func showRejection(_ context.Context, c *verb.Call, id string) (*Rejection, error) {
-	if !c.Config.Terminal {
+	if !c.Config.Terminal && !c.InPerson() {
 		return nil, fault.New(gate.HumanRequired, "dismiss needs a person at a terminal, not a pipe").WithHint("Ask your person to run it in a terminal of their own.")
 	}
 	review, report, err := c.Entry(id)

@@ -5,7 +5,7 @@ import { byId, el, fill, retell, visible } from "./dom.js";
 import { inbox, showInbox } from "./inbox.js";
 import { log } from "./log.js";
 import { passkey } from "./passkey.js";
-import { showProposals } from "./proposals.js";
+import { proposals } from "./proposals.js";
 import { lock, start, update } from "./shell.js";
 import { team } from "./team.js";
 
@@ -13,7 +13,7 @@ import { team } from "./team.js";
 
 await start([
   inbox,
-  { name: "proposals", label: "Proposals", root: byId("proposals"), css: ["proposals.css"], show: showProposals },
+  proposals,
   team,
   log,
   passkey,

@@ -4,64 +4,133 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/proposals"
 )
+
+// ShowOverview returns the proposals that pass a filter and a search, those that need the person first.
+var ShowOverview = verb.ForPerson("proposals", overview)
+
+// OverviewArgs are the arguments of [ShowOverview].
+type OverviewArgs struct {
+	// Filter is "open", which is the default, "yours", "all", or a row's Status.
+	Filter string `json:"filter"`
+	// Search has words, each of which must be in a proposal's id, title, author or recipient.
+	Search string `json:"search"`
+	// Limit is the most rows; the default is 50.
+	Limit int `json:"limit"`
+}
 
 // Overview is the web inbox's list of proposals.
 type Overview struct {
-	Proposals []OverviewRow  `json:"proposals"` // newest first
-	Tally     map[string]int `json:"tally"`     // of them all, by resolution while open, and then by state
-	Signers   map[string]int `json:"signers"`   // of all entries, by status
-	Failures  []FailedFile   `json:"failures"`
-	Failed    int            `json:"failed"`
+	Proposals []OverviewRow `json:"proposals"`
+	// Counts has how many proposals that match the search pass each filter.
+	Counts   map[string]int         `json:"counts"`
+	Failures []proposals.FailedFile `json:"failures"`
+	Failed   int                    `json:"failed"`
+	You      proposals.Person       `json:"you"`
 }
 
 // OverviewRow is a proposal and where it stands.
 type OverviewRow struct {
-	kernel.Standing
-	State     rounds.State  `json:"state"`
+	ID        string        `json:"id"`
+	Title     string        `json:"title"`
 	From      string        `json:"from"`
 	To        string        `json:"to"`
 	CreatedAt string        `json:"createdAt"`
 	Signer    kernel.Signer `json:"signer"`
+	// Status is as [proposals.Status] gives it.
+	Status string `json:"status"`
+	// Revision counts from 1.
+	Revision int `json:"revision"`
+	// Attention says why it needs the person, if it does.
+	Attention Attention `json:"attention,omitzero"`
+
+	open bool
 }
 
-// FailedFile is a file of the inbox that does not verify.
-type FailedFile struct {
-	kernel.Failure
-	File string `json:"file"`
-}
+// The filters that are no status.
+const (
+	filterAll   = "all"
+	filterOpen  = "open"
+	filterYours = "yours"
+)
 
-// ShowOverview returns the newest proposals, with tallies of all.
-var ShowOverview = verb.ForPerson("proposals", overview)
+// openStatuses are in the order in which they are listed.
+var openStatuses = []string{proposals.HeldUp, string(kernel.Contested), string(kernel.Pending), string(kernel.Approved), string(kernel.Rejected)}
 
-func overview(_ context.Context, c *verb.Call, _ verb.None) (*Overview, error) {
-	const mostRows, mostFailures = 200, 10
-	inbox, err := c.Inbox()
+func overview(ctx context.Context, c *verb.Call, args OverviewArgs) (*Overview, error) {
+	const defaultLimit, longestTitle = 50, 300
+	filter := cmp.Or(args.Filter, filterOpen)
+	known := append([]string{filterAll, filterOpen, filterYours, string(rounds.Landed), string(rounds.Withdrawn), string(rounds.Superseded)}, openStatuses...)
+	if !slices.Contains(known, filter) {
+		return nil, fault.Invalid("Choose one of "+strings.Join(known, ", ")+".", "filter: %.40q is none of the filters", filter)
+	}
+	t, err := newTriage(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	list, listed := &Overview{Tally: map[string]int{}, Signers: map[string]int{}}, map[string]bool{}
-	for _, row := range inbox.Rows {
-		list.Signers[row.Signer.Status]++
-		if standing, found := inbox.Resolution.Find(row.ID); found && row.OK() && !listed[row.ID] {
-			listed[row.ID], standing.Title = true, frame.Clip(standing.Title, 300)
-			p := inbox.Graph().Find(row.ID)
-			list.Tally[p.Status()]++
-			list.Proposals = append(list.Proposals, OverviewRow{standing, p.State(), row.From, row.To, row.CreatedAt, row.Signer})
+	list := &Overview{Counts: map[string]int{}, Failures: proposals.FailedFiles(t.failures), Failed: len(t.failures), You: t.you}
+	words := strings.Fields(strings.ToLower(args.Search))
+	for _, p := range t.inbox.Graph().Proposals {
+		if !hasWords(p, words) {
+			continue
+		}
+		row := OverviewRow{
+			ID: p.ID, Title: frame.Clip(p.Title, longestTitle), From: p.From, To: p.To, CreatedAt: p.CreatedAt, Signer: p.Signer,
+			Revision: len(p.Earlier()) + 1, open: p.State() == rounds.Open,
+		}
+		row.Status, row.Attention = t.weigh(p)
+		for _, passed := range row.filters() {
+			if list.Counts[passed]++; passed == filter {
+				list.Proposals = append(list.Proposals, row)
+			}
 		}
 	}
-	slices.SortStableFunc(list.Proposals, func(a, b OverviewRow) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
-	list.Proposals = list.Proposals[:min(len(list.Proposals), mostRows)]
-	for _, row := range inbox.Failures() {
-		list.Failed++
-		if list.Failed <= mostFailures {
-			list.Failures = append(list.Failures, FailedFile{*row.Failure, row.Path()})
-		}
-	}
+	slices.SortStableFunc(list.Proposals, inOverviewOrder)
+	list.Proposals = verb.First(list.Proposals, cmp.Or(max(args.Limit, 0), defaultLimit))
 	return list, nil
+}
+
+func hasWords(p *rounds.Proposal, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !strings.Contains(strings.ToLower(p.ID+" "+p.Title+" "+p.From+" "+p.To), word)
+	})
+}
+
+// filters returns those that the row passes.
+func (r OverviewRow) filters() []string {
+	passed := []string{filterAll, r.Status}
+	if r.open {
+		passed = append(passed, filterOpen)
+	}
+	if r.Attention != "" {
+		passed = append(passed, filterYours)
+	}
+	return passed
+}
+
+// inOverviewOrder puts first what needs the person, most urgent first, then open proposals by status, then the rest.
+// What waits for someone is oldest first, so that nothing newer can push it off the page.
+func inOverviewOrder(a, b OverviewRow) int {
+	rank := func(r OverviewRow) int {
+		switch {
+		case r.Attention != "":
+			return slices.Index(attentions, r.Attention)
+		case r.open:
+			return len(attentions) + slices.Index(openStatuses, r.Status)
+		}
+		return len(attentions) + len(openStatuses)
+	}
+	byAge := cmp.Compare(b.CreatedAt, a.CreatedAt)
+	if a.Attention != "" || a.Status == string(kernel.Pending) {
+		byAge = -byAge
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), byAge)
 }

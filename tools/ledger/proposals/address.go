@@ -13,7 +13,7 @@ import (
 
 // AuthorLabel is the label on the entries that this call mints.
 func AuthorLabel(ctx context.Context, c *verb.Call) string {
-	if c.Config.From != "" {
+	if c.Config.From != "" && !c.InPerson() {
 		return c.Config.From
 	}
 	return c.Origin(ctx).String() + "/" + c.Agent

@@ -19,6 +19,8 @@ type ShownReview struct {
 	Verdict kernel.Verdict `json:"verdict"`
 	Stands  bool           `json:"stands,omitzero"`
 	Signer  kernel.Signer  `json:"signer"`
+	// CreatedAt is given only by [ShowForReview].
+	CreatedAt string `json:"createdAt,omitzero"`
 	// Ignored says why it does not count.
 	Ignored  string       `json:"ignored,omitzero"`
 	Findings []string     `json:"findings"`

@@ -1,0 +1,103 @@
+// A modal dialog in which the person decides something. No typing can press its deciding button: that never gets
+// the focus by itself, takes Enter but not the space bar, and loses the focus to any other character and once it is pressed.
+
+import { button, el, fill, problem } from "./dom.js";
+
+/** @import {Child} from "./dom.js" */
+
+const settleTime = 600; // milliseconds for which a new button ignores clicks, since it may have appeared under the mouse
+
+export class Dialog {
+  #body = el("div", "dialog-body");
+  #status = el("div", "");
+  #buttons = el("div", "buttons");
+  #busy = false;
+
+  /**
+   * Opens it.
+   * @param {string} title
+   * @param {string} subject the title of the proposal that it is about
+   */
+  constructor(title, subject) {
+    this.heading = Object.assign(el("h2", "", title), { tabIndex: -1, id: "dialog-title" });
+    this.element = el("dialog", "dialog", el("header", "", this.heading, el("p", "aside clamp", subject)), this.#body, el("footer", "", this.#status, this.#buttons));
+    this.element.setAttribute("aria-labelledby", this.heading.id);
+    this.#status.role = "status";
+    const closed = new AbortController();
+    addEventListener("hashchange", () => this.close(), { signal: closed.signal });
+    this.element.addEventListener("close", () => {
+      closed.abort();
+      this.element.remove();
+    });
+    this.element.addEventListener("keydown", (event) => {
+      event.stopPropagation(); // The page's own keys are off meanwhile.
+      const isCharacter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey;
+      if (isCharacter && !(event.target instanceof HTMLTextAreaElement)) this.#rest();
+    });
+    document.body.append(this.element);
+    this.element.showModal();
+    this.show([], []);
+  }
+
+  close() {
+    this.element.close();
+  }
+
+  /** Puts the focus where typing is harmless. */
+  #rest() {
+    (this.#body.querySelector("textarea") ?? this.heading).focus({ preventScroll: true });
+  }
+
+  /**
+   * @param {Child[]} content
+   * @param {Child[]} buttons those beside the one that closes it
+   * @param {string} [closeLabel]
+   */
+  show(content, buttons, closeLabel = "Cancel") {
+    fill(this.#body, ...content);
+    fill(this.#status);
+    fill(this.#buttons, ...buttons, button(closeLabel, "plain close", () => this.close()));
+    this.#rest();
+  }
+
+  /** @param {Child} status what is going on, or what went wrong */
+  say(status) {
+    fill(this.#status, status);
+  }
+
+  /**
+   * @param {string} label
+   * @param {() => Promise<void>} action what it throws is shown in the dialog
+   * @returns {HTMLButtonElement} a button that decides something
+   */
+  decider(label, action) {
+    const element = button(label, "decide", async () => {
+      if (element.ariaDisabled === "true" || this.#busy) return;
+      this.#busy = true;
+      element.ariaDisabled = "true";
+      this.heading.focus({ preventScroll: true });
+      this.say(null);
+      await action().catch((failure) => this.say(problem(failure)));
+      this.#busy = false;
+      element.ariaDisabled = "false";
+    });
+    element.ariaDisabled = "true";
+    setTimeout(() => (element.ariaDisabled = "false"), settleTime);
+    const refuse = (/** @type {KeyboardEvent} */ event) => (event.key === " " || (event.key === "Enter" && event.repeat)) && event.preventDefault();
+    element.addEventListener("keydown", refuse);
+    element.addEventListener("keyup", refuse);
+    return element;
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {[value: string, label: string, detail: string][]} options
+ * @returns {{element: HTMLElement, inputs: HTMLInputElement[], value: () => string}} radio buttons, of which none is chosen
+ */
+export function choices(name, options) {
+  const inputs = options.map(([value]) => Object.assign(el("input", ""), { type: "radio", name, value }));
+  const element = el("div", "choices", ...options.map(([, label, detail], i) => el("label", "", inputs[i], el("span", "", el("b", "", label), el("span", "aside", detail)))));
+  Object.assign(element, { role: "radiogroup", ariaLabel: name });
+  return { element, inputs, value: () => inputs.find((input) => input.checked)?.value ?? "" };
+}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"context"
+	"net/http"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/tools/ledger"
+	"ledger-mcp/tools/ledger/checking"
+	"ledger-mcp/tools/ledger/landing"
+	"ledger-mcp/tools/ledger/lists"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/readiness"
+	"ledger-mcp/tools/ledger/reading"
+)
+
+// addReview routes what the Proposals view reads and does.
+func (s *Server) addReview(mux *http.ServeMux) {
+	const reads, acts = "GET /view/{project}/", "POST /act/{project}/"
+	mux.Handle(reads+"proposals", view(s, lists.ShowOverview.Run))
+	mux.Handle(reads+"proposal", view(s, reading.ShowForReview.Run))
+	mux.Handle(reads+"changes", view(s, reading.ShowChanges.Run))
+	mux.Handle(reads+"file", view(s, reading.ShowFile.Run))
+	mux.Handle(acts+"review", action(s, inPerson(ledger.Review.Run)))
+	mux.Handle(acts+"dismiss", action(s, inPerson(ledger.Dismiss.Run)))
+	mux.Handle(acts+"check", action(s, inPerson(attempting(checking.Check.Run))))
+	mux.Handle(acts+"land", action(s, inPerson(attempting(land))))
+	mux.Handle(acts+"retract", action(s, inPerson(proposals.Retract.Run)))
+}
+
+// inPerson runs a verb as the person, so that what it signs is in their name.
+func inPerson[A, R any](run verb.Handler[A, R]) verb.Handler[A, R] {
+	return func(ctx context.Context, c *verb.Call, args A) (*R, error) {
+		if err := c.ActInPerson(); err != nil {
+			return nil, err
+		}
+		return run(ctx, c, args)
+	}
+}
+
+// An attempt is how a verb ended whose refusals come with a result, such as a failed check's output.
+type attempt struct {
+	Outcome verb.Outcome `json:"outcome"`
+	// Allowance is the question that asks the person to allow the policy, if the verb stopped at that.
+	Allowance string `json:"allowance,omitzero"`
+}
+
+func attempting[A, R any](run verb.Handler[A, R]) verb.Handler[A, attempt] {
+	return func(ctx context.Context, c *verb.Call, args A) (*attempt, error) {
+		result, err := run(ctx, c, args)
+		return &attempt{verb.OutcomeOf(result, err), readiness.PendingAllowance(err)}, nil
+	}
+}
+
+type landArgs struct {
+	ID     string `json:"id"`
+	Commit bool   `json:"commit"`
+	DryRun bool   `json:"dry_run"`
+}
+
+// land waits for no answer: the page shows the question, and lands again once the person has approved.
+func land(ctx context.Context, c *verb.Call, args landArgs) (*landing.Landed, error) {
+	return landing.Land.Run(ctx, c, landing.LandArgs{EntrySource: proposals.EntrySource{ID: args.ID}, Commit: args.Commit, DryRun: args.DryRun, Wait: new(0.0)})
+}

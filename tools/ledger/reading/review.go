@@ -1,0 +1,148 @@
+package reading
+
+import (
+	"context"
+	"slices"
+
+	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/policy"
+	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/readiness"
+)
+
+// ShowForReview returns what a person needs in order to review the proposal with an id, but for its diff, which [ShowChanges] has.
+var ShowForReview = verb.ForPerson("proposal", showForReview)
+
+// ForReview is a proposal as the web inbox shows it.
+type ForReview struct {
+	*Shown `json:",embed"`
+	// Status is as [proposals.Status] gives it.
+	Status string `json:"status"`
+	// HeldBy has the failing files that keep it from landing, since each may be a rejection.
+	HeldBy []proposals.FailedFile `json:"held_by"`
+	// Rounds are its earlier revisions, itself and its later ones, oldest first.
+	Rounds  []Round       `json:"rounds"`
+	Records []SignedRecord `json:"records"`
+	// Checks has a row for each of the policy's.
+	Checks []ShownCheck `json:"checks"`
+	// Target is the branch that a policy lands on, and is empty with no policy.
+	Target string `json:"target_branch,omitzero"`
+	// Question is one that an agent has asked about it, and that is still open.
+	Question string           `json:"question,omitzero"`
+	You      proposals.Person `json:"you"`
+}
+
+// A Round is one revision of a change.
+type Round struct {
+	ID        string `json:"id"`
+	CreatedAt string `json:"createdAt"`
+	Status    string `json:"status"`
+	// Reviewed is set if the person has reviewed it.
+	Reviewed bool `json:"reviewed"`
+}
+
+// SignedRecord is a dismissal, a landing or a signoff.
+type SignedRecord struct {
+	Type      kernel.RecordType `json:"type"`
+	From      string            `json:"from"`
+	CreatedAt string            `json:"createdAt"`
+	Signer    kernel.Signer     `json:"signer"`
+	Details   map[string]string `json:"details"`
+}
+
+// ShownCheck is one of the policy's checks, with the record of its latest run if it has one.
+type ShownCheck struct {
+	Name   string       `json:"name"`
+	Passed bool         `json:"passed"`
+	Record *SignedRecord `json:"record,omitzero"`
+}
+
+func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, error) {
+	entry, report, err := c.Proposal(id)
+	if err != nil {
+		return nil, err
+	}
+	r := newReading(c, entry)
+	defer r.close()
+	shown := headingOf(entry, report)
+	if err := r.addProposal(ctx, shown, report, ShowArgs{}); err != nil {
+		return nil, err
+	}
+	// Every file is verified, as for a landing, so that the page never shows as approved what that would refuse.
+	inbox, err := r.store.Inbox()
+	if err != nil {
+		return nil, err
+	}
+	shown.Diff = ""
+	blocking := inbox.Blocking(report, r.change.Forerunners...)
+	page := &ForReview{
+		Shown: shown, Status: proposals.Status(r.change.Proposal, r.change.Rejections, len(blocking) > 0),
+		HeldBy: proposals.FailedFiles(blocking), You: proposals.PersonOf(ctx, c, r.store),
+	}
+	page.addRounds(r.change)
+	page.addRecords(r.change)
+	// A policy that cannot be read is among the needs, and a journal that cannot is reported with the cards.
+	if target, err := readiness.LikelyTarget(ctx, c); err == nil && target.Policy != nil {
+		page.Target = target.Branch
+		page.addChecks(target.Policy.Policy, r.change.Records)
+	}
+	asked, _ := proposals.Asked(ctx, c)
+	page.Question = asked[entry.ID]
+	return page, nil
+}
+
+// addRounds lists the revisions, and dates the reviews.
+func (page *ForReview) addRounds(change *ledger.Change) {
+	all := change.Earlier()
+	slices.Reverse(all)
+	for _, p := range append(all, change.Later()...) {
+		page.Rounds = append(page.Rounds, Round{p.ID, p.CreatedAt, p.Status(), slices.ContainsFunc(p.Reviews, page.You.Wrote)})
+	}
+	written := map[string]string{}
+	for _, p := range change.Graph.Proposals {
+		for _, review := range p.Reviews {
+			written[review.ID] = review.CreatedAt
+		}
+	}
+	for _, reviews := range [][]ShownReview{page.Reviews, page.Earlier} {
+		for i := range reviews {
+			reviews[i].CreatedAt = written[reviews[i].ID]
+		}
+	}
+}
+
+// addRecords adds the proposal's landings and signoffs, and the dismissals of its rejections and its forerunners'.
+func (page *ForReview) addRecords(change *ledger.Change) {
+	for _, p := range append([]*rounds.Proposal{change.Proposal}, change.Forerunners...) {
+		for _, record := range bestCopies(p.Records) {
+			if record.Type == kernel.Dismissal || p == change.Proposal && (record.Type == kernel.Landing || record.Type == kernel.Signoff) {
+				page.Records = append(page.Records, *recordOf(record))
+			}
+		}
+	}
+}
+
+// addChecks says how each check stands on the tree that it last ran on. Only the policy's signers count.
+func (page *ForReview) addChecks(p *policy.Policy, records []*kernel.Report) {
+	var judged []*kernel.Report
+	for _, record := range records {
+		judged = append(judged, new(p.Trust.Judge(*record)))
+	}
+	for _, check := range p.Checks {
+		row := ShownCheck{Name: check.Name}
+		for _, record := range slices.Backward(judged) {
+			if result := check.Result(judged, policy.RunOf(record).Tree); result.Record != nil && !result.OtherTree {
+				row.Passed, row.Record = result.Passed, recordOf(result.Record)
+				break
+			}
+		}
+		page.Checks = append(page.Checks, row)
+	}
+}
+
+func recordOf(r *kernel.Report) *SignedRecord {
+	return &SignedRecord{r.Type, r.From, r.CreatedAt, r.Signer, r.Details.Map()}
+}
