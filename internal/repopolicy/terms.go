@@ -104,7 +104,7 @@ func (t Terms) Describe() string {
 		line("Nothing will be published.")
 	} else {
 		line("A sync will publish each committed change's proposal, reviews, records and earlier rejections,")
-		line("and all entries addressed outside this project, to whoever can read the branch %s of:", EvidenceBranch)
+		line("and all entries addressed to other signers, to whoever can read the branch %s of:", EvidenceBranch)
 	}
 	for _, url := range t.MirrorURLs {
 		line("  * %s (%s)", url, p.Mirror)

@@ -59,7 +59,8 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		return minted, nil
 	}
 	if entry.Kind == kernel.Proposal && entry.Revises == "" { // A revision has its parent's route.
-		route = routeUnderPolicy(ctx, c, route)
+		route, notes = routeUnderPolicy(ctx, c, entry.To, route)
+		minted.Notes = append(minted.Notes, notes...)
 	}
 	if minted.File, _, err = proposals.Save(ctx, c, entry, route, activity.Minted); minted.File == "" {
 		return nil, err

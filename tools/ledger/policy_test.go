@@ -63,7 +63,7 @@ func TestAClonedPolicyGrantsNothingUntilItIsAllowed(t *testing.T) {
 	t.Parallel()
 	alice, origin := governed(t)
 	bob := teammate(origin, "bob")
-	entry := proposeNewFile(alice, "a", "--to", "bob")
+	entry := proposeNewFile(alice, "a", "--to", "alice/laptop")
 	alice.Run("sync").Want(0, "@origin: sent 1")
 	wantSigner(bob, entry, "unknown")
 	bob.Run("doctor").Want(0, "not allowed")
@@ -136,7 +136,7 @@ func TestACloudAgentNeedsOnlyAVariableAndAFlag(t *testing.T) {
 	// The program that git runs for the remote shows what our children inherit.
 	cloud.Git("config", "remote.origin.uploadpack", "env > .git/inherited; git-upload-pack")
 	cloud.Env = []string{"LEDGER_MCP_KEY_TEXT=" + strings.ReplaceAll(key, "\n", `\n`)}
-	entry := proposeNewFile(cloud, "a", "--to", "bob", "--trust-project")
+	entry := proposeNewFile(cloud, "a", "--to", "alice/laptop", "--trust-project")
 	wantSigner(alice, entry, "trusted")
 	cloud.Run("sync", "--trust-project").Want(0, "sent 1")
 	rig.Contains(t, cloud.Read(".git/inherited"), "HOME=")
@@ -208,6 +208,7 @@ func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	last := proposeNewFile(p, "last", "--revises", second.Get("id"))
 	approval := review(last, "cursor", "approved")
 	review(proposeNewFile(p, "uncommitted"), "codex", "rejected")
+	proposeNewFile(p, "mistyped", "--to", "claude")
 	p.Run("sync").Want(0, "@origin: sent 0")
 
 	p.Run("land", "--commit", last.Get("id")).Want(0)

@@ -2,11 +2,13 @@ package ledger
 
 import (
 	"context"
+	"slices"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
 	"ledger-mcp/tools/ledger/readiness"
 )
 
@@ -23,16 +25,29 @@ func targetIfGoverned(ctx context.Context, c *verb.Call) *session.Target {
 	return target
 }
 
-// routeUnderPolicy returns the route of a new proposal whose address gives it route. The policy need
+// routeUnderPolicy returns the route of a new proposal whose address, to, gives it route. The policy need
 // not be allowed yet: nothing is committed or published under it before the person has agreed to both.
-func routeUnderPolicy(ctx context.Context, c *verb.Call, route ledger.Route) ledger.Route {
-	if route != ledger.Stays {
-		return route
+//
+// Whoever reads the repository reads the policy's mirror, so a mistyped name must not send an entry there.
+func routeUnderPolicy(ctx context.Context, c *verb.Call, to string, route ledger.Route) (_ ledger.Route, notes []string) {
+	target := targetIfGoverned(ctx, c)
+	switch {
+	case target == nil || target.Allowance.Mirror == "" || route == ledger.InDoubt:
+		return route, nil
+	case route == ledger.Stays:
+		return ledger.OnCommit, nil
 	}
-	if target := targetIfGoverned(ctx, c); target != nil && target.Allowance.Mirror != "" {
-		return ledger.OnCommit
+	if l, err := c.Ledger(); namesSigner(target.Policy.Trust, to) || err == nil && namesSigner(l.Trust, to) {
+		return route, nil
 	}
-	return route
+	return ledger.OnCommit, []string{"Its recipient is no agent of this project and no listed signer: check the name. A person can send it now with `ledger-mcp remote send ID`."}
+}
+
+// namesSigner reports whether an address could be a trusted author, or the user or project of one.
+func namesSigner(trust kernel.Trust, to string) bool {
+	return slices.ContainsFunc(trust.Grants, func(g kernel.Grant) bool {
+		return kernel.MatchList(g.Names, to) || slices.ContainsFunc(g.Names, func(pattern string) bool { return ledger.IsUnder(pattern, to) })
+	})
 }
 
 // hasMirror reports whether a sync has anywhere to send entries.

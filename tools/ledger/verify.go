@@ -60,7 +60,7 @@ func importEntry(ctx context.Context, c *verb.Call, source proposals.EntrySource
 	}
 	route := proposals.RouteTo(ctx, c, entry.To)
 	if entry.Kind == kernel.Proposal {
-		route = routeUnderPolicy(ctx, c, route)
+		route, _ = routeUnderPolicy(ctx, c, entry.To, route)
 	}
 	if imported.File, imported.Added, err = proposals.Save(ctx, c, entry, route, activity.Imported); imported.File == "" {
 		return nil, err
