@@ -10,8 +10,8 @@ import (
 // Coerce undoes what clients do to arguments on the way, before validation:
 // null for an optional argument means absent, JSON text is parsed where the
 // schema wants an array, object, number or boolean, and a number becomes its
-// text where the schema wants a string. Whatever else is wrong is left for
-// [Schema.Validate] to name.
+// text where the schema wants a string. Gemini CLI's own argument is dropped.
+// Whatever else is wrong is left for [Schema.Validate] to name.
 func (s *Schema) Coerce(args jsontext.Value) jsontext.Value {
 	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
 		return jsontext.Value("{}")
@@ -19,11 +19,14 @@ func (s *Schema) Coerce(args jsontext.Value) jsontext.Value {
 	if !args.IsValid() {
 		return args
 	}
-	return s.Shape().coerce(args)
+	return s.Shape().coerce(args, geminiArgument)
 }
 
-// coerce takes and returns valid JSON.
-func (shape *Shape) coerce(value jsontext.Value) jsontext.Value {
+// geminiArgument is added to every tool by Gemini CLI, which orders its calls by it and then passes it on.
+const geminiArgument = "wait_for_previous"
+
+// coerce takes and returns valid JSON. If that is an object, it loses the members named in drop.
+func (shape *Shape) coerce(value jsontext.Value, drop ...string) jsontext.Value {
 	if shape == nil || shape.Type == "" {
 		return value
 	}
@@ -45,15 +48,15 @@ func (shape *Shape) coerce(value jsontext.Value) jsontext.Value {
 		if whole.Format(jsontext.CanonicalizeRawFloats(true)) == nil {
 			return whole
 		}
-	case kind == '{' && shape.Properties != nil:
-		return shape.coerceObject(value)
+	case kind == '{' && (shape.Properties != nil || drop != nil):
+		return shape.coerceObject(value, drop)
 	case kind == '[' && shape.Items != nil:
 		return shape.coerceArray(value)
 	}
 	return value
 }
 
-func (shape *Shape) coerceObject(object jsontext.Value) jsontext.Value {
+func (shape *Shape) coerceObject(object jsontext.Value, drop []string) jsontext.Value {
 	out := []byte{'{'}
 	dec := enter(object)
 	for dec.PeekKind() == '"' {
@@ -62,7 +65,8 @@ func (shape *Shape) coerceObject(object jsontext.Value) jsontext.Value {
 		name, _ := jsontext.AppendUnquote(nil, quoted)
 		value, _ := dec.ReadValue()
 		property := shape.Properties[string(name)]
-		if value.Kind() == 'n' && property != nil && !slices.Contains(shape.Required, string(name)) {
+		absent := value.Kind() == 'n' && property != nil && !slices.Contains(shape.Required, string(name))
+		if absent || slices.Contains(drop, string(name)) {
 			continue
 		}
 		out = append(append(append(out, member...), property.coerce(value)...), ',')

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
@@ -73,6 +74,9 @@ func (a *app) root(args []string) *cobra.Command {
 			}
 			if err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
+			}
+			if clients.Unexpanded(a.config.Root) {
+				a.config.Root = "" // The working directory and the client's roots decide.
 			}
 			a.config.Version = buildVersion()
 			a.config.Program, _ = os.Executable() // Without it, no reviewer starts.

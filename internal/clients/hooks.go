@@ -70,7 +70,7 @@ type hook struct {
 func (c Client) wantedHooks(server Entry) []hook {
 	words := []string{shellWord(filepath.ToSlash(server.Command)), "hook", c.Name, "--" + InstalledFlag}
 	for _, name := range []string{"root", "store", "home", "key", "agent", "from", "toolsets", "wake"} {
-		if value := server.option(name); value != "" && !strings.Contains(value, workspaceFolder) {
+		if value := server.option(name); value != "" && !Unexpanded(value) {
 			words = append(words, shellWord("--"+name+"="+value))
 		}
 	}

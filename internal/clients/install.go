@@ -33,6 +33,9 @@ const (
 // workspaceFolder is the variable that Cursor and VS Code replace with the open folder.
 const workspaceFolder = "${workspaceFolder}"
 
+// Unexpanded reports whether a path still has the editors' variable in it, as Cursor's headless agent leaves it.
+func Unexpanded(path string) bool { return strings.Contains(path, workspaceFolder) }
+
 // An Action is what an edit does to our entry.
 type Action string
 

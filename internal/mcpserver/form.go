@@ -63,9 +63,16 @@ func formSchema(q gate.Question) form {
 	return form{Type: "object", Properties: fields, Required: []string{"decision"}}
 }
 
-// resume records the person's answer, and goes on with the call. Anything but an
-// accepted form that fits its schema leaves the question as it was.
+// resume records the person's answer, and goes on with the call.
 func resume(ctx context.Context, paused *verb.Paused, response *mcp.ElicitationResult) verb.Outcome {
+	if err := record(ctx, paused, response); err != nil {
+		return verb.Failure(err)
+	}
+	return paused.Resume(ctx)
+}
+
+// record stores the answer in a form. Anything but an accepted form that fits its schema leaves the question as it was.
+func record(ctx context.Context, paused *verb.Paused, response *mcp.ElicitationResult) error {
 	var filled struct {
 		Decision string `json:"decision"`
 		Choice   string `json:"choice"`
@@ -73,7 +80,7 @@ func resume(ctx context.Context, paused *verb.Paused, response *mcp.ElicitationR
 	}
 	if response == nil || response.Action != mcp.ElicitationResponseActionAccept ||
 		json.Unmarshal(verb.Marshal(response.Content), &filled, json.RejectUnknownMembers(true)) != nil {
-		return paused.Resume(ctx)
+		return nil //nolint:nilerr // It is no answer.
 	}
 	answer := gate.Answer{ID: paused.Question.ID, Decision: filled.Decision, Choice: filled.Choice, Note: filled.Note, Channel: gate.Form}
 	for _, option := range paused.Question.Options {
@@ -82,14 +89,30 @@ func resume(ctx context.Context, paused *verb.Paused, response *mcp.ElicitationR
 		}
 	}
 	// The decision is the person's, so it stands even if the call was cancelled meanwhile.
-	if _, err := paused.Call.Decide(context.WithoutCancel(ctx), answer); err != nil && !gate.Refused(err) {
-		return verb.Failure(err)
+	if _, err := paused.Call.Decide(context.WithoutCancel(ctx), answer); !gate.Refused(err) {
+		return err
 	}
-	return paused.Resume(ctx)
+	return nil
 }
 
-// elicit shows the form on a protocol before 2026-07-28, where the server
-// asks and waits. It withdraws the form once the question is decided elsewhere.
+// awaitForm shows the form on a protocol before 2026-07-28, where the server asks and
+// waits, and then goes on with the call. A client may give up on the call while its person
+// still reads. The form then stays open, and its answer is recorded for the agent's next call.
+func awaitForm(ctx context.Context, paused *verb.Paused) verb.Outcome {
+	recorded := make(chan error, 1)
+	go func() { recorded <- record(ctx, paused, elicit(context.WithoutCancel(ctx), paused)) }()
+	select {
+	case <-ctx.Done():
+		return verb.Failure(ctx.Err())
+	case err := <-recorded:
+		if err != nil {
+			return verb.Failure(err)
+		}
+		return paused.Resume(ctx)
+	}
+}
+
+// elicit asks the client to show the form, and withdraws it once the question is decided elsewhere or has expired.
 func elicit(ctx context.Context, paused *verb.Paused) *mcp.ElicitationResult {
 	ctx, withdraw := context.WithCancel(ctx)
 	defer withdraw()

@@ -136,7 +136,7 @@ func (fe *frontEnd) finish(ctx context.Context, c *verb.Call, outcome verb.Outco
 		case server.IsModernRequest(ctx):
 			return server.NewInputRequestBuilder(fe.forms.add(paused)).Elicit(inputForm, formOf(paused.Question)).ToolResult()
 		}
-		outcome = resume(ctx, paused, elicit(ctx, paused))
+		outcome = awaitForm(ctx, paused)
 	}
 }
 

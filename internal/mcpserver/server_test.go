@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/probe"
@@ -36,6 +39,7 @@ func TestArguments(t *testing.T) {
 	s.CallRaw("ask", `{"question":42,"options":"[\"a\", 7]","wait":"0","timeout":90,"context":null}`).Want("question", "42", "options", `["a","7"]`)
 	s.CallRaw("ask", `{"question":"[1]","wait":0}`).Want("question", "[1]")
 	s.CallRaw("search", `{"query":"a","limit":5.0}`).OK()
+	s.CallRaw("status", `{"wait_for_previous":true}`).OK()
 	for args, cause := range map[string]string{
 		`{"query":"a","limt":1}`:        "limt",
 		`{"query":"a","query":"b"}`:     "duplicate",
@@ -68,6 +72,8 @@ func TestProjectDiscovery(t *testing.T) {
 	home.Git("init", "-q") // dotfiles are no project
 	home.Serve("cursor").Call("status", nil).Refused("no-project")
 	home.Serve("cursor", "--root", p.Dir).Call("status", nil).Want("questions.0.id", id)
+	p.Serve("cursor", "--root", "${workspaceFolder}").Call("status", nil).Want("questions.0.id", id)
+	home.ServeWith(probe.Options{Root: "file://" + filepath.ToSlash(p.Dir)}, "--root", "${workspaceFolder}").Call("status", nil).Want("questions.0.id", id)
 	for _, protocol := range []string{probe.Modern, probe.Legacy} {
 		home.ServeWith(probe.Options{Protocol: protocol, Root: "file://" + filepath.ToSlash(p.Dir)}).Call("status", nil).Want("questions.0.id", id)
 		home.ServeWith(probe.Options{Protocol: protocol, Root: "file://" + filepath.ToSlash(p.Home)}).Call("status", nil).Refused("no-project")
@@ -101,8 +107,34 @@ func TestBadLinesDoNotEndTheServer(t *testing.T) {
 	out, err := cmd.Output()
 	rig.Must(t, err)
 	replies := rig.JSON{T: t, Raw: []byte("[" + strings.ReplaceAll(strings.TrimSpace(string(out)), "\n", ",") + "]")}
-	replies.Want("0.error.code", "-32700", "1.error.code", "-32600", "2.id", "7", "3.id", "last", "3.result.structuredContent.ok", "true")
+	replies.Want("0.error.code", "-32700", "1.0.error.code", "-32600", "2.id", "7", "3.id", "last", "3.result.structuredContent.ok", "true")
 	rig.Contains(t, replies.Get("2.error.message"), "too-large")
+}
+
+func TestASubscriptionIsAcknowledgedAndEnds(t *testing.T) {
+	t.Parallel()
+	out := rig.New(t).Pipe(`{"jsonrpc":"2.0","id":4,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true,"promptsListChanged":true},`+
+		`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`, "serve").Want(0)
+	first, second, _ := strings.Cut(out.Stdout, "\n")
+	rig.JSON{T: t, Raw: []byte(first)}.Want("method", "notifications/subscriptions/acknowledged", "params.notifications", "{}")
+	rig.JSON{T: t, Raw: []byte(second)}.Want("id", "4", "result.resultType", "complete")
+}
+
+func TestAFormOutlivesACallThatTimedOut(t *testing.T) {
+	t.Parallel()
+	call, timeOut := context.WithCancel(t.Context())
+	answer := make(chan struct{})
+	s := rig.New(t).ServeWith(probe.Options{Protocol: probe.Legacy, Form: func(form jsontext.Value) jsontext.Value {
+		timeOut()
+		<-answer
+		return rig.Answering(rig.Args{"decision": "deny"})(form)
+	}})
+	if _, err := s.Client.Call(call, "ask", probe.Encode(rig.Args{"question": "Ship it?"})); err == nil {
+		t.Fatal("the call ended before its form")
+	}
+	s.Call("status", nil).Want("questions.0.status", "pending")
+	close(answer)
+	rig.Eventually(t, "the answer waits for the agent", func() bool { return s.Call("status", nil).Get("answers.0.status") == "deny" })
 }
 
 func TestTheServerEnds(t *testing.T) {

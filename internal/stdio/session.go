@@ -23,6 +23,8 @@ type session struct {
 
 	writing sync.Mutex
 	out     io.Writer
+	// notification holds the one that mcp-go sends by itself: its acknowledgement of subscriptions/listen.
+	notification chan mcp.JSONRPCNotification
 
 	initialized atomic.Bool
 	lastRequest atomic.Int64
@@ -35,12 +37,24 @@ var (
 	_ server.SessionWithRoots       = (*session)(nil)
 )
 
+func newSession(out io.Writer) *session {
+	return &session{out: out, notification: make(chan mcp.JSONRPCNotification, 1)}
+}
+
 func (*session) SessionID() string   { return "stdio" }
 func (s *session) Initialize()       { s.initialized.Store(true) }
 func (s *session) Initialized() bool { return s.initialized.Load() }
 
-// NotificationChannel is nil because the lists are static and nothing is logged.
-func (*session) NotificationChannel() chan<- mcp.JSONRPCNotification { return nil }
+func (s *session) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.notification }
+
+// flushNotification writes what mcp-go sent while it handled a request, so that it precedes the response.
+func (s *session) flushNotification() {
+	select {
+	case n := <-s.notification:
+		s.reply(n)
+	default:
+	}
+}
 
 func (s *session) GetClientInfo() mcp.Implementation {
 	s.mu.Lock()

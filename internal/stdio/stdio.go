@@ -4,6 +4,7 @@
 // runs calls on a fixed pool that blocked calls can fill, and decodes a call's
 // arguments many times over. Here a line has a limit, each tool call has its
 // own goroutine, and arguments reach the handler as the bytes that were sent.
+// It also takes batches, and reports progress on calls that take long.
 // The protocol itself stays with mcp-go.
 package stdio
 
@@ -77,7 +78,7 @@ type connection struct {
 // Serve answers messages from in on out, until in or ctx ends.
 func Serve(ctx context.Context, srv *server.MCPServer, in io.Reader, out io.Writer) (err error) {
 	c := &connection{
-		session: &session{out: out}, server: srv, in: bufio.NewReaderSize(in, 64<<10), ended: make(chan error, 1),
+		session: newSession(out), server: srv, in: bufio.NewReaderSize(in, 64<<10), ended: make(chan error, 1),
 		turn: make(chan struct{}), idle: make(chan struct{}, 2), slots: make(chan struct{}, maxCalls),
 	}
 	ctx, cancelCalls := context.WithCancel(srv.WithContext(ctx, c.session))
@@ -125,9 +126,13 @@ func (c *connection) work(ctx context.Context) {
 		call()
 		select {
 		case c.idle <- struct{}{}:
-			<-c.turn
-			<-c.idle
 		default:
+			return
+		}
+		select {
+		case <-c.turn:
+			<-c.idle
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -138,8 +143,14 @@ func (c *connection) nextCall(ctx context.Context) (call func(), err error) {
 	for call == nil && err == nil {
 		var line []byte
 		line, err = c.readLine()
-		if len(bytes.TrimSpace(line)) > 0 {
-			call, err = c.dispatch(ctx, line), nil // the next read meets the error again
+		// After a last line with no end, the next read meets the error again.
+		switch line = bytes.TrimSpace(line); {
+		case len(line) == 0:
+		case line[0] == '[':
+			c.dispatchBatch(ctx, line)
+			err = nil
+		default:
+			call, err = c.dispatch(ctx, line, c.reply), nil
 		}
 	}
 	return call, err
@@ -152,7 +163,7 @@ func (c *connection) readLine() (line []byte, err error) {
 		var part []byte
 		part, err = c.in.ReadSlice('\n')
 		if !tooLong && len(line)+len(part) > maxLine {
-			c.refuse(leadingID(line), mcp.INVALID_REQUEST, fmt.Sprintf("too-large: a message may have %d MiB", maxLine>>20))
+			c.reply(refusal(leadingID(line), mcp.INVALID_REQUEST, fmt.Sprintf("too-large: a message may have %d MiB", maxLine>>20)))
 			line, tooLong = nil, true
 		}
 		if !tooLong {
@@ -174,17 +185,16 @@ func leadingID(line []byte) jsontext.Value {
 	return m.ID
 }
 
-func (c *connection) dispatch(ctx context.Context, line []byte) (call func()) {
+// A responder takes the response to one message, exactly once. That is nil if the message gets none.
+type responder func(mcp.JSONRPCMessage)
+
+// dispatch handles a message, unless it is a tool call, which it returns to be run.
+func (c *connection) dispatch(ctx context.Context, text []byte, respond responder) (call func()) {
 	var m message
-	if err := json.Unmarshal(line, &m, lenient()); err != nil {
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			c.refuse(m.ID, mcp.PARSE_ERROR, fmt.Sprintf("not JSON at byte %d: %v", syntax.ByteOffset, syntax.Err))
-		} else {
-			c.refuse(m.ID, mcp.INVALID_REQUEST, "not a JSON-RPC message")
-		}
-		return nil
-	}
-	switch {
+	var response mcp.JSONRPCMessage
+	switch err := json.Unmarshal(text, &m, lenient()); {
+	case err != nil:
+		response = unreadable(m.ID, err)
 	case m.Method == "" && (m.Result != nil || m.Error != nil):
 		c.deliver(m)
 	case m.Method == string(mcp.MethodNotificationCancelled) && m.Params != nil:
@@ -195,10 +205,12 @@ func (c *connection) dispatch(ctx context.Context, line []byte) (call func()) {
 			}
 		}
 	case m.Method == string(mcp.MethodToolsCall) && m.ID != nil && m.Params != nil:
-		return c.admit(ctx, m)
+		return c.admit(ctx, m, respond)
 	default:
-		c.reply(c.server.HandleMessage(ctx, line))
+		response = c.server.HandleMessage(ctx, text)
+		c.flushNotification()
 	}
+	respond(response)
 	return nil
 }
 
@@ -208,11 +220,11 @@ type cancellation struct {
 
 // admit registers a call before the next line is read, so that a
 // cancellation right behind it finds it.
-func (c *connection) admit(parent context.Context, m message) (call func()) {
+func (c *connection) admit(parent context.Context, m message, respond responder) (call func()) {
 	select {
 	case c.slots <- struct{}{}:
 	default:
-		c.refuse(m.ID, mcp.INTERNAL_ERROR, fmt.Sprintf("busy: %d calls are in flight", maxCalls))
+		respond(refusal(m.ID, mcp.INTERNAL_ERROR, fmt.Sprintf("busy: %d calls are in flight", maxCalls)))
 		return nil
 	}
 	ctx, cancel := context.WithCancel(context.WithValue(parent, argumentsKey{}, m.Params.Arguments))
@@ -221,19 +233,29 @@ func (c *connection) admit(parent context.Context, m message) (call func()) {
 	return func() {
 		defer func() { cancel(); <-c.slots }()
 		envelope, _ := json.Marshal(m, lenient()) // it was decoded with the same options
+		stop := c.reportProgress(ctx, m.Params.Rest)
 		response := c.server.HandleMessage(ctx, envelope)
+		stop()
 		c.inFlight.Delete(string(m.ID))
-		// The protocol wants no response to a call that the client cancelled.
-		if ctx.Err() == nil || parent.Err() != nil {
-			c.reply(response)
+		if ctx.Err() != nil && parent.Err() == nil {
+			response = nil // The protocol wants none for a call that the client cancelled.
 		}
+		respond(response)
 	}
 }
 
-func (c *connection) refuse(id jsontext.Value, code int, text string) {
+// unreadable returns the response to a message that could not be decoded.
+func unreadable(id jsontext.Value, err error) message {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return refusal(id, mcp.PARSE_ERROR, fmt.Sprintf("not JSON at byte %d: %v", syntax.ByteOffset, syntax.Err))
+	}
+	return refusal(id, mcp.INVALID_REQUEST, "not a JSON-RPC message")
+}
+
+func refusal(id jsontext.Value, code int, text string) message {
 	if len(id) == 0 {
 		id = jsontext.Value("null")
 	}
 	details, _ := json.Marshal(mcp.JSONRPCErrorDetails{Code: code, Message: text}, lenient())
-	c.reply(message{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Error: details})
+	return message{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Error: details}
 }

@@ -94,6 +94,9 @@ func (o openAI) play(w http.ResponseWriter, m move) {
 		item = rig.Args{"type": "custom_tool_call", "name": "exec", "call_id": m.id, "input": code}
 	} else if m.tool != "" {
 		item = rig.Args{"type": "function_call", "namespace": "mcp__ledger_mcp", "name": m.tool, "call_id": m.id, "arguments": m.args}
+		if m.tool == "exec_command" { // Codex's own
+			delete(item, "namespace")
+		}
 	}
 	response := rig.Args{"id": "response_" + m.id}
 	stream(w,
