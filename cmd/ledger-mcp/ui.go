@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,11 @@ func (a *app) uiCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintln(a.out, server.URL()); err != nil {
+		link := server.URL()
+		if isTerminal(a.out) { // It is for a browser, which allows passkeys on no IP address.
+			link = strings.Replace(link, "127.0.0.1", "localhost", 1)
+		}
+		if _, err := fmt.Fprintln(a.out, link); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.log, "Open that in your browser. Whoever has the link can approve, so keep it from your agents. Ctrl-C stops the inbox.")

@@ -3,7 +3,11 @@ package web_test
 import (
 	"encoding/base64"
 	"net"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/webauthn"
 	"github.com/chromedp/chromedp"
@@ -83,6 +87,11 @@ func TestAPortIsTakenIfLocalhostCouldMeanAnotherProgram(t *testing.T) {
 	rig.New(t).Run("ui", "--port", port).Want(1, "port-in-use")
 }
 
+func TestAPersonIsGivenTheAddressThatAllowsPasskeys(t *testing.T) {
+	t.Parallel()
+	rig.New(t).Terminal("ui", "--port", "0").Expect("http://localhost:")
+}
+
 // addAuthenticator gives the tab a device that keeps passkeys. The function that it returns sets whether that recognises its owner.
 func (b *browser) addAuthenticator() (recognise func(bool)) {
 	rig.Value(chromedp.Call(b.ctx, webauthn.Enable, webauthn.EnableParams{}))
@@ -105,11 +114,54 @@ func TestPasskeySignoffInABrowser(t *testing.T) {
 	b.shoot("passkey-elsewhere")
 	rig.Value(chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS(".passkeys .passkey-button"))))
 	b.sees(".passkeys .passkey-button", "Enrol a passkey")
-	b.addAuthenticator()
+	recognise := b.addAuthenticator()
 	b.click(".passkeys .passkey-button")
 	b.sees(".signer-line", `alice/* namespaces="ledger-mcp-signoff" sk-ecdsa-sha2-nistp256@openssh.com `)
 	b.shoot("passkey-enrolled")
 	listSigner(p, b.eval("$('.signer-line').textContent"))
 	b.do(chromedp.Reload())
 	b.sees(".passkeys", "Listed", "passkey of 20")
+	start := p.Git("rev-parse", "HEAD")
+
+	id := proposeReadme(p, "Say what it is").Get("id")
+	verdict := p.Serve("codex", "--agent", "codex").Go("ledger_show", rig.Args{"id": id, "wait": 100})
+	b.eval("location.hash = '#proposals/" + id + "'")
+	b.sees(".readiness", "signoff")
+	b.click(".open-review")
+	b.press("Reads well.")
+	recognise(false)
+	b.click(".signoff .decide")
+	b.sees(".dialog .problem", "Nothing was signed")
+	b.shoot("passkey-refused")
+	recognise(true)
+	b.click(".signoff .decide")
+	verdict().Want("resolution", "approved", "reviews.0.from", "alice/project/human")
+	p.Run("land", id, "--commit", "--trust-project").Want(0)
+	signoff := p.Run("audit", start+"..", "--json").Want(0).JSON().Want("commits.0.status", "passed").Get("commits.0.proposals.0.signoffs.0.id")
+	b.sees(".activity", "Signed off", "Reads well.")
+	b.shoot("passkey-signed-off")
+	holdsForNothingElse(p, filepath.Join(p.Store(), "records", signoff+".json"))
+}
+
+// holdsForNothingElse checks that OpenSSH accepts the signoff in a file, and that neither it nor the audit does so for another proposal.
+func holdsForNothingElse(p *rig.Project, file string) {
+	record, report := kernel.VerifyRecord(rig.Value(os.ReadFile(file)), kernel.Trust{})
+	rig.Must(p.T, report.Err())
+	other := proposeReadme(p, "Something else")
+	draft := kernel.RecordDraft{Type: kernel.Signoff, Proposal: other.Get("digest")}
+	moved := rig.Value(kernel.NewRecord(draft, kernel.Author{From: record.From, Key: softkey.Key{}}, rig.Value(time.Parse(time.RFC3339, record.CreatedAt))))
+	moved.Signature = record.Signature
+
+	p.In(p.Home).Write("signature", record.Signature)
+	for digest, holds := range map[string]bool{record.Digest: true, moved.Digest: false} {
+		verify := p.Program(rig.Need(p.T, "ssh-keygen"), "-Y", "verify", "-f", policy.SignersFile, "-I", record.From, "-n", kernel.SignoffNamespace, "-s", filepath.Join(p.Home, "signature"))
+		verify.Stdin = strings.NewReader(digest + "\n")
+		if said, err := verify.CombinedOutput(); (err == nil) != holds {
+			p.T.Errorf("ssh-keygen: %v: %s", err, said)
+		}
+	}
+	p.In(filepath.Dir(file)).Write(moved.ID+".json", string(rig.Value(moved.Encode())))
+	p.Write("README.md", "Something else\n")
+	p.Git("commit", "-qam", "Something else\n\nLedger-Proposal: "+other.Get("digest"))
+	p.Run("audit", "HEAD^..").Want(1, "a person's signoff")
 }

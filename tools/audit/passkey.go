@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,7 +19,7 @@ import (
 // The verbs by which a page on localhost enrols a passkey and signs off with it. Nothing
 // of a passkey is stored here: the policy lists its public key, and the browser finds the rest.
 var (
-	// ShowPasskeys says whether the person can sign off, and who has signed off the proposal with the given id, if one is given.
+	// ShowPasskeys says whether the person has a passkey that can sign off.
 	ShowPasskeys = verb.ForPerson("passkeys", showPasskeys)
 	// EnrolPasskey returns the line of allowed_signers for a new passkey.
 	EnrolPasskey = verb.ForPerson("enrol passkey", enrolPasskey)
@@ -36,68 +35,29 @@ type Passkeys struct {
 	As        string `json:"as"`
 	// Listed are the passkeys that may sign off under that name.
 	Listed []kernel.Grant `json:"listed"`
-	// Signoffs are those of the proposal that the policy counts.
-	Signoffs []Counted `json:"signoffs"`
 	// Trial is the challenge with which a new passkey shows that it can sign.
 	Trial []byte `json:"trial"`
-}
-
-// Counted is a signoff by a key that the policy lists.
-type Counted struct {
-	From string `json:"from"`
-	Key  string `json:"key"`
-	At   string `json:"at"`
 }
 
 // trial does not start as an SSH signature's data does, so no answer to it is a signature of anything.
 const trial = "ledger-mcp: can this passkey sign?"
 
-func showPasskeys(ctx context.Context, c *verb.Call, id string) (*Passkeys, error) {
+func showPasskeys(ctx context.Context, c *verb.Call, _ verb.None) (*Passkeys, error) {
 	target, err := c.PeekTarget(ctx)
 	if err != nil {
 		return nil, err
 	}
-	shown := &Passkeys{HasPolicy: target.Policy != nil, As: passkeyName(ctx, c), Trial: []byte(trial)}
-	if !shown.HasPolicy {
-		return shown, nil
+	shown := &Passkeys{HasPolicy: target.Policy != nil, As: usualName(ctx, c), Trial: []byte(trial)}
+	if shown.HasPolicy {
+		shown.Listed = passkeysFor(target.Policy, shown.As)
 	}
-	shown.Listed = passkeysFor(target.Policy, shown.As)
-	if id != "" {
-		shown.Signoffs, err = countedSignoffs(c, target.Policy.Trust, id)
-	}
-	return verb.Succeeded(*shown, err)
-}
-
-// passkeyName is the label that a passkey signs under. It is sealed before the browser says which key answers.
-func passkeyName(ctx context.Context, c *verb.Call) string {
-	return cmp.Or(c.Config.From, usualName(ctx, c))
+	return shown, nil
 }
 
 func passkeysFor(p *repopolicy.Policy, name string) []kernel.Grant {
 	return slices.DeleteFunc(slices.Clone(p.Trust.SignoffKeys), func(g kernel.Grant) bool {
 		return !g.Valid || !kernel.IsPasskey(g.Public) || !kernel.MatchList(g.Names, name)
 	})
-}
-
-func countedSignoffs(c *verb.Call, trust kernel.Trust, id string) (counted []Counted, err error) {
-	proposal, report, err := c.Proposal(id)
-	if err != nil {
-		return nil, err
-	}
-	l, err := c.Ledger()
-	if err != nil {
-		return nil, err
-	}
-	change, err := l.Change(proposal, report)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range change.Records {
-		if r.Type == kernel.Signoff && trust.Judge(*r).Signer.Status == kernel.Trusted {
-			counted = append(counted, Counted{r.From, r.Signer.Key, r.CreatedAt})
-		}
-	}
-	return counted, nil
 }
 
 // An Answer is a passkey's assertion, and the page for which it must have been made.
@@ -128,12 +88,9 @@ func enrolPasskey(ctx context.Context, c *verb.Call, args EnrolArgs) (*Enrolled,
 	if err != nil {
 		return nil, fault.New(NotSigned, "this passkey cannot sign off: %v", err).WithHint("Delete it, and enrol one on another device or in another browser.")
 	}
-	names := kernel.PatternFor(c.Origin(ctx).User) + "/*"
-	if c.Config.From != "" {
-		names = kernel.PatternFor(c.Config.From)
-	}
 	public := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
-	line := fmt.Sprintf("%s namespaces=%q %s passkey of %s", names, kernel.SignoffNamespace, public, time.Now().Format(time.DateOnly))
+	line := fmt.Sprintf("%s/* namespaces=%q %s passkey of %s",
+		kernel.PatternFor(c.Origin(ctx).User), kernel.SignoffNamespace, public, time.Now().Format(time.DateOnly))
 	return &Enrolled{line, ssh.FingerprintSHA256(key)}, nil
 }
 
@@ -184,7 +141,7 @@ func prepareSignoff(ctx context.Context, c *verb.Call, digest string, at time.Ti
 	if proposal.Digest != digest {
 		return nil, nil, fault.New(fault.NotFound, "no proposal has the digest %s", digest).WithHint("Reload the page.")
 	}
-	s := &kernel.PasskeySignoff{Proposal: digest, From: passkeyName(ctx, c), At: at}
+	s := &kernel.PasskeySignoff{Proposal: digest, From: usualName(ctx, c), At: at}
 	for _, grant := range passkeysFor(p, s.From) {
 		s.Keys = append(s.Keys, grant.Public)
 	}

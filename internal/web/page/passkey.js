@@ -11,7 +11,6 @@ import { create, onLocalhost, sign, site } from "./webauthn.js";
  * @property {boolean} hasPolicy
  * @property {string} as the name under which the person signs off
  * @property {{key: string, comment?: string}[]} listed
- * @property {{from: string, key: string, at: string}[]} signoffs
  * @property {string} trial
  */
 
@@ -43,7 +42,7 @@ async function show({ project }) {
   if (enrolling.hasChildNodes()) return;
   fill(enrolling, onLocalhost
     ? passkeyButton("Enrol a passkey", enrol, "Your browser asks twice: to make it, and to try it.")
-    : localhostButton());
+    : passkeyButton("Continue on localhost", async () => reopenOn(site), "Browsers allow passkeys only at that address."));
 }
 
 async function enrol() {
@@ -70,7 +69,7 @@ async function enrol() {
  * @param {Child[]} note
  * @returns {HTMLElement}
  */
-export function passkeyButton(label, ask, ...note) {
+function passkeyButton(label, ask, ...note) {
   const failure = Object.assign(el("div", ""), { role: "alert" });
   const start = button(label, "passkey-button", async () => {
     if (start.ariaDisabled === "true") return;
@@ -80,9 +79,4 @@ export function passkeyButton(label, ask, ...note) {
     start.ariaDisabled = "false";
   });
   return el("div", "", el("p", "passkey-row", start, el("span", "aside", ...note)), failure);
-}
-
-/** @returns {HTMLElement} the way from a tab on 127.0.0.1 to the same view on localhost */
-export function localhostButton() {
-  return passkeyButton("Continue on localhost", async () => reopenOn(site), "Browsers allow passkeys only at that address.");
 }

@@ -117,7 +117,7 @@ function drawReview(review, proposal, findings, { reveal, dismiss }) {
 function drawRecord(record, you) {
   const { type, from, createdAt, signer, details } = record, counts = signer.status === "trusted";
   const label = { dismissal: "Dismissed a rejection", landing: "Landed", signoff: "Signed off" }[type] ?? type;
-  const proof = type === "signoff" ? pill(counts ? "a person's security key or passkey" : "key not listed for signoffs", counts ? "good" : "warn") : signerPill(record, you);
+  const proof = type === "signoff" ? pill(counts ? "a person's security key or passkey" : "not a signoff key that you have allowed", counts ? "good" : "warn") : signerPill(record, you);
   return el("li", "review",
     el("div", "byline", pill(label, counts && type !== "dismissal" ? "good" : "plain"), el("b", "", from), proof,
       details.commit && el("span", "", "as ", el("code", "", details.commit.slice(0, 12)), details.branch && ` on ${details.branch}`), when(createdAt)),

@@ -1,54 +1,54 @@
-// A proposal's signoffs, and approving it with a passkey.
+// Approving a proposal with a passkey, in the dialog of its review.
 
-import { act, readView } from "./api.js";
-import { el, fill, link, pill, problem, redraw, when } from "./dom.js";
-import { localhostButton, passkeyButton } from "./passkey.js";
-import { onLocalhost, sign } from "./webauthn.js";
+import { act, readView, reopenOn } from "./api.js";
+import { button, el, fill, link, problem } from "./dom.js";
+import { onLocalhost, sign, site } from "./webauthn.js";
 
+/** @import {Dialog} from "./dialog.js" */
+/** @import {Draft} from "./drafts.js" */
 /** @import {Passkeys} from "./passkey.js" */
-/** @typedef {{id: string, digest: string, state?: string}} Proposal */
+/** @import {Proposal} from "./proposal.js" */
 
 /**
- * Makes the panel of one proposal. It is empty in a project with no policy.
+ * @param {Dialog} dialog
  * @param {string} project
  * @param {Proposal} proposal the one that is shown, and so the one that is signed
- * @returns {{root: HTMLElement, update: (state?: string) => Promise<void>}} update reads and draws it, given the proposal's state
+ * @param {Draft} draft
+ * @param {{value: () => string, inputs: HTMLInputElement[]}} verdict the dialog's choice
+ * @param {() => Promise<void>} send sends the review, which carries the comments and wakes the author
+ * @returns {HTMLElement} a place among the dialog's buttons, which stays empty where a signoff would not count
  */
-export function signoffPanel(project, { id, digest, state }) {
-  const given = Object.assign(el("div", ""), { role: "status" });
-  const name = el("b", "");
-  const offer = onLocalhost ? passkeyButton("Approve with passkey", signOff, "Signs this revision off as ", name, ".") : localhostButton();
-  const keys = link("passkey", "", "quiet");
-  const root = Object.assign(el("div", "signoff", given, offer, keys), { hidden: true });
+export function signoffButton(dialog, project, { digest, state }, draft, verdict, send) {
+  const place = el("span", "signoff");
+  let signed = false; // If the review fails after the signoff, the passkey is not asked again.
 
-  async function signOff() {
-    /** @type {{challenge: string, at: string}} */
-    const { challenge, at } = await act(project, "begin-signoff", digest);
-    await act(project, "finish-signoff", { digest, at, assertion: await sign(challenge) });
-    await update();
+  async function approve() {
+    if (verdict.value() === "rejected") throw new Error("A signoff approves. Choose Approve, or send the review without one.");
+    for (const input of verdict.inputs) input.checked = input.value === "approved";
+    if (!signed) {
+      /** @type {{challenge: string, at: string}} */
+      const { challenge, at } = await act(project, "begin-signoff", digest);
+      await act(project, "finish-signoff", { digest, at, assertion: await sign(challenge) });
+      signed = true;
+    }
+    await send().catch((failure) => {
+      throw Object.assign(failure, { message: `It is signed off, but the review was not sent: ${failure.message}` });
+    });
   }
 
-  async function update(now = state) {
-    state = now;
-    try {
-      draw(await readView(project, "passkeys", id));
-    } catch (thrown) {
-      fill(given, problem(thrown));
-      root.hidden = false;
-      offer.hidden = keys.hidden = true;
-    }
+  function move() {
+    if (draft.findings.length === 0) return reopenOn(site);
+    dialog.say(problem({ message: "Your comments would stay behind at this address.", hint: "Send the review first, and sign off after that." }));
   }
 
   /** @param {Passkeys} passkeys */
-  function draw({ hasPolicy, as, listed, signoffs }) {
-    const wanted = state === "open" && !signoffs.some(({ from }) => from === as);
-    redraw(given, signoffs.map(({ from, at }) => el("p", "signed-off", pill("Signed off", "good"), " by ", el("b", "", from), " ", el("span", "aside", when(at)))));
-    fill(name, as);
-    fill(keys, listed.length > 0 ? "Your passkeys" : "Enrol a passkey to sign off");
-    root.hidden = !hasPolicy || (!wanted && signoffs.length === 0);
-    offer.hidden = !wanted || listed.length === 0;
-    keys.hidden = !wanted;
+  function offer({ hasPolicy, listed }) {
+    if (!hasPolicy) return;
+    if (listed.length === 0) fill(place, link("passkey", "", "quiet", "Enrol a passkey"));
+    else if (onLocalhost) fill(place, dialog.decider("Approve with passkey", approve));
+    else fill(place, button("Use a passkey, on localhost", "quiet", move));
   }
 
-  return { root, update };
+  if (state === "open") readView(project, "passkeys").then(offer, (failure) => dialog.say(problem(failure)));
+  return place;
 }

@@ -4,6 +4,7 @@ import { act, Refusal } from "./api.js";
 import { choices, Dialog } from "./dialog.js";
 import { el } from "./dom.js";
 import { prose, revisionName } from "./reviews.js";
+import { signoffButton } from "./signoff.js";
 
 /** @import {Draft} from "./drafts.js" */
 /** @import {Proposal} from "./proposal.js" */
@@ -45,7 +46,7 @@ export function openVerdict(project, proposal, draft) {
     el("p", "aside", "It is signed as ", el("b", "", proposal.you.label), " with your home's key. Your agents can use that key too, so it is no proof of a person."),
   ], [
     dialog.decider("Send review", send),
-    // Other ways to give a verdict go here, each as a dialog.decider.
+    signoffButton(dialog, project, proposal, draft, verdict, send),
   ]);
 }
 
