@@ -1,10 +1,13 @@
 package hubhost_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/dev/rig/hubwire"
 )
 
 func TestAHubInTheBackground(t *testing.T) {
@@ -61,7 +64,9 @@ func TestASilentHubIsAskedOnceAndHearsOfAReviewLater(t *testing.T) {
 	rig.Must(t, author.Close())
 
 	link.silent.Store(true)
+	before := link.accepted.Load()
 	bob.Run("hook").Want(0)
+	rig.Eventually(t, "the first hook has connected", func() bool { return link.accepted.Load() > before })
 	connections := link.accepted.Load()
 	bob.Run("hook").Want(0)
 	bob.Run("review", "--target", proposal, "--verdict", "rejected", "--finding", "Not yet.").Want(0, "when it is back")
@@ -72,6 +77,7 @@ func TestASilentHubIsAskedOnceAndHearsOfAReviewLater(t *testing.T) {
 	link.silent.Store(false)
 	bob.Run("status").Want(0)
 	bob.Run("team", "tasks", task).Want(0, "done")
-	bob.Run("call", "message_send", `{"to": "bob/cli", "text": "back"}`, "--agent", "codex").Want(0)
-	bob.Run("hook", "--toolsets", "all").Want(0, "1 message")
+	if _, err := os.Stat(string(hubwire.Profile(bob).Silence(filepath.Join(bob.Home, ".ledger-mcp")))); err == nil {
+		t.Error("the hub has answered, and still counts as silent")
+	}
 }

@@ -13,7 +13,7 @@ type Code struct {
 	Commit   string `json:"commit,omitzero"`
 }
 
-func (c Code) check() error {
+func checkCode(c Code) error {
 	if c.Commit != "" && !kernel.IsCommit(c.Commit) {
 		return fault.Invalid("Complete the task through ledger-mcp, which finds the commit.", "commit: %.80q is not a whole commit id", c.Commit)
 	}

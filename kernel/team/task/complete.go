@@ -53,7 +53,7 @@ type Completion struct {
 func Complete(tx *state.Tx, c CompleteCommand) (Completion, error) {
 	args := c.Args
 	v, err := team.Enter(tx, args.Branch)
-	err = cmp.Or(err, team.Required("summary", args.Summary, maxStatement), team.Required("verification", args.Verification, maxStatement), checkPins(c.Pins), args.Code.check())
+	err = cmp.Or(err, team.Required("summary", args.Summary, maxStatement), team.Required("verification", args.Verification, maxStatement), checkPins(c.Pins), checkCode(args.Code))
 	if err != nil {
 		return Completion{}, err
 	}
