@@ -34,6 +34,7 @@ type conn struct {
 	db       *sql.DB
 	raw      *sql.Conn
 	prepared map[string]*sql.Stmt // nil if the driver caches
+	release  func()               // set if it serves one transaction, and must then be discarded
 }
 
 func connect(ctx context.Context, db *sql.DB, d *dialect) (*conn, error) {
@@ -88,4 +89,7 @@ func (c *conn) discard() {
 		_ = stmt.Close()
 	}
 	_ = c.raw.Raw(func(any) error { return driver.ErrBadConn })
+	if c.release != nil {
+		c.release()
+	}
 }

@@ -160,7 +160,11 @@ func (j *Journal) begin(ctx context.Context, write bool) (*txn, error) {
 		pooled := true
 		if t.conn = j.takeIdle(db); t.conn == nil {
 			pooled = false
-			if t.conn, err = connect(ctx, db, t.sql); err != nil {
+			t.conn, err = connect(ctx, db, t.sql)
+			if file, ok := j.engine.(*sqlite); ok && !write && cannotMakeLog(err) {
+				t.conn, err = file.connectReadOnly(ctx)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}

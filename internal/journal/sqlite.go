@@ -102,16 +102,18 @@ func (s *sqlite) path(name string) string { return filepath.Join(s.dir, name) }
 func (*sqlite) dialect() *dialect         { return sqliteDialect() }
 
 func openSQLite(path string) (*sql.DB, error) {
+	return openSQLiteWith(path, url.Values{"mode": {"rw"}})
+}
+
+func openSQLiteWith(path string, options url.Values) (*sql.DB, error) {
 	// As in SQLite's own builds, a commit syncs the data and not its timestamps, where the system can.
 	_, _ = embedded.Fdatasync(true)
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"mode":    {"rw"},
-		"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)"},
-	}.Encode()}
+	options["_pragma"] = []string{"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)"}
+	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return sql.Open("sqlite", source.String())
 }
 

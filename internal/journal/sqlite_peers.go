@@ -89,12 +89,12 @@ func (s *sqlite) watch() (started bool, err error) {
 	if s.watcher != nil || s.polling {
 		return false, nil
 	}
-	if !s.watched {
+	if _, missing := os.Stat(s.path(wakeFile)); missing != nil && !s.watched {
 		if err := errors.Join(s.makeFolder(), s.touch(nil)); err != nil {
 			return false, err
 		}
-		s.watched = true
 	}
+	s.watched = true
 	watcher := filewatch.New()
 	if err := watcher.Add(s.path(wakeFile)); err != nil {
 		watcher.Close()

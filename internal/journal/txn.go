@@ -121,7 +121,7 @@ func (t *txn) end() {
 	if t.conn == nil {
 		return
 	}
-	if t.err != nil || t.open && t.conn.exec(t.ctx, "ROLLBACK") != nil {
+	if t.err != nil || t.conn.release != nil || t.open && t.conn.exec(t.ctx, "ROLLBACK") != nil {
 		t.conn.discard()
 	} else {
 		t.journal.putIdle(t.conn)
