@@ -20,9 +20,14 @@ const (
 	Leaves Route = "leaves"
 	// OnCommit stays until it has landed as a commit, and then goes to the policy's mirror alone.
 	OnCommit Route = "on-commit"
+	// OwnRemote goes at once to the policy's mirror alone, since it has a secret that this remote holds already.
+	OwnRemote Route = "own-remote"
 	// InDoubt stays too, and a sync tells of it.
 	InDoubt Route = "in-doubt"
 )
+
+// GoesAtOnce reports whether the next sync sends an entry with this route.
+func (r Route) GoesAtOnce() bool { return r == Leaves || r == OwnRemote }
 
 // IsAlwaysLocal reports whether an address names an agent that every project has.
 func IsAlwaysLocal(to string) bool {
@@ -41,7 +46,7 @@ func (l Ledger) Route(entry kernel.Report) (Route, error) {
 		entry = proposal.Report
 	}
 	receipt, err := l.Receipt(entry)
-	if receipt.Route != OnCommit && l.Mirrored(entry.ID) {
+	if receipt.Route != OnCommit && receipt.Route != OwnRemote && l.Mirrored(entry.ID) {
 		return Leaves, nil
 	}
 	if err != nil {

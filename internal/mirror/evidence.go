@@ -25,6 +25,8 @@ func (p plan) dueAsEvidence(there []sighting, repo Repo) (due, kept []ledger.Row
 		}
 		landing := commitRecord(proposal)
 		switch route := p.routes[row.ID]; {
+		case route == ledger.OwnRemote:
+			released[row.ID] = true
 		case landing == nil:
 		case route == ledger.Leaves: // The audit needs it, even if it revises a proposal of another mirror.
 			released[row.ID] = true

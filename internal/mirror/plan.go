@@ -94,7 +94,7 @@ func (p plan) due(there []sighting, released map[string]bool) (due, kept []ledge
 		case row.Kind == kernel.Proposal && route == ledger.Leaves && !bound[row.ID]:
 		case route == ledger.Leaves || released[row.ID]:
 			due = append(due, row)
-		case route != ledger.Stays && route != ledger.OnCommit:
+		case route != ledger.Stays && route != ledger.OnCommit && route != ledger.OwnRemote:
 			kept = append(kept, row)
 		}
 	}

@@ -130,6 +130,10 @@ func (c *Call) secretQuestion(fields []secret.Field, findings []secret.Finding) 
 		question += ", to " + to
 	}
 
+	if c.tool != "" { // A person's own verbs are no tools.
+		question += ", through " + c.tool
+	}
+
 	const most = 200
 	var shown strings.Builder
 	excerpts := view.Excerpts(findings)
@@ -140,6 +144,6 @@ func (c *Call) secretQuestion(fields []secret.Field, findings []secret.Finding) 
 		fmt.Fprintf(&shown, "and %d more\n", more)
 	}
 	return gate.Request{
-		Action: AllowSecret.Name, Digest: c.contentDigest(fields), Question: question + ", through " + c.tool + "?", Context: shown.String(),
+		Action: AllowSecret.Name, Digest: c.contentDigest(fields), Question: question + "?", Context: shown.String(),
 	}
 }

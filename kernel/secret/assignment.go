@@ -30,12 +30,14 @@ type assignment struct {
 	role        role
 	form        form
 	quoted      bool
+	program     bool // it is in source code, where a word without quotes is a name
 	colon       bool // name: value, which is YAML or a type annotation
 	listed      bool // the value is set off by spaces and ends in a comma, as in a struct literal
 }
 
 // assignmentAt finds a literal value given to the name whose last word is at i.
-func assignmentAt(text string, i int) span {
+func assignmentAt(from *source, i int) span {
+	text := from.text
 	end := skip(text, i, len("secret_key_base_1"), isName)
 	if isName(byteAt(text, end)) {
 		return span{}
@@ -49,10 +51,8 @@ func assignmentAt(text string, i int) span {
 	if a.role = roleOf(a.name); a.role == harmless {
 		return span{}
 	}
-	s, after := valueAt(text, literalStart(text, skip(text, opEnd, 40, isBlank)))
-	if n := strings.Index(text[s.start:s.end], "</"); n >= 0 && op == ">" {
-		s.end, after = s.start+n, s.start+n
-	}
+	a.program = from.program && !inStringOrComment(text, start)
+	s, after := a.valueAfter(text, op, opEnd)
 	if s.end-s.start < minPassword {
 		return span{}
 	}
@@ -75,13 +75,47 @@ func assignmentAt(text string, i int) span {
 	case op == ":" && quotedName && a.quoted, (op == ":" || op == "=") && ownLine, op == "value:":
 		a.form = config
 	}
-	if !a.isSecret() {
+	if !a.isSecret() || a.role == password && isUserToo(text, s) {
 		return span{}
 	}
 	if !a.quoted && len(a.value) == maxJudged {
 		s.end = skip(text, s.end, maxToken, inValue)
 	}
 	return s
+}
+
+// valueAfter returns the value that follows an operator, and the place after it.
+func (a assignment) valueAfter(text, op string, opEnd int) (value span, after int) {
+	start := literalStart(text, skip(text, opEnd, 40, isBlank))
+	value, after = valueAt(text, start)
+	if n := strings.Index(text[value.start:value.end], "</"); n >= 0 && op == ">" {
+		return span{value.start, value.start + n}, value.start + n
+	}
+	if value.end-value.start < minGenerated && a.role == password && !a.program {
+		// A random password may hold what ends other values, such as a comma or a quote.
+		if whole := loneValueAt(text, start); whole.end > after+2 && whole.end-whole.start <= 32 {
+			return whole, whole.end
+		}
+	}
+	return value, after
+}
+
+// inStringOrComment guesses from the start of its line whether position i of a program lies outside its code.
+func inStringOrComment(text string, i int) bool {
+	before := text[skipBack(text, i, 200, func(c byte) bool { return c != '\n' }):i]
+	return count(strings.TrimRight(before, `"'`), isQuote)%2 == 1 || containsAny(before, "//", "# ", "* ")
+}
+
+// isUserToo reports whether a password is the user's name on a line nearby, as for a throwaway database.
+func isUserToo(text string, password span) bool {
+	const reach = 200
+	for line := range strings.Lines(text[max(0, password.start-reach):min(len(text), password.end+reach)]) {
+		name, ok := strings.CutSuffix(strings.TrimRight(line, "\"',\r\n"), text[password.start:password.end])
+		if name = strings.ToLower(strings.TrimRight(name, `"' :=`)); ok && (strings.HasSuffix(name, "user") || strings.HasSuffix(name, "username")) {
+			return !isGenerated(text[password.start:password.end])
+		}
+	}
+	return false
 }
 
 // inValue reports whether c continues an assigned value that has no quotes.
@@ -106,6 +140,8 @@ func connective(text string, start, end int) (string, int) {
 		}
 	case op != "":
 		return op, opEnd
+	case byteAt(text, end) == '=' && !isBlank(byteAt(text, end+2)) && startsLine(text, start): // no comparison: the value starts with = or ~
+		return "=", end + 1
 	case next > end && (strings.HasPrefix(text[start:], "--") || setsName(before)):
 		return " ", next
 	case byteAt(text, end) == '>' && strings.HasSuffix(before, "<"):
@@ -142,7 +178,7 @@ func isLabelled(text string) bool {
 // literalStart passes what may come before a string's own quote at i: the
 // bracket of a list, a prefix such as Python's b, or two of three quotes.
 func literalStart(text string, i int) int {
-	if among(byteAt(text, i), "[br@") && among(byteAt(text, i+1), `"'`) {
+	if among(byteAt(text, i), "[br@N") && among(byteAt(text, i+1), `"'`) {
 		i++
 	}
 	if three := ahead(text, i, 3); three == `"""` || three == "'''" {

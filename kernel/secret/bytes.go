@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
@@ -53,6 +56,19 @@ func all(s string, class func(byte) bool) bool { return skip(s, 0, len(s), class
 
 func some(s string, class func(byte) bool) bool {
 	return !all(s, func(c byte) bool { return !class(c) })
+}
+
+func count(s string, class func(byte) bool) (n int) {
+	for i := range len(s) {
+		if class(s[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
 
 // hasRun reports whether s holds n bytes of a class in a row.

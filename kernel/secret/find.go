@@ -29,7 +29,12 @@ type rule struct {
 	id      string
 	leads   string // lower case, separated by spaces, two bytes or more each
 	generic bool
-	at      func(text string, i int) span
+	at      func(s *source, i int) span
+}
+
+// anywhere makes a rule's function of one that is the same for every kind of file.
+func anywhere(at func(text string, i int) span) func(*source, int) span {
+	return func(s *source, i int) span { return at(s.text, i) }
 }
 
 // An index finds the leads that may begin at a place by its next three bytes.
@@ -50,11 +55,15 @@ func trigram(key uint16, c byte) uint16 { return (key<<5 | uint16(c&31)) & (1<<1
 
 var ruleIndex = sync.OnceValue(func() *index {
 	rules := []rule{
-		{"private-key", "-----begin -----end", false, privateKeyAt},
-		{"url-password", "://", true, urlPasswordAt},
-		{"url-password", "@tcp(", true, dsnPasswordAt},
-		{"authorization-header", "bearer authorization", true, authorizationAt},
-		{"curl-password", "curl", true, curlPasswordAt},
+		{"private-key", "-----begin -----end", false, anywhere(privateKeyAt)},
+		{"url-password", "://", true, anywhere(urlPasswordAt)},
+		{"url-password", "@tcp(", true, anywhere(dsnPasswordAt)},
+		{"authorization-header", "bearer authorization", true, anywhere(authorizationAt)},
+		{"curl-password", "curl", true, anywhere(commandPasswordAt)},
+		{"command-password", "mysql mariadb sshpass redis-cli mongo sqlcmd login", true, anywhere(commandPasswordAt)},
+		{"sql-password", "password identified", true, anywhere(sqlPasswordAt)},
+		{"netrc-password", "password", true, netrcPasswordAt},
+		{"pgpass-password", ":5432:", true, anywhere(pgpassPasswordAt)},
 		{"secret-assignment", "key secret token pass pwd credential auth _pat _pw", true, assignmentAt},
 	}
 	rules = slices.Grow(rules, len(ownProviders)+len(gitleaksProviders))
@@ -86,8 +95,8 @@ func (x *index) add(text string, r *rule) {
 
 // find returns the values in a field, in order and without overlap.
 func find(field Field) []match {
-	x, text := ruleIndex(), field.Text
-	var matches []match
+	x, text, from := ruleIndex(), field.Text, sourceOf(field)
+	matches := from.wholeLines(field.Diff)
 	var key uint16
 	var last match
 	for end := range len(text) {
@@ -97,7 +106,7 @@ func find(field Field) []match {
 			if i < 0 || !hasPrefixFold(text[i:], l.text) || last.covers(i, l.rule) {
 				continue
 			}
-			if s := l.rule.at(text, i); s != (span{}) {
+			if s := l.rule.at(from, i); s != (span{}) && (!l.rule.generic || from.mayBeReal(text[s.start:s.end])) {
 				last = match{s, l.rule.id, l.rule.generic}
 				matches = append(matches, last)
 			}

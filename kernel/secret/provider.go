@@ -23,26 +23,14 @@ type provider struct {
 	id       string
 	shape    shape
 	leads    string
-	shortest int     // the least length of a token
-	longest  int     // the greatest length of a match
-	entropy  float64 // a token has more bits a byte than this
+	shortest int // the least length of a token
+	longest  int // the greatest length of a match
 	pattern  string
-}
-
-// ownProviders are the tokens that gitleaks does not know.
-var ownProviders = []provider{
-	{"ledger-mcp-token", prefixed, "lmcp_tok_", 52, 52, 0, `lmcp_tok_[\w-]{43}`},
-	{"ledger-mcp-invite", prefixed, "lmcp_inv_", 52, 52, 0, `lmcp_inv_[\w-]{43}`},
-	{"anthropic-oauth-token", prefixed, "sk-ant-oat01-", 33, 33, 0, `sk-ant-oat01-[\w-]{20}`},
-	{"anthropic-refresh-token", prefixed, "sk-ant-ort01-", 33, 33, 0, `sk-ant-ort01-[\w-]{20}`},
-	// Upstream fixes the length of these, which their providers do not promise.
-	{"anthropic-api-key", prefixed, "sk-ant-api", 33, 33, 0, `sk-ant-api\d\d-[\w-]{20}`},
-	{"openai-api-key", prefixed, "sk-proj- sk-svcacct- sk-admin-", 40, 43, 0, `\bsk-(?:proj|svcacct|admin)-[\w-]{32}`},
 }
 
 func (p *provider) rule() rule {
 	m := &matcher{provider: p}
-	return rule{id: p.id, leads: p.leads, at: m.at}
+	return rule{id: p.id, leads: p.leads, at: func(s *source, i int) span { return m.at(s.text, i) }}
 }
 
 // A matcher compiles its provider's pattern on first need.
@@ -133,16 +121,29 @@ func (p *provider) token(groups []int) span {
 // name in code or a slice of encoded data.
 func (p *provider) credible(text string, s span) bool {
 	v := text[s.start:s.end]
-	if isExample(v) {
+	if isExample(v) || isSurelyWords(p.withoutLead(v)) {
 		return false
 	}
 	if p.shape == prefixed && strings.ContainsAny(v[:min(len(v), 11)], "_-") {
-		return wordShare(v) < 0.85
+		return true
 	}
-	if p.shape == prefixed && inEncodedData(text, s) {
-		return false
+	return entropy(v) > 1.9 && (p.shape != prefixed || !inEncodedData(text, s))
+}
+
+// isSurelyWords reports whether s is words beyond doubt, as at most one random token in 4,000 is.
+// Digits and hex speak for a token, since some formats have words between their random parts.
+func isSurelyWords(s string) bool {
+	return 8*count(s, isDigit) < len(s) && !hasRun(s, 12, isHex) && wordiness(s) >= 12
+}
+
+// withoutLead returns the part of a token that is not the same in all of them.
+func (p *provider) withoutLead(token string) string {
+	for lead := range strings.SplitSeq(p.leads, " ") {
+		if hasPrefixFold(token, lead) {
+			return token[len(lead):]
+		}
 	}
-	return entropy(v) > p.entropy && !isWordy(v)
+	return token
 }
 
 // inEncodedData reports whether s is part of a longer stretch of base64.
@@ -151,5 +152,5 @@ func inEncodedData(text string, s span) bool {
 	inBlob := func(c byte) bool { return isAlnum(c) || c == '+' || c == '/' }
 	before := text[skipBack(text, s.start, margin, inBlob):s.start]
 	zeros := strings.Contains(ahead(text, s.start, 10), "AAAAA")
-	return zeros || len(before) >= 8 && some(before, isUpper) && some(before, isLower) && wordShare(before) < 0.5
+	return zeros || len(before) >= 8 && some(before, isUpper) && some(before, isLower) && !isWordy(before)
 }

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"flag"
 	"math/rand/v2"
 	"regexp/syntax"
 	"slices"
@@ -8,8 +9,10 @@ import (
 	"testing"
 )
 
-// sample returns printable ASCII text that re matches.
-func sample(r *rand.Rand, re *syntax.Regexp) string {
+var long = flag.Bool("long", false, "try 10,000 values for each rule")
+
+// generate returns printable ASCII text that re matches.
+func generate(r *rand.Rand, re *syntax.Regexp) string {
 	var out strings.Builder
 	times := 1
 	switch re.Op {
@@ -30,7 +33,7 @@ func sample(r *rand.Rand, re *syntax.Regexp) string {
 			}
 		}
 	case syntax.OpAlternate:
-		return sample(r, re.Sub[r.IntN(len(re.Sub))])
+		return generate(r, re.Sub[r.IntN(len(re.Sub))])
 	case syntax.OpQuest, syntax.OpStar:
 		times = r.IntN(2)
 	case syntax.OpPlus:
@@ -40,7 +43,7 @@ func sample(r *rand.Rand, re *syntax.Regexp) string {
 	}
 	for range times {
 		for _, sub := range re.Sub {
-			out.WriteString(sample(r, sub))
+			out.WriteString(generate(r, sub))
 		}
 	}
 	return out.String()
@@ -48,7 +51,10 @@ func sample(r *rand.Rand, re *syntax.Regexp) string {
 
 // The leads and lengths in the table must not keep a pattern from its own matches.
 func TestEveryProviderFindsItsTokens(t *testing.T) {
-	const tries = 100
+	tries := 100
+	if *long {
+		tries = 10_000
+	}
 	for _, p := range slices.Concat(ownProviders, gitleaksProviders) {
 		re, err := syntax.Parse(p.pattern, syntax.Perl)
 		if err != nil {
@@ -56,7 +62,7 @@ func TestEveryProviderFindsItsTokens(t *testing.T) {
 		}
 		r, found := rand.New(rand.NewPCG(3, 4)), 0
 		for range tries {
-			text := "note\n" + sample(r, re) + "\nend"
+			text := "note\n" + generate(r, re) + "\nend"
 			if p.id == "facebook-access-token" {
 				text = "facebook " + text
 			}
@@ -64,8 +70,7 @@ func TestEveryProviderFindsItsTokens(t *testing.T) {
 				found++
 			}
 		}
-		// Upstream's entropy floor turns away some short random values.
-		if least := map[bool]int{true: tries * 97 / 100, false: tries / 2}[p.shortest >= 32 && p.entropy <= 3]; found < least {
+		if 1000*found < 999*tries {
 			t.Errorf("%s: found %d of %d", p.id, found, tries)
 		}
 	}

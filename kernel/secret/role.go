@@ -108,7 +108,7 @@ func (a assignment) fitsRole() bool {
 		return true
 	}
 	if a.role == password {
-		return a.isChosenPassword()
+		return isGenerated(v) || a.isChosenPassword()
 	}
 	if len(v) < minToken || strings.Contains(v, " ") || isStandIn(v) {
 		return false
@@ -132,7 +132,11 @@ func (a assignment) isCode() bool {
 		return true
 	}
 	variable := all(v, isWord) && !isDigit(v[0]) && !all(v, isHex)
-	return isExpression(v) || variable && (a.listed && len(v) < 24 || a.role != password && len(v) < 28 && wordShare(v) >= 0.6)
+	if a.role == password && !a.program && isGenerated(v) && !isSelector(v) {
+		return isCall(v) && among(v[len(v)-1], ")]") && isWordy(v[:strings.IndexAny(v, "([{<")])
+	}
+	return isExpression(v) || a.program && (!isGenerated(v) || !isMixed(v) || !all(v, isToken)) || a.form == code && isStandIn(strings.TrimRight(v, ")]}")) ||
+		variable && (a.listed && len(v) < 24 || a.role != password && len(v) < 28 && wordiness(v) > -16)
 }
 
 // isNoType reports whether the value is capitalised words that do not end as the name of a type would.

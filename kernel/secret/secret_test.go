@@ -18,7 +18,9 @@ func random(r *rand.Rand, alphabet string, n int) string {
 	return string(b)
 }
 
-func fake(n int) string { return random(rand.New(rand.NewPCG(7, uint64(n))), alnum, n) }
+func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(7, uint64(seed))) }
+
+func fake(n int) string { return random(seeded(n), alnum, n) }
 
 func armour(edge string) string { return "-----" + edge + " RSA PRIVATE" + " KEY-----" }
 
@@ -47,6 +49,21 @@ var blocked = [][3]string{
 	{"authorization-header", `{"authorization": "Basic §"}`, "YWRtaW46" + "aHVudGVyMg=="},
 	{"authorization-header", "sent bearer §.", fake(40)},
 	{"curl-password", "curl -s \\\n  -u admin:§ https://h.test", "tr0ub4" + "dor"},
+	{"command-password", "mysqldump -u build -p§ shop", fake(12)},
+	{"command-password", "docker exec db mariadb -uroot -p'§' && exit", fake(6) + " ;" + fake(5)},
+	{"command-password", "sshpass -p § ssh h", fake(12)},
+	{"command-password", "redis-cli -h cache -a § ping", fake(12)},
+	{"command-password", "docker login -u ci -p § registry.test", fake(12)},
+	{"sql-password", "CREATE ROLE build LOGIN\n+  PASSWORD '§';", fake(12)},
+	{"sql-password", "alter user 'a'@'%' identified with mysql_native_password by '§';", fake(12)},
+	{"sql-password", "GRANT ALL ON *.* TO a IDENTIFIED BY '§'", fake(12)},
+	{"sql-password", "CREATE USER a IDENTIFIED BY §;", fake(12)},
+	{"sql-password", "CREATE LOGIN a WITH PASSWORD = N'§'", fake(12)},
+	{"sql-password", "SET PASSWORD FOR a = PASSWORD('§');", fake(12)},
+	{"netrc-password", "machine git.test login build password §", fake(12)},
+	{"netrc-password", "+machine git.test\n+  login build\n+  password §\n", fake(12)},
+	{"pgpass-password", "db.test:5432:shop:build:§", fake(12)},
+	{"secret-assignment", "DB_PASSWORD=§\n", fake(3) + ";" + fake(9)},
 	{"secret-assignment", "DB_PASSWORD=§", "hunter" + "2"},
 	{"secret-assignment", "\ufeffpassword: §\r\n", "correct" + "horse"},
 	{"secret-assignment", "PGPASSWORD=§ psql", "sword" + "fish"},
@@ -179,10 +196,25 @@ AWS_ACCESS_KEY_ID_SHA=9fceb02d0ae598e95dc970b74767f19372d61af8
 flag.String("password", "", "the password")
 form.Get("password", "fallback1")
 "user:password@tcp(localhost:3306)/db"
+account = open_account(name=name1, password=password1)
+signIn({ password: password2 })
+SECRET_KEY=changethis
+POSTGRES_PASSWORD: postgres
+postgresql://shop:shop@localhost:5432/shop
+'password' => 'required|string|min:8',
+mysql -u root -p shop
+mysql -P3306 -p"$MYSQL_PWD" shop
+docker run --name mysql -p3306:3306 mysql && mkdir -pv logs
+docker run --name mongo -p 27017:27017 mongo
+CREATE USER app WITH PASSWORD '${DB_PASSWORD}';
+CREATE USER app IDENTIFIED BY RANDOM PASSWORD;
+the machine asks for a login and password again
+2001:db8:5432:1:2:abcd:ef01:2
+'password' => "user{$n}Qx7zk",
 Run the tests, then ask for the API key: it is in the vault.`
 
 func TestOrdinaryTextPasses(t *testing.T) {
-	lines := append(strings.Split(ordinary, "\n"), "", "PASSWORD=`cat /run/pw`", "AKIAIOSFODNN7"+"EXAMPLE", armour("BEGIN")+"\n...\n"+armour("END"))
+	lines := append(strings.Split(ordinary, "\n"), "", "PASSWORD=`cat /run/pw`", "password: $2b$10$"+fake(53), "DB_USER: shop_ci\nDB_PASSWORD: shop_ci", "AKIAIOSFODNN7"+"EXAMPLE", armour("BEGIN")+"\n...\n"+armour("END"))
 	for _, line := range lines {
 		for _, text := range []string{line, "+\t" + line + "\r\n"} {
 			if found := Scan(Field{Text: text}); found != nil || Mask(text) != text {

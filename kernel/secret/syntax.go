@@ -80,7 +80,7 @@ func urlPasswordAt(text string, i int) span {
 	if !ok && len(user) >= minURLToken && all(user, isAlnum) && isRandom(user) && !isExample(user) {
 		return span{start, start + at}
 	}
-	if !ok || strings.ContainsAny(user, "?#[") || !isPassword(password) {
+	if !ok || strings.ContainsAny(user, "?#[") || password == user || !isPassword(password) {
 		return span{}
 	}
 	// host:8080?to=a@b.org has a port, and no password.
@@ -122,31 +122,6 @@ func authorizationAt(text string, i int) span {
 	}
 	if isRandom(v) || (header || len(v) >= minRandom) && isMixed(v) && !isWordy(v) || header && strings.HasSuffix(v, "=") {
 		return span{start, start + len(v)}
-	}
-	return span{}
-}
-
-// curlPasswordAt finds the password in curl -u user:password.
-func curlPasswordAt(text string, i int) span {
-	if !startsWord(text, i) || !isBlank(byteAt(text, i+len("curl"))) {
-		return span{}
-	}
-	for end := min(len(text), i+512); i < end; i++ {
-		if text[i] == '\n' && !strings.HasSuffix(strings.TrimSuffix(text[:i], "\r"), `\`) || among(text[i], "|;") {
-			break
-		}
-		if text[i] != '-' || !isBlank(text[i-1]) {
-			continue
-		}
-		flagEnd := skip(text, i, 8, isName)
-		if flag := text[i:flagEnd]; flag != "-u" && flag != "--user" {
-			continue
-		}
-		start := skip(text, flagEnd, 4, func(c byte) bool { return isBlank(c) || isQuote(c) || c == '=' })
-		user, password, _ := strings.Cut(text[start:skip(text, start, maxValue, isBare)], ":")
-		if isPassword(password) {
-			return span{start + len(user) + 1, start + len(user) + 1 + len(password)}
-		}
 	}
 	return span{}
 }

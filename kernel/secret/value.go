@@ -1,83 +1,11 @@
 package secret
 
 import (
-	"iter"
-	"math"
 	"strings"
+	"sync"
 )
 
 // This file tells a secret from the other things that stand in its place.
-
-// minRandom is the least length at which randomness can be told from words.
-const minRandom = 16
-
-// pieces splits s into words and numbers, at punctuation and at the humps of camelCase.
-func pieces(s string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := 0; i < len(s); {
-			end := skip(s, i, len(s), isDigit)
-			if end == i {
-				end = skip(s, i, len(s), isUpper)
-				if end-i <= 1 {
-					end = skip(s, end, len(s), isLower)
-				} else if isLower(byteAt(s, end)) {
-					end-- // the last capital of APIKey starts the next word
-				}
-			}
-			if end > i && !yield(s[i:end]) {
-				return
-			}
-			i = max(end, i+1)
-		}
-	}
-}
-
-// entropy returns the Shannon entropy of s, in bits a byte.
-func entropy(s string) float64 {
-	var counts [256]int32
-	for i := range len(s) {
-		counts[s[i]]++
-	}
-	bits := 0.0
-	for _, n := range counts {
-		if n > 0 {
-			p := float64(n) / float64(len(s))
-			bits -= p * math.Log2(p)
-		}
-	}
-	return bits
-}
-
-// isWordy reports whether s is mostly pronounceable words, as identifiers are.
-func isWordy(s string) bool { return wordShare(s) >= 0.7 }
-
-// wordShare returns the share of the letters and digits of s that lie in words.
-func wordShare(s string) float64 {
-	inWords, total := 0, 0
-	for p := range pieces(s) {
-		total += len(p)
-		if len(p) >= 3 && len(p) <= 16 && isLetter(p[0]) && pronounceable(p) {
-			inWords += len(p)
-		}
-	}
-	return float64(inWords) / float64(max(total, 1))
-}
-
-func pronounceable(word string) bool {
-	isVowel := func(c byte) bool { return among(c|0x20, "aeiouy") }
-	return some(word, isVowel) && !hasRun(word, 5, func(c byte) bool { return !isVowel(c) })
-}
-
-func isMixed(s string) bool { return some(s, isLetter) && some(s, isDigit) }
-
-// isRandom reports whether s looks made by a machine.
-func isRandom(s string) bool {
-	if len(s) < minRandom || !all(s, func(c byte) bool { return c > ' ' && c < 127 }) {
-		return false
-	}
-	varied := isMixed(s) || some(s, isLower) && some(s, isUpper) && len(s) >= 24
-	return varied && hasRun(s, 8, isAlnum) && entropy(s) >= 3 && !isWordy(s)
-}
 
 func isUUID(s string) bool {
 	return len(s) == 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-' &&
@@ -88,7 +16,7 @@ func isUUID(s string) bool {
 func listed(list, word string) bool { return strings.Contains(list, " "+strings.ToLower(word)+" ") }
 
 // One of these words makes a value an example.
-const exampleWords = " example your placeholder dummy fake sample redacted hidden masked changeme changeit replace todo insert mock "
+const exampleWords = " example your placeholder dummy fake sample redacted hidden masked changeme changeit changethis replace todo insert mock "
 
 // A value that is made of these words alone describes a secret, and is none.
 const plainWords = " a an the my some any new old no not is in of to it me here goes change enter set this that other another " +
@@ -96,19 +24,18 @@ const plainWords = " a an the my some any new old no not is in of to it me here 
 	"bearer credential credentials client user username name value string str text env var id private db app x basic " +
 	"test testing foo bar baz abc xyz valid invalid wrong bad good empty missing expired default unknown " +
 	"true false null none nil undefined required optional enabled disabled inherit include omit same origin boolean number " +
-	"read write github gh git pat personal "
+	"read write github gh git pat personal " +
+	// What services and their images set by default is known to all.
+	"postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin elastic root admin guest "
 
 // isExample reports whether s is marked as an example, or blanked out.
 func isExample(s string) bool {
-	lower := strings.ToLower(s)
-	for _, filler := range []string{"xxxxxx", "000000000000", "example", "placeholder", "redacted"} {
-		if strings.Contains(lower, filler) {
-			return true
-		}
+	if containsAny(strings.ToLower(s), "xxxxxx", "000000000000", "example", "placeholder", "redacted", "changeme", "replaceme", "yourpass", "yoursecret") {
+		return true
 	}
 	// Only a whole word counts, or a long random token would hold one by chance.
 	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r > 127 || !isLetter(byte(r)) }) {
-		if listed(exampleWords, word) {
+		if len(word) >= 4 && isPlainWord(word) && listed(exampleWords, word) {
 			return true
 		}
 	}
@@ -117,17 +44,18 @@ func isExample(s string) bool {
 
 // isPlaceholder reports whether s stands for a secret that is kept elsewhere.
 func isPlaceholder(s string) bool {
-	for _, mark := range []string{"${", "$(", "{{", "#{", "%(", "<%", "***", "...", "…", "•••", "%s", "%v", "%q"} {
-		if strings.Contains(s, mark) {
-			return true
-		}
+	if containsAny(s, "***", "...", "…", "•••") || strings.Trim(s, s[:1]) == "" || isHash(s) || isValidation(s) || isExample(s) {
+		return true
 	}
 	first, last := s[0], s[len(s)-1]
-	switch {
-	case first == '$' && all(s[1:], func(c byte) bool { return isWord(c) || among(c, ":./") }) && (!isMixed(s) || !some(s, isLower) || isWordy(s)),
-		among(first, "<{[(") && (strings.ContainsAny(s, ">}])") || isWordy(s)),
-		first == last && among(first, "%@_"),
-		strings.Trim(s, s[:1]) == "", isExample(s):
+	variable := first == '$' && all(s[1:], func(c byte) bool { return isWord(c) || among(c, ":./") })
+	template := containsAny(s, "${", "{$", "$(", "{{", "#{", "%(", "<%")
+	if isGenerated(s) { // It may hold any mark by chance, but hardly a pair of them around a name.
+		oneCase := !some(s, isLower) || !some(s, isUpper)
+		return (variable || template) && oneCase || template && hasBracedName(s) ||
+			listed(" <> {} $} $) ", string([]byte{first, last}))
+	}
+	if variable || template || containsAny(s, "%s", "%v", "%q") || among(first, "<{[(") || first == last && among(first, "%@_") {
 		return true
 	}
 	if open := strings.IndexAny(s, "<{"); open >= 0 && among(last, ">}") && isWordy(s[open:]) {
@@ -145,9 +73,37 @@ func isPlaceholder(s string) bool {
 	return true
 }
 
+// hasBracedName reports whether s holds a name in braces, as "user${id}" does.
+func hasBracedName(s string) bool {
+	_, inside, _ := strings.Cut(s, "{")
+	name, _, closed := strings.Cut(inside, "}")
+	return closed && all(strings.TrimLeft(name, "{$"), func(c byte) bool { return isWord(c) || c == '.' })
+}
+
+// isValidation reports whether s is a form's rules for a field, such as required|min:8.
+func isValidation(s string) bool {
+	rule, _, more := strings.Cut(s, "|")
+	return more && listed(" required nullable sometimes string filled ", rule)
+}
+
+// isHash reports whether s is a password's hash, in the forms of crypt and of Django.
+func isHash(s string) bool {
+	method, rest, _ := strings.Cut(strings.TrimPrefix(s, "$"), "$")
+	return strings.Contains(rest, "$") && listed(" 2a 2b 2y 5 6 apr1 argon2 argon2i argon2id pbkdf2_sha256 scrypt ", method)
+}
+
+// plainWordSet has the plain words and those of examples, for looking up each piece of each value.
+var plainWordSet = sync.OnceValue(func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(plainWords + exampleWords) {
+		set[word] = true
+	}
+	return set
+})
+
 func isPlainWord(word string) bool {
 	word = strings.ToLower(word)
-	return listed(plainWords, strings.TrimPrefix(word, "my")) || listed(plainWords, strings.TrimPrefix(word, "your")) || listed(exampleWords, word)
+	return plainWordSet()[word] || plainWordSet()[strings.TrimPrefix(word, "my")] || plainWordSet()[strings.TrimPrefix(word, "your")]
 }
 
 // isStandIn reports whether s is a token as tests and manuals make them up: a
@@ -169,7 +125,7 @@ func isLocation(s string) bool {
 			return true
 		}
 	}
-	return strings.Contains(s, "://") || s[0] == '/' && !isRandom(s)
+	return strings.Contains(s, "://") || s[0] == '/' && !isRandom(s) && (!isGenerated(s) || all(s, isToken) && !some(s, isUpper))
 }
 
 // isVersion reports whether s is a version or a range of them, as a lock file gives a package named password.
@@ -183,6 +139,11 @@ func isCall(s string) bool {
 	s = strings.TrimLeft(s, "&*!$@")
 	end := skip(s, 0, len(s), func(c byte) bool { return isWord(c) || among(c, ".:?") })
 	return end < len(s) && among(s[end], "([{<") && (!isRandom(s[:end]) || s[end] == '(' && strings.Contains(s[:end], "."))
+}
+
+// isSelector reports whether s is names joined by dots, such as cfg.DB.Pwd.
+func isSelector(s string) bool {
+	return strings.Contains(s, ".") && all(s, func(c byte) bool { return isLetter(c) || c == '_' || c == '.' })
 }
 
 // isExpression reports whether a value without quotes is code.

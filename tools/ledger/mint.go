@@ -86,7 +86,7 @@ func travelsByHand(ctx context.Context, c *verb.Call, entry *kernel.Entry, route
 	if err != nil {
 		return true
 	}
-	if route == ledger.Leaves {
+	if route.GoesAtOnce() {
 		return !hasMirror(ctx, c, l)
 	}
 	answered, err := l.Find(cmp.Or(entry.Target, kernel.IDOf(entry.Revises)))
@@ -109,6 +109,8 @@ func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route led
 		return proposals.NotSentYet
 	case route == ledger.InDoubt:
 		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
+	case route == ledger.OwnRemote:
+		return proposals.NotSentYet + " It goes to the policy's mirror alone, since it has what looks like a secret that this remote holds already."
 	case route == ledger.OnCommit:
 		return "It stays in this project until its change is committed; ledger_sync then sends it to the policy's mirror."
 	case entry.Revises != "":

@@ -51,7 +51,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 		}
 		return proposals.RouteTo(ctx, c, to)
 	})
-	sign := proposals.SignAs
+	sign, screening := proposals.SignAs, proposals.Screening{Call: c, Parent: parent, Route: route}
 	if args.DryRun {
 		sign, route = rehearseAs, func() ledger.Route { return ledger.InDoubt } // It goes nowhere, and needs no journal.
 	}
@@ -69,6 +69,8 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	if err != nil {
 		return nil, err
 	}
+	screening.Base = draft.Base
+	signer.AllowSecrets = screening.Allow(ctx, signer.AllowSecrets)
 	entry, fixes, err := kernel.NewProposal(draft, signer, time.Now())
 	if err != nil {
 		return nil, err
@@ -86,7 +88,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	var minted *Minted
 	if args.DryRun {
 		minted = &Minted{DryRun: true, WouldSeal: previewOf(c, entry), Notes: shortNotes(notes)}
-	} else if minted, err = mint(ctx, c, entry, route(), notes); minted == nil {
+	} else if minted, err = mint(ctx, c, entry, screening.Narrow(route()), notes); minted == nil {
 		return nil, err
 	}
 	if entry.Revises != "" && !args.DryRun {

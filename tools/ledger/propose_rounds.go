@@ -107,7 +107,7 @@ func outlookOf(c *verb.Call, entry *kernel.Entry, key ssh.Signer, route ledger.R
 		notes = append(notes, fmt.Sprintf("%s rejected %s. That stands until they review this one.", labels.Name(c, rejection.From), proposals.WhatWasRejected(change, rejection)))
 	}
 	for _, digest := range entry.DependsOn.List() {
-		if p := change.Graph.WithDigest(digest); p != nil && route == ledger.Leaves && proposals.SavedRoute(c, &kernel.Entry{Header: p.Header}) != ledger.Leaves {
+		if p := change.Graph.WithDigest(digest); p != nil && route.GoesAtOnce() && !proposals.SavedRoute(c, &kernel.Entry{Header: p.Header}).GoesAtOnce() {
 			notes = append(notes, "Its dependency "+p.ID+" stays in this project, so nobody else can land this one until a person runs `ledger-mcp remote send "+p.ID+"`.")
 		}
 	}

@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"regexp"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
@@ -20,4 +21,46 @@ func TestASecretsQuestionSaysWhereAndItsNoteComesBack(t *testing.T) {
 	rig.Contains(t, shown, "“Deploy it”, to cursor", "deploy/production.env, line 1, rule secret-assignment", "+DB_PASSWORD=[hidden]")
 	s.Call("ledger_propose", args).Refused("secret-detected", "Read it from the vault")
 	rig.Absent(t, p.Store(), madeUpPassword)
+}
+
+// editBeside commits a password, and returns the arguments that propose a change to the line below it.
+func editBeside(p *rig.Project, to string) []string {
+	p.Write("compose.yml", "password: "+madeUpPassword+"\nport: 1\n")
+	p.Commit()
+	p.Write("compose.yml", "password: "+madeUpPassword+"\nport: 2\n")
+	return []string{"propose", "--title", "T", "--rationale", "R", "--git-diff", "worktree", "--to", to}
+}
+
+func TestACommittedSecretPassesWhileItStays(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	propose := editBeside(p, "codex")
+	id := p.Run(propose...).Want(0).JSON().Get("id")
+	p.Run(append(propose[:len(propose)-1:len(propose)-1], "bob/lib")...).Want(1, "secret-detected", "compose.yml, line 1")
+	p.Run("remote", "send", id).Want(1, "secret-detected", "compose.yml, line 1")
+	p.Write("compose.yml", "password: "+madeUpPassword+"\nsecret: x"+madeUpPassword+"\n")
+	p.Run(propose...).Want(1, "compose.yml, line 2", "1 found in all")
+}
+
+func TestACommittedSecretGoesToItsOwnRemoteAlone(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	p, origin := governed(t)
+	propose := editBeside(p, "alice/other") // a listed signer, in another project
+	p.Run(propose...).Want(1, "secret-detected") // The remote does not have it yet.
+	p.Git("push", "-q", "origin", "main")
+	id := p.Run(propose...).Want(0).JSON().Get("id")
+
+	other := newMirror("other", p)
+	p.Run("sync").Want(0)
+	rig.Contains(t, origin.Git("ls-tree", "-r", "ledger-mcp"), id)
+	if refs := other.Git("for-each-ref"); refs != "" {
+		t.Errorf("another mirror was sent %s", other.Git("ls-tree", "-r", "main"))
+	}
+	p.Run(propose...).Want(1, "secret-detected")
+
+	refusal := p.Run("remote", "send", id).Want(1, "secret-detected")
+	p.Decide(regexp.MustCompile(`ask-\w+`).FindString(refusal.Stderr), "go")
+	p.Run("remote", "send", id).Want(0)
+	rig.Contains(t, other.Git("ls-tree", "-r", "main"), id)
 }

@@ -8,6 +8,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // The verbs by which a person overrules what a sync would send.
@@ -15,7 +16,11 @@ var (
 	// Send lets the entries with the given ids leave the project, and syncs.
 	Send = overruling("remote send", func(ctx context.Context, c *verb.Call, ids []string) (*Synced, error) {
 		return syncUnderPolicy(ctx, c, func(ctx context.Context, l ledger.Ledger, repo mirror.Repo) (*mirror.Report, error) {
-			if err := l.Reroute(ledger.Leaves, withRevisions(c, l, ids)...); err != nil {
+			all := withRevisions(c, l, ids)
+			if err := proposals.ScreenForSending(ctx, c, l, all); err != nil {
+				return nil, err
+			}
+			if err := l.Reroute(ledger.Leaves, all...); err != nil {
 				return nil, err
 			}
 			return mirror.Sync(ctx, l, repo)

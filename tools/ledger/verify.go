@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
@@ -55,14 +56,16 @@ func importEntry(ctx context.Context, c *verb.Call, source proposals.EntrySource
 	if !report.OK() {
 		return imported, report.Err()
 	}
-	if err := entry.Screen(c.AllowSecrets(ctx, false)); err != nil {
-		return nil, err
-	}
-	route := proposals.RouteTo(ctx, c, entry.To)
+	route, allow := proposals.RouteTo(ctx, c, entry.To), c.AllowSecrets(ctx, false)
+	screening := proposals.Screening{Call: c, Base: entry.Base, Route: func() ledger.Route { return route }}
 	if entry.Kind == kernel.Proposal {
 		route, _ = routeUnderPolicy(ctx, c, entry.To, route)
+		allow = screening.Allow(ctx, allow)
 	}
-	if imported.File, imported.Added, err = proposals.Save(ctx, c, entry, route, activity.Imported); imported.File == "" {
+	if err := entry.Screen(allow); err != nil {
+		return nil, err
+	}
+	if imported.File, imported.Added, err = proposals.Save(ctx, c, entry, screening.Narrow(route), activity.Imported); imported.File == "" {
 		return nil, err
 	}
 	imported.Published = isMirrored(c, entry.ID)

@@ -53,7 +53,7 @@ func MintRecord(ctx context.Context, c *verb.Call, draft kernel.RecordDraft, sig
 
 // RecordNotes says what is left to do for others to learn of a record about a proposal.
 func RecordNotes(c *verb.Call, proposal *kernel.Entry) []string {
-	if SavedRoute(c, proposal) == ledger.Leaves {
+	if SavedRoute(c, proposal).GoesAtOnce() {
 		return []string{NotSentYet}
 	}
 	return nil
