@@ -20,9 +20,9 @@ func (s *Server) addPasskeys(mux *http.ServeMux) {
 		args.Origin = origin
 		return audit.EnrolPasskey.Run(ctx, c, args)
 	}))
-	mux.Handle("POST /act/{project}/begin-signoff", action(s, audit.BeginSignoff.Run))
+	mux.Handle("POST /act/{project}/begin-signoff", action(s, inPerson(audit.BeginSignoff.Run)))
 	mux.Handle("POST /act/{project}/finish-signoff", action(s, func(ctx context.Context, c *verb.Call, args audit.FinishArgs) (*audit.SignedOff, error) {
 		args.Origin = origin
-		return audit.FinishSignoff.Run(ctx, c, args)
+		return inPerson(audit.FinishSignoff.Run)(ctx, c, args)
 	}))
 }

@@ -29,8 +29,10 @@ func signoffProject(t *testing.T) *rig.Project {
 	return p
 }
 
+// listSigner commits a line of allowed_signers, which must not look like a secret to whoever proposes it.
 func listSigner(p *rig.Project, line string) {
 	p.Write(policy.SignersFile, p.Read(policy.SignersFile)+line+"\n")
+	p.Run("propose", "--to", "any", "--title", "List a passkey", "--rationale", "Mine.", "--git-diff", "worktree", "--dry-run").Want(0)
 	p.Commit()
 }
 
@@ -73,7 +75,7 @@ func TestPasskeyRoutes(t *testing.T) {
 	finish(503, digest, "http://localhost:1").Refused(audit.NotSigned, "another page")
 	finish(503, other, origin).Refused(audit.NotSigned, "something else")
 	finish(200, digest, origin).Want("from", "alice/project/human", "proposal", kernel.IDOf(digest))
-	p.Run("log").Want(0, "signoff of "+kernel.IDOf(digest))
+	p.Run("log", "--actor", "human").Want(0, "signoff of "+kernel.IDOf(digest))
 }
 
 func TestAPortIsTakenIfLocalhostCouldMeanAnotherProgram(t *testing.T) {
@@ -122,6 +124,9 @@ func TestPasskeySignoffInABrowser(t *testing.T) {
 	b.do(chromedp.Reload())
 	b.sees(".passkeys", "Listed", "passkey of 20")
 	start := p.Git("rev-parse", "HEAD")
+	allow := p.Terminal("allow")
+	allow.Type("[y/N]: ", "y")
+	allow.Wait()
 
 	id := proposeReadme(p, "Say what it is").Get("id")
 	verdict := p.Serve("codex", "--agent", "codex").Go("ledger_show", rig.Args{"id": id, "wait": 100})
@@ -136,9 +141,9 @@ func TestPasskeySignoffInABrowser(t *testing.T) {
 	recognise(true)
 	b.click(".signoff .decide")
 	verdict().Want("resolution", "approved", "reviews.0.from", "alice/project/human")
-	p.Run("land", id, "--commit", "--trust-project").Want(0)
+	p.Run("land", id, "--commit").Want(0)
 	signoff := p.Run("audit", start+"..", "--json").Want(0).JSON().Want("commits.0.status", "passed").Get("commits.0.proposals.0.signoffs.0.id")
-	b.sees(".activity", "Signed off", "Reads well.")
+	b.sees(".activity", "Signed off", "a person's security key or passkey", "Reads well.")
 	b.shoot("passkey-signed-off")
 	holdsForNothingElse(p, filepath.Join(p.Store(), "records", signoff+".json"))
 }

@@ -66,7 +66,7 @@ func (l *landing) errUnmet(r *Landed, needs []policy.Need) error {
 		r.Needs = append(r.Needs, readiness.NeedText(need))
 		switch need.Kind {
 		case policy.NeedSignoff:
-			hint += " A person signs off with `ledger-mcp signoff " + l.entry.ID + "`."
+			hint += " A person signs off with a passkey in `ledger-mcp ui`, or with `ledger-mcp signoff " + l.entry.ID + "`."
 		case policy.NeedCheck:
 			hint = "A check counts only if a key in " + policy.SignersFile + " ran it. Have yours listed, or ask a listed signer to land it."
 		}
