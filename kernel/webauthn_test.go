@@ -87,7 +87,7 @@ func FuzzAssertion(f *testing.F) {
 	f.Add(good.AuthenticatorData, good.ClientData, []byte("\x30\x06\x02\x01\xff\x02\x01\x00"))
 	f.Fuzz(func(t *testing.T, data, clientData, signature []byte) {
 		_, err := s.Seal(kernel.Assertion{AuthenticatorData: data, ClientData: clientData, Signature: signature}, inboxOrigin)
-		if err == nil && !(bytes.Equal(data[32:], good.AuthenticatorData[32:]) && bytes.Equal(clientData, good.ClientData)) {
+		if err == nil && (!bytes.Equal(data[32:], good.AuthenticatorData[32:]) || !bytes.Equal(clientData, good.ClientData)) {
 			t.Fatal("a changed answer verifies")
 		}
 	})

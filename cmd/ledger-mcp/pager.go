@@ -12,16 +12,16 @@ import (
 	"golang.org/x/term"
 )
 
-// paged writes what print does, through the person's pager if that is taller than their terminal.
-func (p *printer) paged(print func()) {
+// paged prints what write does, through the person's pager if that is taller than their terminal.
+func (p *printer) paged(write func()) {
 	if p.screen == nil {
-		print()
+		write()
 		return
 	}
 	var text bytes.Buffer
 	direct := p.out
 	p.out = bufio.NewWriter(&text)
-	print()
+	write()
 	_ = p.flush() // a buffer takes it all
 	p.out = direct
 	_, height, _ := term.GetSize(int(p.screen.Fd()))

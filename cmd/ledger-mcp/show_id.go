@@ -29,7 +29,7 @@ import (
 )
 
 // A lookUp reads what an id names. It returns the function that prints that, or prints why it could not be read.
-type lookUp func(ctx context.Context, c *verb.Call, id string) (print func(asJSON bool) error, err error)
+type lookUp func(ctx context.Context, c *verb.Call, id string) (output func(asJSON bool) error, err error)
 
 // lookUpWith makes a [lookUp] of a verb, its arguments for an id, and its printer.
 func lookUpWith[A, R any](a *app, run verb.Handler[A, R], args func(id string) A, show func(*printer, *R)) lookUp {
@@ -68,7 +68,7 @@ func (a *app) orOtherID(show *cobra.Command) *cobra.Command {
 		if _, err := os.Lstat(word); err == nil || !isID || find == nil {
 			return showEntry(cmd, words)
 		}
-		print, err := find(cmd.Context(), call, word)
+		output, err := find(cmd.Context(), call, word)
 		if err != nil && (kind == "ldg" && fault.Is(err, fault.NotFound) || audit.NamesCommit(cmd.Context(), call, word)) {
 			return showEntry(cmd, words) // an entry, or a branch with a name such as task-12
 		}
@@ -76,7 +76,7 @@ func (a *app) orOtherID(show *cobra.Command) *cobra.Command {
 			return err
 		}
 		asJSON, _ := cmd.Flags().GetBool("json")
-		return print(asJSON)
+		return output(asJSON)
 	}
 	return show
 }

@@ -20,7 +20,8 @@ func must(t *testing.T, errs ...error) {
 func TestTheSystemTells(t *testing.T) {
 	w, file := New(), filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600), w.Add(file), os.WriteFile(file, []byte("x"), 0o600))
-	for <-w.Changes() != Written {
+	for change := Other; change != Written; {
+		change = <-w.Changes()
 	}
 	if err := w.Add(file + "-missing"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file: %v", err)
