@@ -40,7 +40,7 @@ func TestPageReviewsInRoundsWithAWaitingAuthor(t *testing.T) {
 		args["rationale"], args["git_diff"] = "One try is too few.", "worktree"
 		return author.Call("ledger_propose", args).OK().Get("id")
 	}
-	first := propose("30", "second", rig.Args{"to": "alice", "title": "Retry a charge"})
+	first := propose("30", "second", rig.Args{"to": "alice/project/human", "title": "Retry a charge"})
 	verdict := author.Go("ledger_show", rig.Args{"id": first, "wait": 100})
 
 	b := browse(t, startInbox(t, p).url+"#proposals")
@@ -59,7 +59,7 @@ func TestPageReviewsInRoundsWithAWaitingAuthor(t *testing.T) {
 	b.click(".line.del .code")
 	b.press("Why was it one?")
 	b.click(".layout-1")
-	b.sees(".pair:has(.del):has(.add) + .thread", "on line 41", "on removed line 41")
+	b.sees(".chunk:has(.pair > .del + .add)", "on line 41", "on removed line 41")
 	b.shoot("review-comments")
 	b.click(".open-review")
 	b.press("Close.")
@@ -286,4 +286,31 @@ func TestPageShowsAnyDiffAsText(t *testing.T) {
 	b.sees(".code-lines", "line 000001")
 	b.until("(scrollTo(0, 1e9), $('.code-lines').textContent.includes('line 200000'))")
 	b.want("document.querySelectorAll('.line').length < 2000", "true")
+}
+
+// TestPageDrawsALongDiff logs the manual's figure. It asserts nothing about time.
+func TestPageDrawsALongDiff(t *testing.T) {
+	rig.Long(t)
+	p := rig.New(t)
+	var diff strings.Builder
+	for file := range 50 {
+		fmt.Fprintf(&diff, "--- a/pkg/file%d.go\n+++ b/pkg/file%[1]d.go\n@@ -1,75 +1,75 @@\n", file)
+		for i := range 25 {
+			fmt.Fprintf(&diff, " \t// Step %d reads the next order.\n-\tif err := load(ctx, \"orders\", %[1]d); err != nil {\n+\tif err := fetch(ctx, \"orders\", %[1]d, retries); err != nil {\n \t}\n", i)
+		}
+	}
+	id := save(t, p, proposal("Fetch with retries", "Why.", diff.String()))
+	b := browse(t, startInbox(t, p).url+"#proposals")
+	b.sees(".proposal-row", "Fetch with retries")
+	b.eval(`{
+		const start = performance.now();
+		const look = () => document.querySelector(".t-changed") ? setTimeout(() => (globalThis.took = performance.now() - start)) : requestAnimationFrame(look);
+		location.hash = "proposals/` + id + `";
+		look();
+	}`)
+	b.until("globalThis.took")
+	t.Logf("the file list and the first lines of 5,000 were painted after %s ms", b.eval("Math.round(took)"))
+	b.until("document.querySelectorAll('.line').length === 5000") // so that the browser's search finds each
+	b.click(".file-entry:last-child")
+	b.until(withinView(".file:last-child > header"))
 }

@@ -63,7 +63,9 @@ func saveMany(t *testing.T, p *rig.Project, n int) {
 func TestAReviewInTheInboxIsThePersons(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
-	r, author := startReviewer(t, p, "--from", "someone/else"), p.Serve("claude-code")
+	window := p.In(p.Dir)
+	window.Env = []string{"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ATTENDED=1", fmt.Sprint("CLAUDE_PID=", os.Getpid()), "CLAUDE_PROJECT_DIR=" + p.Dir}
+	r, author := startReviewer(t, p, "--from", "someone/else"), window.Serve("claude-code")
 	propose := func(line string, more rig.Args) string {
 		more["rationale"], more["diff"] = "Needed.", rig.AddFile("a.txt", line)
 		return author.Call("ledger_propose", more).OK().Get("id")
@@ -74,6 +76,7 @@ func TestAReviewInTheInboxIsThePersons(t *testing.T) {
 	r.act(400, "review", rig.Args{"target": first, "verdict": "rejected", "findings": []string{"a.txt:2: no such line"}})
 	rejection := r.act(200, "review", rig.Args{"target": first, "verdict": "rejected", "findings": []string{"a.txt:1: say two"}})
 	rejection.Want("entry.from", "alice/project/human")
+	window.Pipe(string(verb.Marshal(rig.Args{"hook_event_name": "Stop", "session_id": "idle", "cwd": p.Dir})), "hook", "claude", "--wait").Want(2, first)
 	r.list(nil).Want("proposals.0.status", "rejected").WantNo("proposals.0.attention")
 
 	second := propose("two", rig.Args{"revises": first})
@@ -118,4 +121,5 @@ func TestWhatNeedsThePersonIsListedFirst(t *testing.T) {
 	damage(t, p, rejection, "loses")
 	r.list(nil).Want("proposals.0.id", disputed, "proposals.0.attention", "damaged", "counts.held", "204", "failed", "1").WantNo("counts.approved")
 	r.proposal(disputed).Want("status", "held", "held_by.0.code", "ledger-digest-mismatch")
+	p.Run("show", disputed).Want(0, rejection+".json, which fails to verify")
 }

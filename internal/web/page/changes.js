@@ -81,7 +81,8 @@ export class Changes {
   update() {
     for (const { diff, threads, badge, entry, viewed } of this.#sections) {
       threads.place();
-      fill(badge, threads.count > 0 && String(threads.count));
+      const count = String(threads.count || "");
+      if (badge.textContent !== count) fill(badge, count);
       viewed.checked = this.draft.viewed.includes(diff.file.path);
       entry.classList.toggle("viewed", viewed.checked);
     }

@@ -21,7 +21,7 @@
  * @param {string} line
  * @returns {{oldAt: number, olds: number, news: number, heading: string} | null} a hunk's header: it follows the first oldAt lines
  */
-export function hunkOf(line) {
+function hunkOf(line) {
   const parts = line[0] === "@" && /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@(.*)/s.exec(line);
   if (!parts) return null;
   const [start, olds, news] = parts.slice(1, 4).map((number) => Number(number ?? 1));

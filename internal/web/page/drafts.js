@@ -63,7 +63,7 @@ export class Draft {
  * @param {Comment} comment
  * @returns {string} it as a finding, which starts with its place if it can
  */
-export function findingOf({ path, first, last, on, text }) {
+function findingOf({ path, first, last, on, text }) {
   const place = first ? `${path}:${first === last ? first : `${first}-${last}`}: ` : `In ${path}: `;
   const line = on ? `On the ${on.side === "before" ? "removed " : ""}line \`${on.text}\`: ` : "";
   return place + line + text.trim();

@@ -47,13 +47,9 @@ export class FileDiff {
     this.readWhole = readWhole;
     this.onExpanded = onExpanded;
     this.rows = rowsOf(file.text).filter((row) => row.kind !== "gap" || row.last < Infinity || readWhole);
+    this.lines = this.rows.filter(isLine);
     this.added = this.rows.filter((row) => row.kind === "add").length;
     this.removed = this.rows.filter((row) => row.kind === "del").length;
-  }
-
-  /** @returns {Line[]} */
-  get lines() {
-    return this.rows.filter((row) => row.kind !== "gap");
   }
 
   /** @param {boolean} split whether to show the two sides next to each other. A new or deleted file has only one. */
@@ -127,7 +123,7 @@ export class FileDiff {
     if (chunk.drawn) return;
     chunk.drawn = true;
     nearView.unobserve(chunk.element);
-    const lines = chunk.rows.flat().filter((row) => row !== null && row.kind !== "gap");
+    const lines = chunk.rows.flat().filter(isLine);
     for (const line of lines) this.#colourUpTo(line);
     fill(chunk.element, ...chunk.rows.map((row) => {
       if (Array.isArray(row)) return el("div", "pair", this.#drawLine(row[0], ["before"]), this.#drawLine(row[1], ["after"]));
@@ -189,8 +185,9 @@ export class FileDiff {
     const [above, below] = [lines(gap.first, top), lines(last - bottom + 1, bottom)];
     this.rows.splice(at, 1, ...above, ...rest, ...below);
 
+    this.lines = this.rows.filter(isLine);
     for (const line of this.lines) line.syntax = undefined;
-    const scrolled = scrollY, upToGap = this.rows.slice(0, at + 1).filter((row) => row.kind !== "gap");
+    const scrolled = scrollY, upToGap = this.rows.slice(0, at + 1).filter(isLine);
     this.layOut(this.#split);
     this.onExpanded();
     for (const line of upToGap) this.elementOf(line);
@@ -198,4 +195,12 @@ export class FileDiff {
     const next = above.at(-1) ?? below[0] ?? upToGap.at(-1);
     Object.assign(this.elementOf(next), { tabIndex: -1 }).focus({ preventScroll: true });
   }
+}
+
+/**
+ * @param {Row | null} row
+ * @returns {row is Line}
+ */
+function isLine(row) {
+  return row !== null && row.kind !== "gap";
 }

@@ -17,7 +17,7 @@ import { reader } from "./reader.js";
  * @param {Proposal} proposal
  */
 export function openLanding(project, { id, title, target_branch }) {
-  const dialog = new Dialog("Land this proposal?", title);
+  const dialog = new Dialog("Land", title);
   const how = choices("How to land", [
     ["commit", "As a commit", target_branch ? `On ${target_branch}, once the checks pass. Nothing is pushed.` : "On the current branch. Nothing is pushed."],
     ["files", "In the work tree", "Writes the files, and stages nothing."],
@@ -46,7 +46,7 @@ export function openLanding(project, { id, title, target_branch }) {
  * @param {Proposal} proposal
  */
 export function openChecks(project, { id, title, target_branch, checks }) {
-  const dialog = new Dialog("Run the checks?", title);
+  const dialog = new Dialog("Checks", title);
   const draw = (/** @type {Outcome & Checked} */ outcome) => [outcome.ok ? el("p", "", el("b", "", "The checks passed.")) : refusal(outcome), ...drawChecks(outcome)];
   dialog.show(
     [el("p", "", `This runs the proposal's code, merged onto ${target_branch}, through: ${checks.map((check) => check.name).join(", ")}.`)],

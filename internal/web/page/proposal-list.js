@@ -23,7 +23,7 @@ const attentions = {
 };
 const filters = { open: "Open", yours: "Needs you", ...Object.fromEntries(Object.entries(statuses).map(([name, [label]]) => [name, label])), all: "All" };
 
-const search = Object.assign(el("input", "field"), { type: "search", placeholder: "Search by title, author or id", ariaLabel: "Search proposals" });
+const search = Object.assign(el("input", "field"), { type: "search", placeholder: "Title, author or id", ariaLabel: "Search proposals" });
 const failures = el("div", ""), tabs = el("div", "filters"), rows = el("div", "panel proposal-list"), more = el("div", "list-foot");
 export const list = el("div", "", el("div", "heading", el("h1", "", "Proposals"), search), failures, tabs, rows, more);
 /** The address and the order of the rows that are on the page. */

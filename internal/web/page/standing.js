@@ -22,7 +22,7 @@ export const statuses = {
 /** @param {string} status */
 export function statusPill(status) {
   const element = pill(...statuses[status]);
-  element.classList.add("status");
+  element.classList.add("status", status);
   return element;
 }
 

@@ -46,8 +46,7 @@ export function drawDescription({ id, rationale, base, depends_on = [], suggesti
  * @returns {Child[]} what it still needs, how its checks stand, and the buttons that run those and land it
  */
 export function drawReadiness(project, proposal) {
-  const { state, checks, held_by } = proposal, open = state === "open";
-  const needs = [...(held_by.length > 0 ? ["Every file that could be its rejection to verify, or be set aside."] : []), ...(proposal.needs ?? [])];
+  const { state, checks, held_by, needs = [] } = proposal, open = state === "open";
   const failed = checks.some((check) => check.record && !check.passed), ready = needs.length === 0 && !failed;
   const heading = !open ? { landed: "It has landed", withdrawn: "It cannot land", superseded: "It cannot land" }[state] : ready ? "Ready to land" : needs.length > 0 ? "To land, it needs" : "A check failed";
   return [
@@ -71,7 +70,7 @@ export function drawReadiness(project, proposal) {
  */
 function withLinks(need, proposal) {
   const reviews = reviewsOf(proposal).map((review) => review.id);
-  return need.split(/((?: in | the earlier revision | )ldg-[0-9a-f]{16})/).flatMap((part, i) => {
+  return need.split(/((?: in | the earlier revision | )ldg-[0-9a-f]{16}(?!\.json))/).flatMap((part, i) => {
     const id = part.slice(part.indexOf("ldg-"));
     if (i % 2 === 0) return [part];
     if (reviews.includes(id)) return [];

@@ -28,5 +28,9 @@ var ShowRecord = verb.ForPerson("show record", func(_ context.Context, c *verb.C
 	if err != nil {
 		return nil, err
 	}
-	return &ShownRecord{r.ID, r.Type, kernel.IDOf(r.Proposal), r.From, r.CreatedAt, r.Signer, r.Details.Map()}, nil
+	return recordOf(&r), nil
 })
+
+func recordOf(r *kernel.Report) *ShownRecord {
+	return &ShownRecord{r.ID, r.Type, kernel.IDOf(r.Proposal), r.From, r.CreatedAt, r.Signer, r.Details.Map()}
+}

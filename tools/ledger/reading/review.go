@@ -24,8 +24,9 @@ type ForReview struct {
 	// HeldBy has the failing files that keep it from landing, since each may be a rejection.
 	HeldBy []proposals.FailedFile `json:"held_by"`
 	// Rounds are its earlier revisions, itself and its later ones, oldest first.
-	Rounds  []Round       `json:"rounds"`
-	Records []SignedRecord `json:"records"`
+	Rounds []Round `json:"rounds"`
+	// Records are its landings and signoffs, and the dismissals that bear on it.
+	Records []ShownRecord `json:"records"`
 	// Checks has a row for each of the policy's.
 	Checks []ShownCheck `json:"checks"`
 	// Target is the branch that a policy lands on, and is empty with no policy.
@@ -44,20 +45,11 @@ type Round struct {
 	Reviewed bool `json:"reviewed"`
 }
 
-// SignedRecord is a dismissal, a landing or a signoff.
-type SignedRecord struct {
-	Type      kernel.RecordType `json:"type"`
-	From      string            `json:"from"`
-	CreatedAt string            `json:"createdAt"`
-	Signer    kernel.Signer     `json:"signer"`
-	Details   map[string]string `json:"details"`
-}
-
 // ShownCheck is one of the policy's checks, with the record of its latest run if it has one.
 type ShownCheck struct {
 	Name   string       `json:"name"`
 	Passed bool         `json:"passed"`
-	Record *SignedRecord `json:"record,omitzero"`
+	Record *ShownRecord `json:"record,omitzero"`
 }
 
 func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, error) {
@@ -67,20 +59,15 @@ func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, er
 	}
 	r := newReading(c, entry)
 	defer r.close()
+	r.verifiesAll = true // so that the page never shows as approved what a landing would refuse
 	shown := headingOf(entry, report)
 	if err := r.addProposal(ctx, shown, report, ShowArgs{}); err != nil {
 		return nil, err
 	}
-	// Every file is verified, as for a landing, so that the page never shows as approved what that would refuse.
-	inbox, err := r.store.Inbox()
-	if err != nil {
-		return nil, err
-	}
 	shown.Diff = ""
-	blocking := inbox.Blocking(report, r.change.Forerunners...)
 	page := &ForReview{
-		Shown: shown, Status: proposals.Status(r.change.Proposal, r.change.Rejections, len(blocking) > 0),
-		HeldBy: proposals.FailedFiles(blocking), You: proposals.PersonOf(ctx, c, r.store),
+		Shown: shown, Status: proposals.Status(r.change.Proposal, r.change.Rejections, len(r.heldBy) > 0),
+		HeldBy: proposals.FailedFiles(r.heldBy), You: proposals.PersonOf(ctx, c, r.store),
 	}
 	page.addRounds(r.change)
 	page.addRecords(r.change)
@@ -141,8 +128,4 @@ func (page *ForReview) addChecks(p *policy.Policy, records []*kernel.Report) {
 		}
 		page.Checks = append(page.Checks, row)
 	}
-}
-
-func recordOf(r *kernel.Report) *SignedRecord {
-	return &SignedRecord{r.Type, r.From, r.CreatedAt, r.Signer, r.Details.Map()}
 }

@@ -10,6 +10,7 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/headless"
+	"ledger-mcp/tools/ledger/labels"
 	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
@@ -147,6 +148,11 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 		needs, err := readiness.Needs(ctx, r.c, r.entry, r.change)
 		if err != nil { // Whatever keeps it from landing, it can still be read.
 			needs = []string{"What it needs could not be worked out (" + verb.Refusal(err).Code + "). A landing will say why."}
+		}
+		if r.heldBy, err = r.blocking(report); err != nil {
+			return err
+		} else if len(r.heldBy) > 0 {
+			needs = append([]string{"A person's look at " + labels.Name(r.c, r.heldBy[0].File) + ", which fails to verify and may be a rejection."}, needs...)
 		}
 		shown.Needs = append([]string{}, needs...)
 		if r.c.Config.Reviewer == "" {
