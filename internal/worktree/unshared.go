@@ -72,7 +72,8 @@ func (r *repo) sharedTips(ctx context.Context, elsewhere bool) ([]string, error)
 			name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 			facts[name] = value
 		}
-		switch dir, gone := realPath(filepath.FromSlash(facts["worktree"])); {
+		dir, gone := realPath(filepath.FromSlash(facts["worktree"]))
+		switch {
 		case dir == r.root:
 			trunks = slices.DeleteFunc(trunks, func(branch string) bool { return branch == facts["branch"] })
 		case gone == nil && r.isObjectID(facts["HEAD"]):

@@ -52,10 +52,10 @@ func Route(tx *state.Tx, a Address) (string, error) {
 		}
 		to = other
 	}
-	switch {
-	case to == "":
+	switch to {
+	case "":
 		return "", invalid("to: missing")
-	case to == agent.Any:
+	case agent.Any:
 		return to, nil
 	}
 	check := roster.Check

@@ -1,5 +1,5 @@
 // Package handoff holds the rules for packets of context that one agent hands
-// another, with a person at each end.
+// another, with a person's approval at each end, or one for both.
 //
 // The state has two halves, which share no table, event type or transaction.
 //
@@ -12,7 +12,7 @@
 // hub. Its rules validate all of a command, and are safe to repeat.
 // Only [Fetch] and [Hydrate] return a body.
 //
-// A packet's body is its JSON, and both approvals are bound to that text's
+// A packet's body is its JSON, its work included, and every approval is bound to that text's
 // [Digest]. A delivered packet never changes: an amendment is a new one.
 package handoff
 

@@ -122,7 +122,8 @@ func Parse(body, digest string) (*Packet, error) {
 	if json.Unmarshal([]byte(body), p, json.RejectUnknownMembers(true)) != nil {
 		return nil, invalid("the body is not a packet that this version can read")
 	}
-	return p, cmp.Or(p.Work.Check(), checkSize(len(body)-p.Work.Size()), p.Check(), p.checkEnvelope())
+	work, err := p.Work.Check()
+	return p, cmp.Or(err, checkSize(len(body)-work), p.Check(), p.checkEnvelope())
 }
 
 func checkSize(size int) error {

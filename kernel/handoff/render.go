@@ -104,22 +104,6 @@ func DiffText(work *patch.Patch) string {
 	return "\nThe work, as a diff, to the end\n" + frame.Defuse(work.Readable())
 }
 
-// words returns what search finds a packet by, and the files that it names.
-func (c *Content) words() (text string, files []string) {
-	texts := slices.Concat([]string{c.Summary, c.Question, c.Finding, c.Answer, c.Hypothesis}, c.NextSteps, c.Requested, c.Tried, c.Failures, c.Commands)
-	for _, claim := range c.Claims {
-		texts = append(texts, claim.Text)
-	}
-	files = slices.Clone(c.Files)
-	for _, e := range c.Evidence {
-		texts = append(texts, e.Label, e.Source, e.Excerpt)
-		if span, pinned := e.Span(); pinned {
-			files = append(files, span.Path)
-		}
-	}
-	return joinGiven("\n", texts...), files
-}
-
 // facts lists where a packet comes from. Quote is applied to the names that its sender chose.
 func (p *Packet) facts(row Row, quote func(string) string) string {
 	var base string

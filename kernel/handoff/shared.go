@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/search"
 	"ledger-mcp/kernel/state"
 )
 
@@ -284,36 +281,6 @@ func Events() []state.Reducer {
 		storedEvent, deliveredEvent, viewedEvent, acceptedEvent, hydratedEvent, clarifiedEvent,
 		repliedEvent, supersededEvent, answeredEvent, expiredEvent, toldEvent, closedEvent,
 	}, localEvents()...)
-}
-
-// index lets the recipient find a packet by its title, and by all of it once
-// their person has accepted it. The sender finds it by all of it, unless the
-// sender may be the recipient. A hub quotes none of the body in a hit, since a
-// search is not signed.
-func index(v state.View, r record) {
-	const kind, titleOnly = "handoff", "#title"
-	var p Packet
-	if body := v.Body(r.Body); body == nil || json.Unmarshal([]byte(body.Text), &p) != nil {
-		return
-	}
-	doc := search.Doc{Kind: kind, ID: r.ID, From: r.Sender, Title: p.Title, Source: r.Body, At: r.At, Readers: r.readers()}
-	if r.accepted() {
-		v.Unindex(kind, r.ID+titleOnly)
-	} else {
-		title := doc
-		title.ID += titleOnly
-		if r.senderMayReceive() {
-			v.Index(title)
-			return
-		}
-		title.Readers, doc.Readers = []string{r.addressee()}, []string{r.From}
-		v.Index(title)
-	}
-	doc.Text, doc.Files = p.words()
-	if r.OnHub {
-		doc.Text, doc.Unquoted = "", doc.Text
-	}
-	v.Index(doc)
 }
 
 // find returns a packet as of now, and the actor's roles in it. It is not found if the actor has none.

@@ -1,7 +1,6 @@
 package handoff
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -25,28 +24,24 @@ type Work struct {
 	LeftOut []string `json:"left_out,omitempty"`
 }
 
-// Size returns what w counts against [MaxWork]. It is 0 for no work.
-func (w *Work) Size() int {
+// Check refuses work that may not be sent, and returns what it counts against [MaxWork],
+// which is 0 for none. It does not parse the diff, so that a hub never decodes one.
+func (w *Work) Check() (size int, _ error) {
 	if w == nil {
-		return 0
+		return 0, nil
 	}
-	encoded, _ := json.Marshal(w) // Compose refuses text that is not UTF-8
-	return len(encoded)
-}
-
-// Check refuses work that may not be sent. It does not parse the diff, so that a hub never decodes one.
-func (w *Work) Check() error {
-	switch size := w.Size(); {
-	case w == nil:
+	encoded, err := json.Marshal(w)
+	size = len(encoded)
+	switch {
 	case size > MaxWork:
-		return fault.New(fault.TooLarge, "work: it has %d KB, over the limit of %d KB", size>>10, MaxWork>>10).
+		return size, fault.New(fault.TooLarge, "work: it has %d KB, over the limit of %d KB", (size+1023)>>10, MaxWork>>10).
 			WithHint("Leave large files out of new_files, or push the commits: the work then starts after them.")
-	case !strings.HasPrefix(w.Diff, "diff --git "):
-		return invalid("work: not a diff that git made")
+	case err != nil || !strings.HasPrefix(w.Diff, "diff --git "):
+		return size, invalid("work: not a diff that git made")
 	case w.Base != "" && (len(w.Base) < 40 || !isCommitID(w.Base)):
-		return invalid("work: its base is not a commit's id")
+		return size, invalid("work: its base is not a commit's id")
 	}
-	return nil
+	return size, nil
 }
 
 func isCommitID(text string) bool {
@@ -75,7 +70,7 @@ type FileChange struct {
 func Changes(p *patch.Patch) []FileChange {
 	var changes []FileChange
 	for _, part := range p.Parts() {
-		change := FileChange{File: patch.Label(cmp.Or(part.NewName, part.OldName)), Change: "modified", Binary: part.Binary}
+		change := FileChange{File: patch.Label(part.Name()), Change: "modified", Binary: part.Binary}
 		switch {
 		case part.OldName == "" || part.Copied:
 			change.Change = "added"

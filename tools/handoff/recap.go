@@ -64,12 +64,15 @@ func draftRecap(ctx context.Context, c *verb.Call, last conversation, args Recap
 		Summary: cmp.Or(args.Summary, "Drafted by ledger-mcp for "+c.Agent+", which could not write this itself. Its reasons may not be here."),
 		Finding: last.text(), NextSteps: unfinished(ctx, c),
 	}
+	if err := route(ctx, c, &draft.Packet); err != nil {
+		return "", err
+	}
 	if project.Git {
 		if draft.Work, err = allWork(ctx, c, project.Root); err != nil {
 			draft.Failures = []string{"Its work is not in this packet: " + secret.Mask(err.Error())}
 		}
 	}
-	if err := cmp.Or(draft.Check(), route(ctx, c, &draft.Packet), screen(ctx, c, &draft.Packet)); err != nil {
+	if err := screen(ctx, c, &draft.Packet); err != nil {
 		return "", err
 	}
 	return storeRecap.Run(ctx, c, draft)

@@ -141,9 +141,6 @@ func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, args SendArgs
 		}
 	}
 	p.Complete()
-	if err := p.Check(); err != nil {
-		return err
-	}
 	if err := route(ctx, c, p); err != nil {
 		return err
 	}
@@ -155,7 +152,7 @@ func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, args SendArgs
 	case args.Work != nil:
 		p.Work = nil
 	}
-	if err := cmp.Or(err, p.Work.Check()); err != nil {
+	if err != nil {
 		return err
 	}
 	if p.Project, err = checkout(ctx, c); err != nil {
@@ -164,9 +161,12 @@ func prepare(ctx context.Context, c *verb.Call, p *handoff.Packet, args SendArgs
 	return screen(ctx, c, p)
 }
 
-// route checks p's recipients, and spells them as they will get it. Drafting works
-// offline: the hub then checks them on delivery.
+// route checks p's content and its recipients, and spells those as they will get it.
+// Drafting works offline: the hub then checks them on delivery.
 func route(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
+	if err := p.Check(); err != nil {
+		return err
+	}
 	if p.Address() == (handoff.Address{Type: p.Type, To: agent.Any}) {
 		return nil // It stays as it is, since a hub would give a name for it.
 	}

@@ -63,6 +63,9 @@ func textsOf(p *handoff.Packet) ([]secret.Field, error) {
 
 // screen refuses a packet that holds a secret, unless the person has allowed it. The packet then says what they allowed.
 func screen(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
+	if _, err := p.Work.Check(); err != nil {
+		return err // nobody is asked about a packet that could not be sent
+	}
 	fields, err := textsOf(p)
 	if err != nil {
 		return err
