@@ -5,11 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
-	"ledger-mcp/internal/dev/rig/hubwire"
 	"ledger-mcp/internal/probe"
 )
 
@@ -187,19 +187,19 @@ func TestTheQuestionsExample(t *testing.T) {
 	}
 }
 
-// The hub of the example listens on loopback here, at a free port.
+// The hub of the example runs in the foreground here, on loopback at a free port.
 func TestTheHubExample(t *testing.T) {
 	t.Parallel()
 	lines := strings.Split(rig.Example(t, "hub.md", "console"), "\n")
 	arguments := func(line int) []string { return strings.Fields(lines[line])[2:] }
-	const public = "https://alice.example.net:3737"
+	const public = "https://192.168.1.5:3737"
 	alice, bob := rig.New(t), rig.New(t)
-	h := alice.StartHub(append(arguments(0)[2:], "--listen", "127.0.0.1:0")...)
-	own := hubwire.Profile(alice).URL
+	flags := slices.DeleteFunc(arguments(0)[2:], func(flag string) bool { return flag == "--background" })
+	h := alice.StartHub(append(flags, "--listen", "127.0.0.1:0")...)
 	words := strings.Fields(alice.Run(arguments(1)...).Want(0).Stdout)
 	link := words[len(words)-1]
-	if !regexp.MustCompile("^"+strings.NewReplacer("9f2c…", "[0-9a-f]+", "…", ".+").Replace(lines[2])+"$").MatchString(link) || h.URL != public {
+	if !regexp.MustCompile("^" + strings.NewReplacer(public, h.URL, "9f2c…", "[0-9a-f]+", "…", ".+").Replace(lines[2]) + "$").MatchString(link) {
 		t.Fatalf("the hub is %s and the link %s, want %s", h.URL, link, lines[2])
 	}
-	bob.Run(append(arguments(3)[:2], strings.Replace(link, public, own, 1))...).Want(0, "as bob")
+	bob.Run(append(arguments(3)[:2], link)...).Want(0, "as bob")
 }
