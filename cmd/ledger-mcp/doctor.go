@@ -9,7 +9,11 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor", Short: "Examine the set-up, and say how to fix each fault", Args: cobra.NoArgs, Annotations: slow("Examining")}
-	return personCommand(a, cmd, admin.Doctor, noArgs, printDoctor)
+	args := new(admin.DoctorArgs)
+	// Only the doctor gives this, when it runs itself with a client's environment.
+	cmd.Flags().BoolVar(&args.Reach, doctor.ReachFlag, false, "")
+	cmd.Flags().Lookup(doctor.ReachFlag).Hidden = true
+	return personCommand(a, cmd, admin.Doctor, fromFlags(args), printDoctor)
 }
 
 func printDoctor(p *printer, found *doctor.Report) {

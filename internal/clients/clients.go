@@ -26,16 +26,17 @@ type Client struct {
 	Name  string // as commands spell it
 	Title string
 
-	programs []string // any of these on the PATH shows that it is installed
-	marker   string   // so does this folder
-	config   place
-	skills   place
-	agents   place // empty if it takes no agents written in Markdown
-	hooks    hookStyle
-	format   format
-	typed    bool   // an entry says "type": "stdio"
-	passRoot bool   // it starts servers outside the project
-	consent  string // what the person must still do before a project's config counts
+	programs    []string // any of these on the PATH shows that it is installed
+	marker      string   // so does this folder
+	config      place
+	skills      place
+	agents      place // empty if it takes no agents written in Markdown
+	hooks       hookStyle
+	format      format
+	environment environment
+	typed       bool   // an entry says "type": "stdio"
+	passRoot    bool   // it starts servers outside the project, and may list no roots
+	consent     string // what the person must still do before a project's config counts
 }
 
 // A place is a path for the person and one inside a project. The person's
@@ -58,9 +59,9 @@ func All() []Client {
 		},
 	}, {
 		Name: "codex", Title: "Codex", programs: []string{"codex"}, marker: "codex",
-		config:  place{"codex/config.toml", ".codex/config.toml"},
-		skills:  place{"home/.agents/skills", ".agents/skills"},
-		format:  tomlFormat{"mcp_servers"},
+		config: place{"codex/config.toml", ".codex/config.toml"},
+		skills: place{"home/.agents/skills", ".agents/skills"},
+		format: tomlFormat{"mcp_servers"}, environment: codexEnvironment(),
 		consent: "Codex reads a project's config only once you trust the project.",
 		hooks: hookStyle{
 			config: place{"codex/hooks.json", ".codex/hooks.json"}, second: 1,
@@ -81,13 +82,13 @@ func All() []Client {
 		config: place{"config/Code/User/mcp.json", ".vscode/mcp.json"},
 		skills: place{"home/.copilot/skills", ".github/skills"},
 		agents: place{"home/.copilot/agents", ".github/agents"},
-		format: jsonFormat{"servers"}, typed: true, passRoot: true,
+		format: jsonFormat{"servers"}, typed: true,
 	}, {
 		Name: "gemini", Title: "Gemini CLI", programs: []string{"gemini"}, marker: "gemini/.gemini",
 		config: place{"gemini/.gemini/settings.json", ".gemini/settings.json"},
 		skills: place{"gemini/.gemini/skills", ".gemini/skills"},
 		agents: place{"gemini/.gemini/agents", ".gemini/agents"},
-		format: jsonFormat{"mcpServers"},
+		format: jsonFormat{"mcpServers"}, environment: geminiEnvironment(),
 		hooks: hookStyle{
 			config: place{"gemini/.gemini/settings.json", ".gemini/settings.json"}, second: 1000,
 			start: "SessionStart", prompt: "BeforeAgent", edit: "BeforeTool", stop: "AfterAgent", editTools: "write_file|replace",

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type Entry struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env"`
+	// Forward names the variables that the client passes on from its own environment.
+	Forward []string `json:"-" toml:"-"`
 }
 
 // A server is an entry, or the reason why it cannot be read as one. That is no
@@ -44,7 +47,7 @@ type server struct {
 type format interface {
 	servers(text []byte) (map[string]server, error)
 	add(text []byte, eol string, e Entry, typed bool) ([]byte, error)
-	// update gives the entry old the command and arguments of e.
+	// update gives the entry old the command and arguments of e, and forwards what e adds at the end of Forward.
 	update(text []byte, eol string, old, e Entry) ([]byte, error)
 	remove(text []byte, name string) ([]byte, error)
 }
@@ -164,10 +167,20 @@ func (cfg config) write(text []byte, scope Scope) error {
 		mark := cfg.file.Data[:len(cfg.file.Data)-len(cfg.text)]
 		next = &tree.File{Data: slices.Concat(mark, text), Mode: cfg.file.Mode}
 	}
+	if cfg.isLeftEmpty(text) {
+		next = nil
+	}
 	dir, err := tree.Make(filepath.Dir(cfg.target), dirMode)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
 	return dir.Apply([]tree.Change{{Name: filepath.Base(cfg.target), Old: cfg.file, New: next}})
+}
+
+// isLeftEmpty reports whether text, which is to replace the config, says nothing, so that the file can go. One behind a link stays.
+func (cfg config) isLeftEmpty(text []byte) bool {
+	empty := []string{"", "{}", `{"mcpServers":{}}`, `{"servers":{}}`, `{"version":1}`}
+	info, err := os.Lstat(cfg.path)
+	return err == nil && info.Mode().IsRegular() && slices.Contains(empty, strings.Join(strings.Fields(string(text)), ""))
 }

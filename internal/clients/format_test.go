@@ -9,7 +9,7 @@ import (
 var (
 	asJSON = jsonFormat{"mcpServers"}
 	asTOML = tomlFormat{"mcp_servers"}
-	fresh  = Entry{Name: Program, Command: `C:\my "bin"\ledger-mcp`, Args: []string{"serve"}}
+	fresh  = Entry{Name: Program, Command: `C:\my "bin"\ledger-mcp`, Args: []string{"serve"}, Forward: []string{"A"}}
 )
 
 // restorable configs come back byte for byte after an add and a remove.
@@ -60,6 +60,29 @@ func TestUpdateTouchesOnlyCommandAndArguments(t *testing.T) {
 		}
 		got, err := c.f.update([]byte(c.before), "\n", *old, Entry{Name: Program, Command: "new", Args: []string{"serve", "-x"}})
 		if err != nil || string(got) != c.want {
+			t.Errorf("got  %q, %v\nwant %q", got, err, c.want)
+		}
+	}
+}
+
+func TestForwardingKeepsThePersonsVariables(t *testing.T) {
+	const head = "[mcp_servers.ledger-mcp]\ncommand = 'x'\n"
+	for _, c := range []struct {
+		f            format
+		before, want string
+	}{
+		{asTOML, head, head + "args = [\"serve\"]\nenv_vars = [\"A\", \"B\"]\n"},
+		{asTOML, head + "args = ['serve']\nenv_vars = [{name = 'B'}, 'MINE'] # c", head + "args = ['serve']\nenv_vars = [\"A\", {name = 'B'}, 'MINE'] # c"},
+		{asTOML, head + "args = ['serve']\nenv_vars = []\nenv.A = 'a'", head + "args = ['serve']\nenv_vars = [\"B\", ]\nenv.A = 'a'"},
+		{asJSON, `{"mcpServers":{"ledger-mcp":{"args":["serve"],"env":{"A":"${A}"}}}}`, `{"mcpServers":{"ledger-mcp":{"args":["serve"],"env":{"A":"${A}",` + "\n        " + `"B": "$B"}}}}`},
+	} {
+		old, err := findOurs(c.f, []byte(c.before))
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := *old
+		e.Args, e.Forward = []string{"serve"}, slices.Concat(e.Forward, Client{environment: environment{forward: []string{"A", "B"}}}.Unforwarded(e))
+		if got, err := c.f.update([]byte(c.before), "\n", *old, e); err != nil || string(got) != c.want {
 			t.Errorf("got  %q, %v\nwant %q", got, err, c.want)
 		}
 	}
@@ -117,7 +140,7 @@ func FuzzEdit(f *testing.F) {
 			if old == nil {
 				edited, err = format.add([]byte(text), "\n", want, true)
 			} else {
-				want.Name, want.Args = old.Name, append(slices.Clone(old.Args), "-x")
+				want.Name, want.Args, want.Forward = old.Name, append(slices.Clone(old.Args), "-x"), append(slices.Clone(old.Forward), "A")
 				edited, err = format.update([]byte(text), "\n", *old, want)
 			}
 			if err != nil {

@@ -136,8 +136,7 @@ func (d *hookDoc) remove(h handler) {
 		removeMember(d.section, slices.IndexFunc(d.section.Members, func(m hujson.ObjectMember) bool { return m.Value.Value == hujson.ValueTrimmed(h.groups) }))
 	}
 	if len(d.section.Members) == 0 {
-		removeMember(d.top, slices.IndexFunc(d.top.Members, func(m hujson.ObjectMember) bool { return m.Value.Value == hujson.ValueTrimmed(d.section) }))
-		d.section = nil
+		d.removeSection()
 	}
 }
 

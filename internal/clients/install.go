@@ -127,12 +127,15 @@ func (c Client) Install(scope Scope, command string, flags []Flag) (*Edit, error
 			return nil, fault.New(EntryConflict, "the server %q in %s is not started as `%s serve`", old.Name, cfg.path, Program).
 				WithHint("Leave it if it works. To replace it, run `ledger-mcp uninstall %s` first.", c.Name)
 		}
-		e.Name, e.Args, e.Env = old.Name, old.Args, old.Env
+		e.Name, e.Args, e.Env, e.Forward = old.Name, old.Args, old.Env, old.Forward
 		if scope.Project != "" && old.Command == Program {
 			e.Command = Program // never trade what a team shares for one machine's path
 		}
 	}
-	e.Args = c.arguments(e.Args, flags)
+	e.Args, e.Forward = c.arguments(e.Args, flags), slices.Concat(e.Forward, c.Unforwarded(e))
+	if i := slices.Index(e.Args, workspaceFolder); c.Name == "vscode" && scope.Project == "" && i > 0 && e.Args[i-1] == "--root" {
+		e.Args = slices.Delete(e.Args, i-1, i+1) // With no folder or several, VS Code would not start the server. It lists its roots.
+	}
 	edit.entry, edit.Server, edit.Command = e, e.Name, append([]string{e.Command}, e.Args...)
 	if line := strings.Join(edit.Command, " "); !utf8.ValidString(line) {
 		return nil, fault.New(fault.InvalidArgument, "the command %q is not UTF-8", line).WithHint("Move the binary to a path that a config can hold.")
@@ -142,7 +145,7 @@ func (c Client) Install(scope Scope, command string, flags []Flag) (*Edit, error
 	case old == nil:
 		edit.Action = Added
 		edit.text, err = c.format.add(cfg.text, cfg.eol(), e, c.typed)
-	case old.Command == e.Command && slices.Equal(old.Args, e.Args):
+	case old.Command == e.Command && slices.Equal(old.Args, e.Args) && slices.Equal(old.Forward, e.Forward):
 		edit.Action = Unchanged
 	default:
 		edit.Action = Updated
@@ -202,6 +205,10 @@ func (c Client) Uninstall(scope Scope) (*Edit, error) {
 	if ours := edit.config.ours; ours != nil {
 		edit.Action, edit.Server = Removed, ours.Name
 		edit.text, err = c.format.remove(edit.config.text, ours.Name)
+		// The others' files are lists of servers, which must have the key. Gemini's has all its settings.
+		if f, ok := c.format.(jsonFormat); ok && err == nil && c.Name == "gemini" {
+			edit.text, err = f.withoutEmptySection(edit.text)
+		}
 	}
 	return edit.checked(err)
 }

@@ -63,8 +63,33 @@ func TestInstallFindsClientsAndRunsOnce(t *testing.T) {
 		t.Errorf("the config was rewritten, or has mode %v", after.Mode())
 	}
 	m.run("uninstall").Want(0, "removed", "absent")
-	rig.Absent(t, m.home.Path(".cursor"), "ledger")
-	rig.Absent(t, m.home.Path(".codex"), "ledger")
+	if left, _ := filepath.Glob(m.home.Path(".c*/*")); len(left) != 1 || filepath.Base(left[0]) != "other" {
+		t.Errorf("uninstall left %v", left)
+	}
+}
+
+func TestUninstallLeavesOnlyWhatWasThere(t *testing.T) {
+	m := newMachine(t)
+	const settings = "{\n  \"ui\": {}\n}\n"
+	m.home.Write(".gemini/settings.json", settings)
+	m.home.Write("dotfile", "{}")
+	rig.Must(t, os.Symlink("dotfile", m.home.Path(".claude.json")))
+	m.run("install", "gemini", "claude").Want(0)
+	m.json(".gemini/settings.json").Want("mcpServers.ledger-mcp.env.SSH_AUTH_SOCK", "$SSH_AUTH_SOCK")
+	m.run("uninstall").Want(0)
+	m.json(".claude.json").Want("mcpServers", "{}")
+	if got := m.home.Read(".gemini/settings.json"); got != settings {
+		t.Errorf("Gemini's settings became %q", got)
+	}
+}
+
+func TestVSCodeLosesTheRootThatItCannotResolve(t *testing.T) {
+	m := newMachine(t)
+	path := m.run("install", "vscode", "--json").Want(0).JSON().Get("clients.0.path")
+	rig.Must(t, os.WriteFile(path, []byte(`{"servers":{"ledger-mcp":{"command":"ledger-mcp","args":["serve","--root","${workspaceFolder}","--wake=all"]}}}`), 0o600))
+	m.run("doctor").Want(1, "cannot resolve") // the machine has no git
+	m.run("install", "vscode").Want(0, "updated")
+	m.json(strings.TrimPrefix(path, m.Home)).Want("servers.ledger-mcp.args", `["serve","--wake=all"]`)
 }
 
 func TestADotfileSurvives(t *testing.T) {
@@ -130,7 +155,7 @@ func TestAProjectConfigCanBeCommitted(t *testing.T) {
 	m := newMachine(t)
 	m.run("install", "claude", "codex", "cursor", "vscode", "gemini", "--project").Want(0)
 	rig.Absent(t, m.Dir, m.Home)
-	rig.JSON{T: t, Raw: []byte(m.Read(".vscode/mcp.json"))}.Want("servers.ledger-mcp.command", "ledger-mcp", "servers.ledger-mcp.args.2", "${workspaceFolder}")
+	rig.JSON{T: t, Raw: []byte(m.Read(".vscode/mcp.json"))}.Want("servers.ledger-mcp.command", "ledger-mcp", "servers.ledger-mcp.args", `["serve"]`)
 	m.run("install", "claude", "--project", "--agent-approvals").Want(2, "shared")
 
 	m.Env = []string{"PATH="}

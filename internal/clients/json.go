@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -77,6 +78,12 @@ func (f jsonFormat) servers(text []byte) (map[string]server, error) {
 		if raw.Kind() != '{' {
 			s.err = errors.New("it is not an object")
 		}
+		for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+			if value := s.Env[name]; value == "$"+name || value == "${"+name+"}" {
+				s.Forward = append(s.Forward, name)
+				delete(s.Env, name)
+			}
+		}
 		servers[nameOf(m)] = s
 	}
 	return servers, nil
@@ -108,8 +115,19 @@ func (f jsonFormat) add(text []byte, eol string, e Entry, typed bool) ([]byte, e
 	}
 	style.set(entry, 3, "command", jsonString(e.Command))
 	style.set(entry, 3, "args", jsonStrings(e.Args))
+	style.forward(entry, e.Forward)
 	style.set(doc.section, 2, e.Name, entry)
 	return doc.pack(), nil
+}
+
+// forward sets each variable, in an entry's env, to the client's own.
+func (s style) forward(entry *hujson.Object, names []string) {
+	for _, name := range names {
+		if env := member(entry, "env"); env == nil || env.Value.Kind() != '{' {
+			s.set(entry, 3, "env", &hujson.Object{})
+		}
+		s.set(member(entry, "env").Value.(*hujson.Object), 4, name, jsonString("$"+name))
+	}
 }
 
 func (f jsonFormat) update(text []byte, eol string, old, e Entry) ([]byte, error) {
@@ -121,11 +139,12 @@ func (f jsonFormat) update(text []byte, eol string, old, e Entry) ([]byte, error
 	if old.Command != e.Command {
 		style.set(entry, 3, "command", jsonString(e.Command))
 	}
+	style.forward(entry, e.Forward[len(old.Forward):])
 	if len(old.Args) == 0 {
 		style.set(entry, 3, "args", jsonStrings(e.Args))
 		return doc.pack(), nil
 	}
-	// Arguments are only changed in place or appended, so comments among them stay.
+	// Arguments are only changed in place, or added or removed at the end, so comments among them stay.
 	args := member(entry, "args").Value.(*hujson.Array)
 	for i, arg := range e.Args {
 		if i >= len(old.Args) {
@@ -133,6 +152,9 @@ func (f jsonFormat) update(text []byte, eol string, old, e Entry) ([]byte, error
 		} else if arg != old.Args[i] {
 			args.Elements[i].Value = jsonString(arg)
 		}
+	}
+	for len(args.Elements) > len(e.Args) {
+		removeElement(args, len(args.Elements)-1)
 	}
 	return doc.pack(), nil
 }
@@ -148,6 +170,23 @@ func (f jsonFormat) remove(text []byte, name string) ([]byte, error) {
 		}
 	}
 	return doc.pack(), nil
+}
+
+// withoutEmptySection takes the format's key out, if it has neither servers nor comments.
+func (f jsonFormat) withoutEmptySection(text []byte) ([]byte, error) {
+	doc, err := f.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(doc.section.Members) == 0 && doc.section.AfterExtra == nil {
+		doc.removeSection()
+	}
+	return doc.pack(), nil
+}
+
+func (d *jsonDoc) removeSection() {
+	removeMember(d.top, slices.IndexFunc(d.top.Members, func(m hujson.ObjectMember) bool { return m.Value.Value == hujson.ValueTrimmed(d.section) }))
+	d.section = nil
 }
 
 // removeMember leaves the comments before the member, and the habit of a last comma.

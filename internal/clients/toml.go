@@ -52,10 +52,31 @@ func (f tomlFormat) servers(text []byte) (map[string]server, error) {
 			s.err = err
 		} else {
 			s.err = toml.Unmarshal(encoded, &s.Entry)
+			for _, variable := range forwarded(value.(table)) {
+				if long, ok := variable.(table); ok {
+					variable = long["name"]
+				}
+				s.Forward = append(s.Forward, fmt.Sprint(variable))
+			}
 		}
 		servers[name] = s
 	}
 	return servers, err
+}
+
+// forwarded returns an entry's env_vars, each of which is a name or a table with one.
+func forwarded(entry table) []any {
+	list, _ := entry["env_vars"].([]any)
+	return list
+}
+
+// merge gives a decoded entry the command and arguments of e, and puts names at the start of its env_vars.
+func merge(entry table, e Entry, names []string) table {
+	entry["command"], entry["args"] = e.Command, e.Args
+	for _, name := range slices.Backward(names) {
+		entry["env_vars"] = append([]any{name}, forwarded(entry)...)
+	}
+	return entry
 }
 
 // verified returns after if it means what before does once change is made.
@@ -86,35 +107,48 @@ func (f tomlFormat) add(text []byte, eol string, e Entry, _ bool) ([]byte, error
 			gap += eol
 		}
 	}
-	lines := []string{"[" + f.key + "." + e.Name + "]", "command = " + tomlString(e.Command), "args = " + tomlStrings(e.Args), ""}
-	after := slices.Concat(text, []byte(gap+strings.Join(lines, eol)))
-	return f.verified(text, after, func(servers table) { servers[e.Name] = table{"command": e.Command, "args": e.Args} })
+	lines := []string{"[" + f.key + "." + e.Name + "]", "command = " + tomlString(e.Command), "args = " + tomlStrings(e.Args)}
+	if len(e.Forward) > 0 {
+		lines = append(lines, "env_vars = "+tomlStrings(e.Forward))
+	}
+	after := slices.Concat(text, []byte(gap+strings.Join(lines, eol)+eol))
+	return f.verified(text, after, func(servers table) { servers[e.Name] = merge(table{}, e, e.Forward) })
 }
 
 func (f tomlFormat) update(text []byte, eol string, old, e Entry) ([]byte, error) {
 	statements := statementsOf(text, f.key, e.Name)
 	edits := map[int]splice{}
-	hasArgs := slices.ContainsFunc(statements, func(s statement) bool { return s.field == "args" })
+	names := e.Forward[len(old.Forward):]
+	lacks := func(field string) bool {
+		return !slices.ContainsFunc(statements, func(s statement) bool { return s.field == field })
+	}
+	var added []string // statements that go after the command
+	if lacks("args") {
+		added = append(added, "args = "+tomlStrings(e.Args))
+	}
+	if lacks("env_vars") && len(names) > 0 {
+		added = append(added, "env_vars = "+tomlStrings(names))
+	}
 	for _, s := range statements {
 		switch {
 		case s.field == "args" && !slices.Equal(old.Args, e.Args):
 			edits[s.value] = splice{s.end, tomlStrings(e.Args)}
+		case s.field == "env_vars" && len(names) > 0: // in place of its opening bracket
+			edits[s.value] = splice{s.value + 1, strings.TrimSuffix(tomlStrings(names), "]") + ", "}
 		case s.field == "command":
 			if old.Command != e.Command {
 				edits[s.value] = splice{s.end, tomlString(e.Command)}
 			}
-			if !hasArgs {
-				at, separator := lineEnd(text, s.end), eol
-				if s.inline {
-					at, separator = s.end, ", "
-				}
-				edits[at] = splice{at, separator + string(text[s.start:s.lastKey]) + "args = " + tomlStrings(e.Args)}
+			at, separator := lineEnd(text, s.end), eol
+			if s.inline {
+				at, separator = s.end, ", "
+			}
+			for _, line := range added {
+				edits[at] = splice{at, edits[at].with + separator + string(text[s.start:s.lastKey]) + line}
 			}
 		}
 	}
-	return f.verified(text, apply(text, edits), func(servers table) {
-		maps.Copy(servers[e.Name].(table), table{"command": e.Command, "args": e.Args})
-	})
+	return f.verified(text, apply(text, edits), func(servers table) { merge(servers[e.Name].(table), e, names) })
 }
 
 func (f tomlFormat) remove(text []byte, name string) ([]byte, error) {

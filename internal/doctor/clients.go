@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func (s Setup) clients(ctx context.Context) []Check {
 		if checks == nil {
 			return finding(client.Name, Warn, "Run `ledger-mcp install "+client.Name+"`.", "%s is not set up to run ledger-mcp", client.Title)
 		}
-		return append(checks, hooks(client, scopes)...)
+		return slices.Concat(checks, hooks(client, scopes), s.sandbox(client, scopes[len(scopes)-1]))
 	})
 }
 
@@ -103,7 +104,9 @@ func (s Setup) config(ctx context.Context, client clients.Client, scope clients.
 	if s.Project != nil {
 		root = s.Project.Root
 	}
-	server, err := handshake(ctx, entry.In(root))
+	ready := entry.In(root)
+	env := client.ServerEnvironment(ready, os.Environ())
+	server, err := handshake(ctx, ready, env)
 	if err != nil {
 		return finding(name, Fail, fmt.Sprintf("Run `ledger-mcp install %s` to renew the command. If its options are at fault, run %s.", target, replace),
 			"%s runs `%s`: %v", path, line, err)
@@ -112,10 +115,51 @@ func (s Setup) config(ctx context.Context, client clients.Client, scope clients.
 	if server.version != s.Version {
 		return finding(name, Warn, install, "%s runs version %s, and this is %s", path, server.version, s.Version)
 	}
-	if edit, err := client.Install(scope, entry.Command, nil); err == nil && edit.Changes() && len(entry.Args) > 0 {
-		return finding(name, Warn, install, "%s has no --root, and %s may start the server outside the project", path, client.Title)
+	checks := passed(name, "%s starts a server with %d tools", path, server.tools)
+	if len(entry.Args) > 0 && entry.Args[0] != "serve" { // A container or a script has an environment of its own.
+		return checks
 	}
-	return passed(name, "%s starts a server with %d tools", path, server.tools)
+	forward := fmt.Sprintf("Give the server the variable that this needs, under %s in %s.", cmp.Or(client.ForwardKey(), "env"), path)
+	if why := outdated(client, scope, *entry); why != "" {
+		checks, forward = finding(name, Warn, install, "%s %s", path, why), install
+	}
+	if client.ForwardKey() != "" || len(entry.Env) > 0 {
+		for _, failed := range failuresAs(ctx, ready, env, root) {
+			checks = append(checks, finding(name+asClient+failed.Name, Fail, forward, "with the environment that %s gives it: %s", client.Title, failed.Detail)...)
+		}
+	}
+	return checks
+}
+
+// outdated says what an install would put right in an entry, or returns "".
+func outdated(client clients.Client, scope clients.Scope, entry clients.Entry) string {
+	if withheld := client.Unforwarded(entry); len(withheld) > 0 {
+		return "does not pass on " + strings.Join(withheld, ", ")
+	}
+	switch edit, err := client.Install(scope, entry.Command, nil); {
+	case err != nil || !edit.Changes() || len(entry.Args) == 0:
+		return ""
+	case len(edit.Entry().Args) > len(entry.Args):
+		return "has no --root, and " + client.Title + " may start the server outside the project"
+	}
+	return "has a --root that " + client.Title + " cannot resolve with no folder or several"
+}
+
+// asClient joins a client's name to that of a check that was repeated with its environment.
+const asClient = ": "
+
+// failuresAs has this program repeat the checks of [Setup.Reach] with a server's options and environment.
+func failuresAs(ctx context.Context, e clients.Entry, env []string, root string) []Check {
+	options := e.Args[min(1, len(e.Args)):] // after "serve"
+	self, _ := os.Executable()
+	cmd := exec.CommandContext(ctx, self, append([]string{"doctor", "--json", "--" + ReachFlag}, options...)...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = root, env, time.Second
+	out, err := cmd.Output() // It exits with 1 if a check fails.
+	var report Report
+	if json.Unmarshal(out, &report) != nil || report.Checks == nil {
+		return finding("doctor", Fail, "", "the checks could not be run: %v", err)
+	}
+	return slices.DeleteFunc(report.Checks, func(check Check) bool { return check.Status != Fail })
 }
 
 // harmless reports whether an entry can only start the person's own ledger-mcp
@@ -145,15 +189,12 @@ type served struct {
 }
 
 // handshake starts a server, lists its tools and ends it.
-func handshake(ctx context.Context, e clients.Entry) (served, error) {
+func handshake(ctx context.Context, e clients.Entry, env []string) (served, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeLimit)
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, e.Command, e.Args...)
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = os.Environ(), &stderr, time.Second
-	for name, value := range e.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = env, &stderr, time.Second
 	server, err := interview(ctx, cmd)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer in %v", handshakeLimit)

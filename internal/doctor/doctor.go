@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/repopolicy"
@@ -33,6 +34,9 @@ const (
 
 // Unhealthy is the code of a report with a check that failed.
 const Unhealthy = "unhealthy"
+
+// ReachFlag is the hidden option of the command that sets [Setup.Reach].
+const ReachFlag = "reach"
 
 // A Check is one finding. Unless it passed, it has a fix.
 type Check struct {
@@ -57,6 +61,8 @@ type Setup struct {
 	NoProject error
 	// RootGiven makes a missing project a failure.
 	RootGiven bool
+	// Reach leaves only the checks that depend on the environment: of the key, the mirrors and the hub.
+	Reach bool
 	// Chain verifies the project's journal, and returns the number of its events.
 	Chain func(context.Context) (int64, error)
 	// Policy returns the project's policy, which is nil if there is none, and whether the person has allowed it.
@@ -67,13 +73,31 @@ type Setup struct {
 	Hub func(context.Context) (string, error)
 }
 
+type part = func(context.Context) []Check
+
+func (s Setup) parts() []part {
+	switch {
+	case s.Reach && s.Project == nil:
+		return []part{s.keys}
+	case s.Reach:
+		return []part{s.keys, s.mirrors, s.hub}
+	case s.Project == nil:
+		return []part{s.project, s.git, s.keys, s.clients}
+	}
+	return []part{s.project, s.git, s.keys, s.store, s.landing, s.chain, s.policy, s.entries, s.mirrors, s.hub, s.clients}
+}
+
+// withoutRepeats leaves out what fails for a client if it fails here too, since the client is then not the cause.
+func withoutRepeats(checks []Check) []Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(check Check) bool {
+		_, name, _ := strings.Cut(check.Name, asClient)
+		return slices.ContainsFunc(checks, func(own Check) bool { return own.Name == name && own.Status == Fail })
+	})
+}
+
 // Examine runs every check. The error is an [Unhealthy] refusal if any failed.
 func (s Setup) Examine(ctx context.Context) (*Report, error) {
-	parts := []func(context.Context) []Check{s.project, s.git, s.keys}
-	if s.Project != nil {
-		parts = append(parts, s.store, s.landing, s.chain, s.policy, s.entries, s.mirrors, s.hub)
-	}
-	report := &Report{s.Version, together(append(parts, s.clients), func(part func(context.Context) []Check) []Check { return part(ctx) })}
+	report := &Report{s.Version, withoutRepeats(together(s.parts(), func(examine part) []Check { return examine(ctx) }))}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -112,7 +136,7 @@ func passed(name, format string, args ...any) []Check {
 
 // refused reports an error, whose hint is the fix if it has one.
 func refused(name string, status Status, err error, otherwise string) []Check {
-	refusal := fault.From(err)
+	refusal := clients.NameSandbox(fault.From(err))
 	if refusal.Code == fault.IO || refusal.Hint == "" {
 		refusal.Hint = otherwise
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
@@ -196,4 +197,33 @@ func TestProjectConfigRunsOnlyOurServer(t *testing.T) {
 	}
 	p.Write(".mcp.json", config(rig.Args{"command": "ledger-mcp", "args": []string{"serve", "--toolsets=ask", "--agent", "reviewer"}}))
 	p.want("claude (project)", "ok", "with 4 tools")
+}
+
+func TestAMirrorIsTriedWithTheClientsEnvironment(t *testing.T) {
+	p := newPatient(t)
+	p.home.Write("ssh", "#!/bin/sh\n[ \"$SSH_AUTH_SOCK$VPN\" = agent-on ] || { echo refused >&2; exit 1; }\nshift $(($# - 1)); eval \"git ${1#git-}\"\n")
+	rig.Must(t, os.Chmod(p.home.Path("ssh"), 0o755))
+	p.Git("config", "--global", "core.sshCommand", p.home.Path("ssh"))
+	p.Run("remote", "add", "team", "localhost:"+p.Sibling("mirror").Dir).Want(0)
+	p.home.Write(".codex/config.toml", "[mcp_servers.ledger-mcp]\ncommand = 'ledger-mcp'\nargs = ['serve']\n")
+	if out := p.Run("doctor").Want(1, "mirror team", "does not pass on SSH_AUTH_SOCK"); strings.Contains(out.Stdout, "codex: ") {
+		t.Errorf("Codex is blamed for what fails anywhere:\n%s", out.Stdout)
+	}
+	p.Env = append(p.Env, "SSH_AUTH_SOCK=agent", "VPN=-on")
+	p.want("codex: mirror team", "fail", "refused", "ledger-mcp install codex")
+	p.Run("install", "codex").Want(0)
+	p.want("codex: mirror team", "fail", "under env_vars")
+	p.home.Write(".codex/config.toml", strings.Replace(p.home.Read(".codex/config.toml"), "env_vars = [", "env_vars = ['VPN', ", 1))
+	p.want("codex", "ok")
+}
+
+func TestClaudesSandbox(t *testing.T) {
+	p := newPatient(t)
+	p.home.Write(".claude.json", config(rig.Args{"command": "ledger-mcp"}))
+	p.want("claude sandbox", "ok", "off", "docs/clients.md")
+	p.home.Write(".claude/settings.json", `{"sandbox": {"enabled": true}, "permissions": {"deny": ["Read(/`+p.Home+`/.ledger-mcp/**)"]}}`)
+	rules := `["Edit(~/.ledger-mcp/**)","Edit(/` + p.Store() + `/**)"]`
+	p.want("claude sandbox", "warn", "Add "+rules)
+	p.Write(".claude/settings.local.json", `{"permissions": {"deny": `+rules+`}}`)
+	p.want("claude sandbox", "ok", "read-only")
 }

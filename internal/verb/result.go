@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
@@ -89,7 +90,7 @@ func Refusal(err error) *fault.Error {
 	if errors.Is(err, context.Canceled) {
 		return fault.New(Cancelled, "the call was cancelled").WithHint("Nothing was consumed; call again to resume.")
 	}
-	refusal := fault.From(err)
+	refusal := clients.NameSandbox(fault.From(err))
 	if refusal.Hint == "" {
 		refusal.Hint = "Fix the cause and call again."
 	}

@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/journal"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/internal/verb"
@@ -47,6 +48,9 @@ var (
 			head, last, err := checkSince(ctx, j, headDir, args.Head)
 			if err == nil && head != last {
 				err = rememberHead(c, args.Hub, headDir, head)
+				if err != nil && verb.Refusal(err).Code == clients.Sandboxed {
+					err = nil // The journal was verified, and the earlier head still guards it.
+				}
 			}
 			return Checked{Events: head.Seq, Head: head.Hash, Complete: last.Hash != ""}, err
 		})

@@ -27,6 +27,12 @@ type SetupArgs struct {
 	Flags []clients.Flag
 }
 
+// DoctorArgs choose the checks of [Doctor].
+type DoctorArgs struct {
+	// Reach is [doctor.Setup.Reach].
+	Reach bool
+}
+
 // Edits is the result of [Install] and [Uninstall].
 type Edits struct {
 	DryRun  bool            `json:"dry_run,omitzero"`
@@ -132,13 +138,13 @@ func chooseClients(names []string, usual []clients.Client) ([]clients.Client, er
 	return chosen, nil
 }
 
-func examine(ctx context.Context, c *verb.Call, _ verb.None) (*doctor.Report, error) {
+func examine(ctx context.Context, c *verb.Call, args DoctorArgs) (*doctor.Report, error) {
 	keys, err := c.Keys()
 	if err != nil {
 		return nil, err
 	}
 	setup := doctor.Setup{
-		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "",
+		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "", Reach: args.Reach,
 		Chain: func(ctx context.Context) (int64, error) { return countVerified(ctx, c) },
 		Policy: func(ctx context.Context) (*repopolicy.Target, bool, error) {
 			t, err := c.PeekTarget(ctx)

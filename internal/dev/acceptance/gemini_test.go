@@ -62,9 +62,53 @@ func (google) outcome(request rig.JSON, id string) string {
 	for _, content := range request.At("contents").Items() {
 		for _, part := range content.At("parts").Items() {
 			if strings.HasSuffix(part.Get("functionResponse.id"), id) {
-				return part.Get("functionResponse.response.output") + part.Get("functionResponse.response.error")
+				text := part.Get("functionResponse.response.output") + part.Get("functionResponse.response.error")
+				return strings.TrimSuffix(strings.TrimPrefix(text, "<untrusted_context>\n"), "\n</untrusted_context>")
 			}
 		}
 	}
 	return ""
+}
+
+func TestGeminiCallsEveryDefaultTool(t *testing.T) {
+	offline(t, func() {
+		p := installed(t, "gemini", "--agent", "ana", "--no-hooks") // the tour's other agent is named gemini
+		s := gemini(t, p)
+		all := tour{caller: s}
+		all.defaults(p, "ana")
+		all.covers(listTools(p.Serve("codex")))
+		s.finish()
+	})
+}
+
+func TestGeminiRunsEachHook(t *testing.T) {
+	offline(t, func() {
+		p := installed(t, "gemini")
+		other := p.ServeAll("codex")
+		other.Call("lock_acquire", rig.Args{"paths": []string{"README.md"}}).OK()
+		leaveAnswer(p, "gemini")
+		s := gemini(t, p)
+		rig.Contains(t, s.shown.Get("contents"), answerWaits)
+		s.Call("ask", rig.Args{"id": s.Call("status", rig.Args{}).Want("agent", "gemini").Get("answers.0.id")}).OK()
+
+		for tool, args := range map[string]rig.Args{
+			"write_file": {"file_path": "README.md", "content": "x"},
+			"replace":    {"file_path": p.Path("README.md"), "instruction": "Rename it", "old_string": "project", "new_string": "x"},
+		} {
+			rig.Contains(t, string(s.Call(tool, args).Raw), "codex holds README.md")
+		}
+		s.Call("write_file", rig.Args{"file_path": "gemini.txt", "content": "x"})
+		if made := p.Git("status", "--short"); made != "?? gemini.txt" {
+			t.Errorf("it made:\n%s", made)
+		}
+
+		id := s.propose("1", "")
+		other.Call("ledger_review", rejection(id)).OK()
+		s.rest()
+		rig.Contains(t, s.await().shown.Get("contents"), "1 verdict (call ledger_show for "+id+")")
+		s.finish()
+		if log := p.Run("log", "--json", "--type", "wake").Stdout; strings.Count(log, `"wake.sent"`) != 1 || strings.Contains(log, "wake.reset") {
+			t.Errorf("want one wake, not taken for the person's prompt:\n%s", log)
+		}
+	})
 }
