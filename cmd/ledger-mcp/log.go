@@ -16,6 +16,7 @@ import (
 	"ledger-mcp/internal/backoff"
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
@@ -180,10 +181,12 @@ func (v logView) print(p *printer, e *chain.Event) {
 		return
 	}
 	p.write(dim, "%5d  %s", e.Seq, e.At.Std().Local().Format(time.DateTime))
-	p.write(plain, "  %-12s", e.Actor())
+	p.write(plain, "  %-12s", activity.Who(e))
 	p.write(bold, "  %-18s", e.Type)
 	p.write(plain, "  %s", e.Correlation)
-	if decision, channel := gate.Receipt(e); channel != "" {
+	if decision, channel := gate.Receipt(e); channel == gate.Relayed {
+		p.write(yellow, "  %s relayed, with no proof of a person", cmp.Or(decision, "approval"))
+	} else if channel != "" {
 		p.write(cyan, "  %s by %s", cmp.Or(decision, "approved"), channel)
 	}
 	if e.Body != nil {

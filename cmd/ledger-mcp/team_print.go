@@ -104,6 +104,9 @@ func printBoard(p *printer, board *teams.Board) {
 		if a.Online {
 			p.write(green, "  online")
 		}
+		if a.GitBranch != "" {
+			p.write(plain, "  git branch %s", a.GitBranch)
+		}
 		p.line(dim, "  on %s  %s", a.Branch, a.Profile)
 	}
 	p.work(board.Tasks, board.MoreTasks, board.Locks, board.MoreLocks)

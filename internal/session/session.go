@@ -52,6 +52,8 @@ type Session struct {
 	ID string
 	// Enrolled and Online have the names that this process has put on a roster, and announced to the team.
 	Enrolled, Online OncePerName
+	// GitBranch holds the name and the git branch that this process last announced to the team.
+	GitBranch atomic.Value
 
 	events  []state.Reducer
 	entries ledger.Cache

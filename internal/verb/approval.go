@@ -78,10 +78,14 @@ func (c *Call) MarkRead(ctx context.Context, q gate.Question) bool {
 }
 
 // Decide records a person's decision. Every channel ends here. A secret in the
-// note is masked, since refusing it would lose the decision.
+// note is masked, since refusing it would lose the decision. A relayed
+// decision is logged under the name of the agent that relayed it.
 func (c *Call) Decide(ctx context.Context, answer gate.Answer) (gate.Question, error) {
 	answer.Note = secret.Mask(answer.Note)
 	q, err := Writes(func(tx *state.Tx, answer gate.Answer) (gate.Question, error) {
+		if answer.Channel == gate.Relayed {
+			tx.Actor.Agent = c.Agent
+		}
 		q, err := gate.Decide(tx, answer)
 		if decided := c.Table.Action(q.Action).Decided; err == nil && decided != nil {
 			err = decided(tx, q, c.HomeID())

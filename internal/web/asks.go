@@ -33,6 +33,8 @@ type model struct {
 	Projects []project `json:"projects"`
 	// Problems say what could not be read, so that no empty list passes for nothing to decide.
 	Problems []*fault.Error `json:"problems,omitempty"`
+	// HubsDown is filled in only on a stream, for the token's holder.
+	HubsDown []hubProblem `json:"hubsDown,omitempty"`
 }
 
 // mayShow reports whether a caller may know of q. An approval needs the token.

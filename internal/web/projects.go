@@ -3,7 +3,9 @@ package web
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"ledger-mcp/internal/verb"
@@ -17,6 +19,8 @@ type project struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	RepoPath string `json:"repoPath"`
+	// Label is the name, with as much of the path as tells it from the other projects of that name.
+	Label string `json:"label"`
 }
 
 // projects is a list that only grows.
@@ -44,14 +48,38 @@ func (p *projects) add(runners []*verb.Runner, err error) {
 	for _, runner := range runners {
 		found, err := runner.Project()
 		if err == nil && !has(p.list, found) {
-			p.list = append(p.list, project{runner, found.ID(), found.Name, found.Root})
+			p.list = append(p.list, project{runner: runner, ID: found.ID(), Name: found.Name, RepoPath: found.Root})
 		}
 	}
+	p.list = labelled(p.list)
 	if err != nil {
 		p.problem = fault.From(err)
 	}
 	close(p.changed)
 	p.changed = make(chan struct{})
+}
+
+// labelled returns a copy of list in which no two projects have one label.
+func labelled(list []project) []project {
+	list = slices.Clone(list)
+	for i, p := range list {
+		depth := 0
+		clashes := func(other project) bool { return other.RepoPath != p.RepoPath && other.label(depth) == p.label(depth) }
+		for slices.ContainsFunc(list, clashes) {
+			depth++
+		}
+		list[i].Label = p.label(depth)
+	}
+	return list
+}
+
+// label returns the project's name, or for a depth above zero its folder with that many of the folders above it.
+func (p project) label(depth int) string {
+	if depth == 0 {
+		return p.Name
+	}
+	folders := strings.Split(filepath.ToSlash(p.RepoPath), "/")
+	return strings.Join(folders[max(len(folders)-depth-1, 0):], "/")
 }
 
 func has(list []project, found *workspace.Project) bool {

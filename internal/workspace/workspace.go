@@ -4,6 +4,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,6 +62,17 @@ func (p *Project) Present() error {
 		return nil
 	}
 	return fault.New(NoProject, "the project at %s has been deleted or moved", p.Root).WithHint("Start ledger-mcp again where it is now.")
+}
+
+// GitBranch returns the branch that is checked out in the work tree. It is "" on a detached
+// HEAD, and in a repository that keeps its refs in a reftable. It starts no process.
+func (p *Project) GitBranch() string {
+	head, _ := os.ReadFile(filepath.Join(cmp.Or(p.ownGitDir, filepath.Join(p.Root, ".git")), "HEAD"))
+	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	if !attached || branch == ".invalid" {
+		return ""
+	}
+	return branch
 }
 
 // TooBroad reports whether dir is the user's home or a file system's root,

@@ -62,11 +62,15 @@ func Log(tx *Tx, f Filter) ([]*chain.Event, error) {
 }
 
 // Titles is [Log] with only the title of each body, since a text may be a whole diff.
+// A body that has no title, as a message's, comes with its text.
 func Titles(tx *Tx, f Filter) ([]*chain.Event, error) {
 	events, err := Log(tx, f)
 	for _, e := range events {
 		if e.BodyDigest != "" && tx.Actor.mayReadBody(e) {
 			e.Body = &chain.Body{Title: tx.Global().Title(e.Seq)}
+			if e.Body.Title == "" {
+				e.Body = tx.Global().Body(e.Seq)
+			}
 		}
 	}
 	return events, err

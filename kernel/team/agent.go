@@ -28,6 +28,8 @@ type Agent struct {
 type presence struct {
 	Name     string   `json:"name"`
 	Sessions []string `json:"sessions"`
+	// GitBranch is set on an event that reports one.
+	GitBranch *string `json:"git_branch,omitzero"`
 }
 
 type assignment struct {
@@ -42,7 +44,10 @@ var (
 	profiles        = state.Table[int64]{Name: "profiles"}
 
 	presenceChanged = state.Type[presence]{Name: "agent.status_updated", Reduce: func(v state.View, _ *chain.Event, p presence) {
-		presences.Put(v, p.Name, p)
+		presences.Put(v, p.Name, presence{Name: p.Name, Sessions: p.Sessions})
+		if p.GitBranch != nil {
+			gitBranches.Put(v, p.Name, *p.GitBranch)
+		}
 	}}
 	branchAssigned = state.Type[assignment]{Name: "agent.branch_assigned", Reduce: func(v state.View, e *chain.Event, p assignment) {
 		currentBranches.Put(v, e.Actor(), p.Branch)
@@ -79,7 +84,7 @@ func otherSessions(tx *state.Tx, name string) (live []string, present bool) {
 // until the process ends.
 func MarkOnline(tx *state.Tx) {
 	if live, present := otherSessions(tx, tx.Actor.Name()); !present {
-		presenceChanged.Emit(tx.Project(), presence{tx.Actor.Name(), append(live, tx.Attend())}, state.About{})
+		presenceChanged.Emit(tx.Project(), presence{Name: tx.Actor.Name(), Sessions: append(live, tx.Attend())}, state.About{})
 	}
 }
 
@@ -107,7 +112,7 @@ func Set(tx *state.Tx, c SetCommand) (Agent, error) {
 		}
 		if was := qualify(tx, c.Was); was != name {
 			if live, present := otherSessions(tx, was); present {
-				presenceChanged.Emit(tx.Project(), presence{was, live}, state.About{})
+				presenceChanged.Emit(tx.Project(), presence{Name: was, Sessions: live}, state.About{})
 			}
 			// A name that has never chosen a branch keeps the one that the process was on.
 			if _, chosen := currentBranches.Get(tx.Project(), name); !chosen {

@@ -49,7 +49,7 @@ func sessionEvent(name, becomes string) state.Type[struct{}] {
 // Enter is [Open] for a rule that writes. An agent's first write on a branch starts its session there.
 func Enter(tx *state.Tx, name string) (state.View, error) {
 	v, err := Open(tx, name)
-	if err == nil {
+	if err == nil && !IsPerson(tx.Actor.Name()) {
 		Begin(tx, v)
 	}
 	return v, err

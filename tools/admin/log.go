@@ -1,42 +1,19 @@
 package admin
 
 import (
-	"cmp"
 	"context"
-	"strconv"
-	"strings"
 	"time"
 
+	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/frame"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/state"
 )
 
-// LogPage is some events of one journal, newest first.
-type LogPage struct {
-	Rows  []LogRow `json:"rows"`
-	OnHub bool     `json:"on_hub"` // whether there is a hub's log to see too
-}
-
-// LogRow is an event in a line.
-type LogRow struct {
-	Seq      int64      `json:"seq"`
-	At       chain.Time `json:"at"`
-	Actor    string     `json:"actor"`
-	Type     string     `json:"type"`
-	Subject  string     `json:"subject,omitzero"`
-	Title    string     `json:"title,omitzero"`
-	Decision string     `json:"decision,omitzero"`
-	Channel  string     `json:"channel,omitzero"`
-}
-
 var (
-	readLog       = verb.Reads(state.Log)
-	readHubLog    = verb.Share("log", readLog)
-	readTitledLog = verb.Reads(state.Titles)
+	readLog    = verb.Reads(state.Log)
+	readHubLog = verb.Share("log", readLog)
 )
 
 // LogArgs select events of the project's journal, or of its hub's.
@@ -74,29 +51,16 @@ func hubLog(ctx context.Context, c *verb.Call, f state.Filter, wait time.Duratio
 	}
 }
 
-// BrowseLog returns the last events of the project's journal, or for "hub" the
-// hub's. A number, as in "120" or "hub120", selects the events before that one.
-var BrowseLog = verb.ForPerson("browse log", browseLog)
-
-func browseLog(ctx context.Context, c *verb.Call, place string) (_ *LogPage, err error) {
-	before, fromHub := strings.CutPrefix(place, "hub")
-	filter := state.Filter{Newest: true, Limit: 100, Bodies: fromHub}
-	if filter.Before, err = strconv.ParseInt(cmp.Or(before, "0"), 10, 64); err != nil {
-		return nil, fault.Invalid("Leave it out for the newest events.", "id is not an event's number")
+// PingHub fails if the project's hub refuses this member, or does not answer within a few seconds.
+var PingHub = verb.ForPerson("ping hub", func(ctx context.Context, c *verb.Call, _ verb.None) (*verb.None, error) {
+	l, err := c.Link()
+	if l != nil && err == nil {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		_, err = verb.AwaitHead.Remote(ctx, c, l, -1, 0)
+		if ctx.Err() != nil {
+			err = fault.New(hub.Unreachable, "the hub at %s does not answer", l.URL).WithHint("Check that it is running, and your network.")
+		}
 	}
-	var events []*chain.Event
-	if fromHub {
-		events, err = hubLog(ctx, c, filter, 0)
-	} else {
-		events, err = readTitledLog.AsPerson(ctx, c, filter, 0)
-	}
-	page := LogPage{OnHub: c.OnHub()}
-	for _, e := range events {
-		decision, channel := gate.Receipt(e)
-		body := cmp.Or(e.Body, &chain.Body{})
-		page.Rows = append(page.Rows, LogRow{
-			e.Seq, e.At, e.Actor(), e.Type, string(e.Correlation), frame.Clip(body.Title, 300), decision, channel,
-		})
-	}
-	return verb.Succeeded(page, err)
-}
+	return verb.Succeeded(verb.None{}, err)
+})

@@ -7,6 +7,7 @@ import (
 	"ledger-mcp/tools/ledger/checking"
 	"ledger-mcp/tools/ledger/landing"
 	"ledger-mcp/tools/ledger/lists"
+	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/reading"
 )
 
@@ -23,5 +24,7 @@ var (
 
 // Family returns the toolset ledger.
 func Family() verb.Family {
-	return verb.Family{Toolset: "ledger", UnreadInStore: lists.CountUnread, Landed: landing.Record, Unfinished: lists.Unfinished, Tools: []verb.AnyTool{Propose, Review, Verify, Import, reading.Show, reading.Checkout, Apply, checking.Check, landing.Land, Withdraw, lists.List, Sync}}
+	// These questions hold the proposal's title.
+	actions := []verb.Action{{Name: proposals.ActionLand, QuotesSubject: true}, {Name: checking.Action, QuotesSubject: true}}
+	return verb.Family{Toolset: "ledger", Actions: actions, UnreadInStore: lists.CountUnread, Landed: landing.Record, Unfinished: lists.Unfinished, Tools: []verb.AnyTool{Propose, Review, Verify, Import, reading.Show, reading.Checkout, Apply, checking.Check, landing.Land, Withdraw, lists.List, Sync}}
 }

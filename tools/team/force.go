@@ -53,8 +53,12 @@ var forceLeases = verb.Share("lease.force", verb.Writes(func(tx *state.Tx, args 
 		freed = append(freed, l.Path)
 		if !slices.Contains(told, l.Holder) {
 			told = append(told, l.Holder)
-			talk.Notify(tx, tx.Branch(team.BranchOf(tx, l.Holder)), l.Holder, "locks", "A person freed locks of yours. Call status to see which you still hold.")
+			notifyUnlocked(tx, l.Holder)
 		}
 	}
 	return Released{Released: freed}, err
 }))
+
+func notifyUnlocked(tx *state.Tx, holder string) {
+	talk.Notify(tx, tx.Branch(team.BranchOf(tx, holder)), holder, "locks", "A person freed locks of yours. Call status to see which you still hold.")
+}

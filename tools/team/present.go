@@ -14,9 +14,9 @@ type presenter struct {
 
 func presenterFor(c *verb.Call) presenter { return presenter{c, c.SharedName()} }
 
-// quote is [verb.Call.Quote] for a sender as shared ops name it.
+// quote is [verb.Call.Quote] for a sender as shared ops name it. The words of the caller's own person are not framed either.
 func (p presenter) quote(sender, text string) string {
-	if sender == p.me {
+	if sender == p.me || sender == team.PersonOf(p.me) {
 		sender = p.Agent
 	}
 	return p.Quote(sender, text)

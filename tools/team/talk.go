@@ -33,7 +33,9 @@ type Messages struct {
 // Message is a message as a result shows it.
 type Message struct {
 	talk.Message
-	MoreAcked int `json:"more_acked_by,omitzero"`
+	// FromYourPerson marks what the reader's own person wrote. Its text is then not framed as untrusted.
+	FromYourPerson bool `json:"from_your_person,omitzero"`
+	MoreAcked      int  `json:"more_acked_by,omitzero"`
 	Excerpt
 }
 
@@ -69,7 +71,7 @@ func messageInbox(ctx context.Context, c *verb.Call, args MessageInboxArgs) (_ *
 
 func (p presenter) message(m talk.Message, cursor string) (shown Message, err error) {
 	const shownAcks = 50
-	shown.Message = m
+	shown.Message, shown.FromYourPerson = m, m.From == team.PersonOf(p.me)
 	if p.Budget != verb.Unlimited && len(m.AckedBy) > shownAcks {
 		shown.AckedBy, shown.MoreAcked = m.AckedBy[:shownAcks], len(m.AckedBy)-shownAcks
 	}

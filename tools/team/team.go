@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team"
@@ -55,6 +57,7 @@ func Family() verb.Family {
 			arriveOp, leaveOp, setAgent, forkBranch, sendMessage, ackMessages, readMessages, amendMessage, setConversation,
 			createTasks, claimTask, updateTask, completeTask, listTasks, findRequests, answerRequests,
 			acquireLocks, releaseLocks, checkEdit, forceLeases, writeNote, readNotes, callVote, castVote, readVote, readTeamBrief, readBoard,
+			gitBranchOp, readOversight, tellOp, manageOp, unlockOp,
 		),
 		SharedUnread: func(tx *state.Tx, w *session.Waiting) {
 			v := tx.Branch(team.Current(tx))
@@ -114,6 +117,7 @@ var (
 // After a failure the next call tries again. It reports whether this call did it.
 func arrive(ctx context.Context, c *verb.Call) (arrived bool) {
 	if c.Served {
+		reportGitBranch(ctx, c) // first, so that arriving needs no second event
 		c.Online.Do(c.SharedName(), func() error {
 			_, err := arriveOp.Run(ctx, c, verb.None{})
 			arrived = err == nil
@@ -121,6 +125,25 @@ func arrive(ctx context.Context, c *verb.Call) (arrived bool) {
 		})
 	}
 	return arrived
+}
+
+var gitBranchOp = verb.Share("agent.git_branch", verb.Writes(team.ReportGitBranch))
+
+// reportGitBranch tells the team when the agent's work tree is on another git branch than it last said.
+func reportGitBranch(ctx context.Context, c *verb.Call) {
+	project, err := c.Project()
+	if err != nil {
+		return
+	}
+	branch := project.GitBranch()
+	report := c.SharedName() + " " + branch
+	if c.GitBranch.Swap(report) == report {
+		return
+	}
+	// Only the board depends on this, so a refusal, as by an older hub, is not worth a retry.
+	if _, err := gitBranchOp.Run(ctx, c, branch); fault.Is(err, hub.Unreachable) {
+		c.GitBranch.Store("")
+	}
 }
 
 func agentSet(ctx context.Context, c *verb.Call, args team.SetArgs) (*team.Agent, error) {

@@ -75,6 +75,23 @@ func Force(tx *state.Tx, paths []string) (freed []Lock, err error) {
 	return freed, err
 }
 
+// Held names a lock by its path, exactly as it is listed, and its holder.
+type Held struct {
+	Path   string `json:"path"`
+	Holder string `json:"holder"`
+}
+
+// Take frees one lock, unless it has passed to another holder. It is for a person.
+func Take(tx *state.Tx, held Held) error {
+	for r := range live(tx, "of/"+held.Holder) {
+		if r.Path == held.Path {
+			free(tx, []record{r}, team.Forced)
+			return nil
+		}
+	}
+	return fault.New(NotHeld, "%.200s no longer holds %.500s", held.Holder, held.Path).WithHint("Look at the locks again.")
+}
+
 // Resume keeps for a restarted server the locks that it held.
 func Resume(tx *state.Tx) {
 	held := slices.Collect(live(tx, "of/"+tx.Actor.Name()))

@@ -133,9 +133,14 @@ func All(tx *state.Tx, v state.View, p team.Paging) team.Page[Message] {
 	return collect(tx, v, messages.All(v, state.Range{After: p.Cursor}), p.Limit)
 }
 
+// Latest is [All], newest first.
+func Latest(tx *state.Tx, v state.View, p team.Paging) team.Page[Message] {
+	return collect(tx, v, messages.All(v, state.Range{After: p.Cursor, Reverse: true}), p.Limit)
+}
+
 // Recent returns up to limit of a branch's latest messages that the actor may read, oldest first.
 func Recent(tx *state.Tx, v state.View, limit int) []Message {
-	recent := collect(tx, v, messages.All(v, state.Range{Reverse: true}), limit).Items
+	recent := Latest(tx, v, team.Paging{Limit: limit}).Items
 	slices.Reverse(recent)
 	return recent
 }

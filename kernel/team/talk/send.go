@@ -54,8 +54,11 @@ func Send(tx *state.Tx, c team.Command[SendArgs]) (Receipt, error) {
 	if m.To == "" {
 		return Receipt{}, fault.Invalid("Name an agent, a #channel or #general.", "to: missing")
 	}
-	if m.To, m.Recipients, err = address(tx, v, m.To); err != nil {
-		return Receipt{}, err
+	// A person has no inbox, and takes only replies, which they read in the web inbox.
+	if !team.IsPerson(m.To) || m.To != parent.From && m.To != parent.To {
+		if m.To, m.Recipients, err = address(tx, v, m.To); err != nil {
+			return Receipt{}, err
+		}
 	}
 	// The agent of the main work tree has its client's name. What answers it, or follows up such an answer, is for it alone.
 	m.Shared = agent.IsClient(m.To) && m.To != parent.From && (m.To != parent.To || parent.Shared)

@@ -59,6 +59,7 @@ func readTurn(v state.View) turn {
 // checkSend refuses a message that the mode does not allow the actor to send.
 func (t turn) checkSend(tx *state.Tx, to string) error {
 	switch me := tx.Actor.Name(); {
+	case team.IsPerson(me) || team.IsPerson(to): // no mode binds a person, or a reply to one
 	case t.Mode == Direct && isChannel(to):
 		return fault.New(WrongMode, "the conversation is in direct mode, so %s is closed", to).
 			WithHint("Send to an agent, or set the mode to group with channel_set.")

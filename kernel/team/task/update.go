@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 
+	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team"
@@ -57,6 +58,23 @@ func Update(tx *state.Tx, c team.Command[UpdateArgs]) (Updated, error) {
 	return Updated{Task: new(r.summary(tx, v))}, err
 }
 
+// ManageArgs cancel a task, or else give it to an assignee; with none, to any agent.
+type ManageArgs struct {
+	ID       string `json:"id"`
+	Cancel   bool   `json:"cancel,omitzero"`
+	Assignee string `json:"assignee,omitzero"`
+	Branch   string `json:"branch,omitzero"`
+}
+
+// Manage is the part of [Update] that is for a person.
+func Manage(tx *state.Tx, args ManageArgs) (Updated, error) {
+	update := UpdateArgs{ID: args.ID, Assignee: cmp.Or(args.Assignee, agent.Any), Branch: args.Branch}
+	if args.Cancel {
+		update.Action, update.Assignee = cancel, args.Assignee
+	}
+	return Update(tx, team.Command[UpdateArgs]{Args: update})
+}
+
 // action returns what the arguments ask for. A holder's report with no action renews its lease.
 func (args UpdateArgs) action() (string, error) {
 	switch {
@@ -70,10 +88,10 @@ func (args UpdateArgs) action() (string, error) {
 
 // checkAllowed refuses an action that the actor may not take on r. The holder may take
 // any. Anyone may reassign or cancel a task that nobody holds; while it is held, so
-// may its creator or a hub's admin.
+// may its creator, a person or a hub's admin.
 func (r record) checkAllowed(tx *state.Tx, action string) error {
 	managing := action == reassign || action == cancel
-	if r.End == "" && managing && (!r.Lease.Held(tx) || r.Created.By == tx.Actor.Name() || tx.Actor.Admin) {
+	if r.End == "" && managing && (!r.Lease.Held(tx) || r.Created.By == tx.Actor.Name() || tx.Actor.Admin || team.IsPerson(tx.Actor.Name())) {
 		return nil
 	}
 	return r.requireHolder(tx)

@@ -64,6 +64,7 @@ func (s Subject) askToRun(ctx context.Context, c *verb.Call, runner check.Runner
 		}
 		bound = append(bound, digest.Parts(append([]string{wanted.Command()}, wanted.Env...)...))
 	}
+	line("Id:     %s", entry.ID)
 	line("Digest: %s", entry.Digest)
 	line("Signer: %s", strings.TrimSpace(s.Change.Signer.Status+" "+s.Change.Signer.Key))
 	line("From:   %s", entry.From)
@@ -76,7 +77,7 @@ func (s Subject) askToRun(ctx context.Context, c *verb.Call, runner check.Runner
 		shown = "Some values below look like secrets and are hidden here. Read them in the entry itself.\n" + shown
 	}
 	q, err := c.RequireApproval(ctx, gate.Request{
-		Question: fmt.Sprintf("Run the code of %s on this machine?", entry.ID), Context: shown,
+		Question: fmt.Sprintf("Run the code of “%s” on this machine?", labels.Short(secret.Mask(entry.Title))), Context: shown,
 		Action: Action, Digest: digest.Parts(bound...), Subject: entry.ID,
 	})
 	if q.Status != gate.Go {

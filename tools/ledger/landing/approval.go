@@ -46,13 +46,13 @@ var isAsked = verb.Reads(gate.IsAsked)
 // approvalRequest asks a person to allow plan. What was asked while the proposal was
 // pending still holds once it is approved, so that nobody is asked twice.
 func (l *landing) approvalRequest(ctx context.Context, plan worktree.Plan) (gate.Request, error) {
-	resolution := l.change.Standing.Resolution
+	resolution, title := l.change.Standing.Resolution, labels.Short(secret.Mask(l.entry.Title))
 	request := gate.Request{
-		Question: fmt.Sprintf("Land %s in %s?", l.entry.ID, filepath.Base(l.tree.Root)), Context: l.approvalText(ctx, plan),
+		Question: fmt.Sprintf("Land “%s” in %s?", title, filepath.Base(l.tree.Root)), Context: l.approvalText(ctx, plan),
 		Action: proposals.ActionLand, Digest: l.approvalDigest(plan, kernel.Pending), Subject: l.entry.ID,
 	}
 	if l.branch != "" {
-		request.Question = fmt.Sprintf("Commit %s to %s in %s?", l.entry.ID, labels.Short(l.branch), filepath.Base(l.tree.Root))
+		request.Question = fmt.Sprintf("Commit “%s” to %s in %s?", title, labels.Short(l.branch), filepath.Base(l.tree.Root))
 	}
 	if resolution == kernel.Approved {
 		if asked, err := isAsked.Run(ctx, l.Call, request); asked || err != nil {
@@ -95,6 +95,7 @@ func (l *landing) approvalText(ctx context.Context, plan worktree.Plan) string {
 		}
 	}
 	line("%s%s", proposals.AskedForTree, l.tree.Root)
+	line("Proposal:  %s", l.entry.ID)
 	line("Digest:    %s", l.entry.Digest)
 	line("Signer:    %s", strings.TrimSpace(l.signer.Status+" "+l.signer.Key))
 	line("From:      %s", l.entry.From)
