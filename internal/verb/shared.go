@@ -10,6 +10,7 @@ import (
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/member"
 	"ledger-mcp/kernel/roster"
 	"ledger-mcp/kernel/state"
@@ -45,6 +46,11 @@ func (o SharedOp[C, R]) Validated(tool string) SharedOp[C, R] {
 func (o SharedOp[C, R]) Signed(what func(C) (action, digest string)) SharedOp[C, R] {
 	o.signed = what
 	return o
+}
+
+// SignedWhole has all of an op's command signed, for steps by which a stolen token could gain more than it has.
+func SignedWhole[C, R any](action string, op SharedOp[C, R]) SharedOp[C, R] {
+	return op.Signed(func(command C) (string, string) { return action, digest.Parts(string(Marshal(command))) })
 }
 
 // Run runs the rule as the calling agent.

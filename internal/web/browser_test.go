@@ -44,6 +44,16 @@ func browse(t *testing.T, url string) *browser {
 	return b
 }
 
+// openTab opens another tab of the same browser.
+func (b *browser) openTab(url string) *browser {
+	b.t.Helper()
+	ctx, cancel := chromedp.NewContext(b.ctx)
+	b.t.Cleanup(cancel)
+	tab := &browser{b.t, ctx}
+	tab.do(chromedp.Navigate(url))
+	return tab
+}
+
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	rig.Must(b.t, chromedp.Do(b.ctx, steps...))

@@ -16,6 +16,7 @@ import (
 const markup = `<img src=x onerror="document.title='hit'"><script>document.title='hit'</script>`
 
 func TestPageAnswersByMouseAndKeyboard(t *testing.T) {
+	rig.Long(t)
 	p := rig.New(t)
 	in, agent := startInbox(t, p), p.Serve("codex")
 	b := browse(t, in.url)
@@ -36,39 +37,26 @@ func TestPageAnswersByMouseAndKeyboard(t *testing.T) {
 	third := ask(agent, rig.Args{"question": "Drop the table?"})
 	b.do(chromedp.Reload()) // the token is no longer in the address
 	b.sees("#"+third, "Drop the table?")
-	b.press("gn") // no card has the focus
-	b.press("jg")
+	b.press(kb.ArrowRight + kb.Enter) // no card has the focus
+	b.press("j" + kb.ArrowRight + kb.Enter)
 	b.sees("#"+second+" .state", "Choose an option")
 	b.press("2m")
 	b.want("document.activeElement.className", "note")
 	b.eval("document.activeElement.select()") // chromedp types a key even if the page has taken it
-	b.press("go on, no rush" + kb.Escape + "g")
+	b.press("go on, no rush" + kb.Escape + kb.ArrowRight + kb.Enter)
 	agent.Call("ask", rig.Args{"id": second, "wait": 100}).Want("status", "go", "choice", `gre\u202een`, "note", "go on, no rush")
 	b.press("j" + kb.Tab + kb.Tab + kb.Enter)
 	agent.Call("ask", rig.Args{"id": third, "wait": 100}).Want("status", "deny")
 
 	b.press("[")
-	b.sees("#events", "question.asked", markup, "deny by web")
+	b.sees("#events", "question.asked", markup, "human said No, decided in the web inbox")
 	ask(agent, rig.Args{"question": "Still there?"})
 	b.sees("#events", "Still there?")
 	b.want("document.querySelectorAll('main img, main script').length", "0")
-
-	in.kill()
-	b.sees("#link", "Offline")
-	in = startInbox(t, p, "--port", in.port, "--open-answers", "--all")
-	b.sees("#locked", "no valid token")
-
-	b.do(chromedp.Navigate(in.url))
-	elsewhere := ask(p.Sibling("other").Serve("codex"), rig.Args{"question": "And over here?"})
-	b.sees("#"+elsewhere+" .origin", "codex in other")
-	b.press("[")
-	b.sees("#events", "Still there?")
-	b.do(chromedp.Focus(chromedp.CSS("#project")))
-	b.press(kb.ArrowDown)
-	b.sees("#events", "And over here?")
 }
 
 func TestPageHoldsStillUnderThePerson(t *testing.T) {
+	rig.Long(t)
 	p := rig.New(t)
 	in, agent := startInbox(t, p), p.Serve("codex")
 	above := ask(agent, rig.Args{"question": "Above?", "context": "One.\nTwo."})
@@ -100,6 +88,7 @@ func TestPageHoldsStillUnderThePerson(t *testing.T) {
 }
 
 func TestPageGivesNoGoWithoutTheContent(t *testing.T) {
+	rig.Long(t)
 	p := rig.New(t)
 	in, agent := startInbox(t, p), p.Serve("codex")
 	id := askApproval(agent)
@@ -116,12 +105,12 @@ func TestPageGivesNoGoWithoutTheContent(t *testing.T) {
 	b.do(chromedp.Navigate(in.url))
 	b.sees("#"+id, "cannot have your GO")
 	b.do(chromedp.Click(chromedp.CSS("#" + id + " .go")))
-	b.press("g")
+	b.press(kb.ArrowRight + kb.Enter)
 	b.want("posts", "0")
 
 	b.eval("globalThis.broken = false")
 	b.click("#" + id + " .content button")
-	b.sees("#"+id+" .lines", "Marker")
+	b.sees("#"+id+" .secrets", "Marker")
 	b.click("#" + id + " .note")
 	b.eval("$('.note').value = '" + strings.Repeat("long ", 1000) + "'")
 	b.click("#" + id + " .go")

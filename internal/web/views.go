@@ -17,9 +17,9 @@ func (s *Server) addViews(mux *http.ServeMux) {
 	const prefix = "GET /view/{project}/"
 	mux.Handle(prefix+"log", view(s, admin.BrowseLog.Run))
 	mux.Handle(prefix+"team", view(s, team.Oversee.Run))
-	mux.Handle("POST /act/{project}/tell", action(s, team.Tell.Run))
-	mux.Handle("POST /act/{project}/manage-task", action(s, team.ManageTask.Run))
-	mux.Handle("POST /act/{project}/free-lock", action(s, team.FreeLock.Run))
+	mux.Handle("POST /act/{project}/tell", action(s, inPerson(team.Tell.Run)))
+	mux.Handle("POST /act/{project}/manage-task", action(s, inPerson(team.ManageTask.Run)))
+	mux.Handle("POST /act/{project}/free-lock", action(s, inPerson(team.FreeLock.Run)))
 	s.addReview(mux)
 	mux.Handle(prefix+"{name}", view(s, func(context.Context, *verb.Call, verb.None) (*verb.None, error) {
 		return nil, fault.New(fault.NotFound, "the inbox has no such part").WithHint(reloadHint)

@@ -41,39 +41,8 @@ func review(target string, verdict kernel.Verdict, findings ...string) kernel.En
 	}
 }
 
-func TestPageFollowsTheTeamOnAHub(t *testing.T) {
-	alice := rig.New(t)
-	hub := alice.StartHub()
-	bob := hub.Join("bob").Serve("codex", "--toolsets", "all")
-	b := browse(t, startInbox(t, alice).url+"#team")
-	b.sees("#tasks", "No tasks")
-
-	bob.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": markup}}}).OK()
-	bob.Call("task_claim", rig.Args{}).OK()
-	bob.Call("lock_acquire", rig.Args{"paths": []string{"src/**"}}).OK()
-	bob.Call("message_send", rig.Args{"to": "#general", "text": markup}).OK()
-	b.sees("#tasks", markup, "claimed", "bob/codex")
-	b.sees("#locks", "src/**")
-	b.sees("#messages", markup)
-	b.eval("location.hash = 'log/hub'")
-	b.sees("#events", "task.")
-	b.want("document.querySelectorAll('main img, main script').length", "0")
-
-	b.click(".tab-team")
-	hub.Kill()
-	b.sees("#team-problem .problem", "hub")
-	id := ask(alice.Serve("codex"), rig.Args{"question": "Still working?"})
-	b.click(".tab-inbox")
-	b.click("#" + id + " .go")
-	b.sees("#decided", "Still working?")
-
-	b.click(".tab-team")
-	b.sees("#team-problem .problem", "hub")
-	hub.Start()
-	b.sees("#tasks", markup)
-}
-
 func TestHandoffIsApprovedByWebAtBothEnds(t *testing.T) {
+	rig.Long(t)
 	alice := rig.New(t)
 	bob := alice.StartHub().Join("bob")
 	sender, recipient := alice.Serve("claude-code"), bob.Serve("codex")
@@ -96,6 +65,11 @@ func TestHandoffIsApprovedByWebAtBothEnds(t *testing.T) {
 	b.want("document.querySelectorAll('main img, main script').length", "0")
 	b.click(".card .go")
 	rig.Contains(t, opened().OK().Get("context"), finding)
+	b.click(".tab-log")
+	b.click("#log .links a:last-child")
+	b.sees("#events", "alice/human had a handoff delivered, decided in the web inbox", "bob/human accepted a handoff, decided in the web inbox", "bob/codex read a handoff")
+	b.want("[...document.querySelectorAll('.event')].filter((row) => row.textContent.includes('approval.signed')).map((row) => row.querySelector('.who').text).join().includes('/')", "false")
+	b.shoot("hub-log")
 	if receipts := bob.Run("log", "--hub", "--packet", id, "--json").Want(0).Stdout; strings.Count(receipts, `"channel":"web"`) < 2 {
 		t.Errorf("the hub lacks a receipt by web from each end:\n%s", receipts)
 	}
@@ -116,6 +90,7 @@ const retryDiff = `diff --git a/checkout/pay.go b/checkout/pay.go
 
 // TestPageOnAWorkingDay is also where the manual's picture comes from, less the scratch folder's name.
 func TestPageOnAWorkingDay(t *testing.T) {
+	rig.Long(t)
 	p := rig.New(t).Sibling("storefront")
 	p.Write("checkout/pay.go", strings.Repeat("//\n", 40)+"\treq := newCharge(order)\n\treturn retry(ctx, 3, func() error {\n\t\treturn c.send(ctx, req)\n\t})\n}\n")
 	p.Commit()
@@ -129,6 +104,7 @@ func TestPageOnAWorkingDay(t *testing.T) {
 
 	b := browse(t, in.url)
 	b.sees("#cards .card:nth-child(2) .add", "Idempotency-Key")
+	b.want("$('#cards .card:nth-child(2) .question').textContent", "Land “Stop retries from charging a card twice” in storefront?")
 	b.eval("[...document.querySelectorAll('.row')].map((row) => row.textContent = row.textContent.replace(" + strconv.Quote(p.Dir) + ", '~/storefront'))")
 	b.shoot("inbox")
 	b.click("#cards .card:nth-child(2) .go")

@@ -142,10 +142,11 @@ func describe(tx *state.Tx, name string) Agent {
 	v := tx.Project()
 	seq, _ := profiles.Get(v, name)
 	_, profile := Texts(v, seq)
-	return Agent{Name: name, Branch: BranchOf(tx, name), Profile: profile, Online: isOnline(tx, name)}
+	return Agent{Name: name, Branch: BranchOf(tx, name), Profile: profile, Online: IsOnline(tx, name)}
 }
 
-func isOnline(tx *state.Tx, name string) bool {
+// IsOnline reports whether a server is running under a name.
+func IsOnline(tx *state.Tx, name string) bool {
 	p, _ := presences.Get(tx.Project(), name)
 	return slices.ContainsFunc(p.Sessions, tx.Alive)
 }

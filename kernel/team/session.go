@@ -69,7 +69,7 @@ func Leave(tx *state.Tx) {
 	name := tx.Actor.Name()
 	if live, present := otherSessions(tx, name); len(live) > 0 {
 		if present { // so that the others know, even if they exit before this process has gone
-			presenceChanged.Emit(tx.Project(), presence{name, live}, state.About{})
+			presenceChanged.Emit(tx.Project(), presence{Name: name, Sessions: live}, state.About{})
 		}
 		return
 	}
@@ -101,7 +101,7 @@ func switchTo(tx *state.Tx, to state.View) {
 // Sessions returns a page of a branch's sessions, by agent.
 func Sessions(tx *state.Tx, v state.View, p Paging) Page[Session] {
 	return Collect(sessions.All(v, state.Range{After: p.Cursor}), p.Limit, func(s Session) (Session, int, bool) {
-		if s.State == active && !isOnline(tx, s.Agent) {
+		if s.State == active && !IsOnline(tx, s.Agent) {
 			s.State = inactive
 		}
 		return s, 0, true

@@ -10,7 +10,6 @@ import (
 	"ledger-mcp/internal/hubhost"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/member"
 	"ledger-mcp/kernel/state"
 )
@@ -31,17 +30,12 @@ var (
 	}))
 	listMembers  = verb.Share("member.list", verb.Reads(func(tx *state.Tx, _ verb.None) ([]member.Member, error) { return member.List(tx), nil }))
 	listAliases  = verb.Share("alias.list", verb.Reads(func(tx *state.Tx, _ verb.None) ([]member.Alias, error) { return member.Aliases(tx), nil }))
-	inviteMember = signedWhole("invite", verb.Share("member.invite", verb.Writes(member.Invite)))
+	inviteMember = verb.SignedWhole("invite", verb.Share("member.invite", verb.Writes(member.Invite)))
 	revokeMember = verb.Share("member.revoke", verb.Writes(member.Revoke))
-	rotateMember = signedWhole("rotate", verb.Share("member.rotate", verb.Writes(member.Rotate)))
+	rotateMember = verb.SignedWhole("rotate", verb.Share("member.rotate", verb.Writes(member.Rotate)))
 	setAlias     = verb.Share("alias.set", verb.Writes(member.SetAlias))
-	setSetting   = signedWhole("set", verb.Share("setting.set", verb.Writes(member.Set)))
+	setSetting   = verb.SignedWhole("set", verb.Share("setting.set", verb.Writes(member.Set)))
 )
-
-// signedWhole has all of an op's command signed, for steps by which a stolen token could gain more than it has.
-func signedWhole[C, R any](action string, op verb.SharedOp[C, R]) verb.SharedOp[C, R] {
-	return op.Signed(func(command C) (string, string) { return action, digest.Parts(string(verb.Marshal(command))) })
-}
 
 // onHub returns a handler that runs an op which exists only on a hub.
 func onHub[C, R any](op verb.SharedOp[C, R]) verb.Handler[C, R] {

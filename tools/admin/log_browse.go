@@ -88,12 +88,16 @@ func rowsOf(events []*chain.Event) []LogRow {
 	for i, e := range slices.Backward(events) {
 		body := cmp.Or(e.Body, &chain.Body{})
 		row := LogRow{Story: activity.Tell(e), Seq: e.Seq, At: e.At, Type: e.Type, Branch: string(e.Branch), Subject: string(e.Correlation), Text: cmp.Or(body.Title, body.Text)}
-		about := cmp.Or(row.Question, row.Subject)
-		if topic := cmp.Or(topics[about], topics[row.Subject]); topic != row.Text && e.Type != "question.asked" {
-			row.Topic = topic
+		switch {
+		case e.Type == "question.asked":
+			topics[row.Question] = body.Title
+		case introduces(e.Type):
+			topics[row.Subject] = body.Title
+		default:
+			row.Topic = cmp.Or(topics[row.Question], topics[row.Subject])
 		}
-		if about != "" && topics[about] == "" && introduces(e.Type) {
-			topics[about] = body.Title
+		if row.Topic == row.Text {
+			row.Topic = ""
 		}
 		rows[i] = row
 	}
@@ -103,7 +107,7 @@ func rowsOf(events []*chain.Event) []LogRow {
 // introduces reports whether the title of such an event is that of its subject.
 func introduces(eventType string) bool {
 	return slices.Contains([]string{
-		"question.asked", "task.created", "workflow.created", "vote.called", "handoff.drafted", "handoff.submitted", "handoff.delivered", activity.Minted, activity.Imported,
+		"task.created", "workflow.created", "vote.called", "handoff.drafted", "handoff.submitted", "handoff.delivered", activity.Minted, activity.Imported,
 	}, eventType)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/secret"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team"
@@ -16,9 +15,7 @@ import (
 // personOp shares a rule that runs under the person's name. Agents trust that name,
 // so a hub wants the member's signature: a stolen token is not enough.
 func personOp[C, R any](name string, rule func(*state.Tx, C) (R, error)) verb.SharedOp[C, R] {
-	return verb.Share(name, verb.Writes(team.AsPerson(rule))).Signed(func(command C) (string, string) {
-		return name, digest.Parts(string(verb.Marshal(command)))
-	})
+	return verb.SignedWhole(name, verb.Share(name, verb.Writes(team.AsPerson(rule))))
 }
 
 var (

@@ -15,14 +15,15 @@
  * @property {string[]} [options]
  * @property {string} [choice]
  * @property {string} [note]
+ * @property {string} [channel]
  * @property {string} [action]
  * @property {string} [digest]
  * @property {string} [subject]
  * @property {string} [context]
  */
-/** @typedef {{id: string, name: string, repoPath: string}} Project */
+/** @typedef {{id: string, name: string, label: string, repoPath: string}} Project */
 /** @typedef {{code: string, message: string, hint: string}} Fault */
-/** @typedef {{asks: Ask[], more?: number, projects: Project[], problems?: Fault[]}} Model */
+/** @typedef {{asks: Ask[], more?: number, projects: Project[], problems?: Fault[], hubsDown?: (Fault & {project: string})[]}} Model */
 /** @typedef {{id: string, decision: "go" | "deny", choice?: string, note?: string}} Answer */
 
 /** A request that the server refused, or that did not reach it. */
@@ -52,6 +53,9 @@ function takeToken() {
 
 const token = takeToken();
 
+/** The name under which tabs share the server's news. Only those with the same token know it. */
+export const streamName = `events ${token}`;
+
 /**
  * Opens the present address under another name of this server, and takes the token along.
  * @param {string} hostname
@@ -70,7 +74,7 @@ async function request(path, init = {}) {
   const headers = { ...init.headers, Authorization: `Bearer ${token || "none"}` };
   // Under no-referrer some browsers send a POST with "Origin: null".
   const response = await fetch(path, { ...init, headers, referrerPolicy: "strict-origin" }).catch(() => {
-    throw new Refusal({ code: "offline", message: "The inbox's server did not answer", hint: "Check that ledger-mcp ui is running." });
+    throw new Refusal({ code: "offline", message: "The inbox did not answer", hint: "Check that ledger-mcp ui is running, and try again." });
   });
   if (!response.ok) throw new Refusal(await response.json());
   return response;
@@ -144,12 +148,13 @@ export function sendAnswer(answer) {
 }
 
 /**
- * Yields the model after each change, until the connection ends. EventSource
+ * Yields the model after each change and null for each pulse, until the connection ends. EventSource
  * is no use here: it cannot send the token in a header.
- * @returns {AsyncGenerator<Model>}
+ * @param {AbortSignal} signal
+ * @returns {AsyncGenerator<Model | null>}
  */
-export async function* models() {
-  const { body } = await request("/events");
+export async function* models(signal) {
+  const { body } = await request("/events?pulse", { signal });
   if (!body) return;
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = ""; ; ) {
@@ -157,7 +162,7 @@ export async function* models() {
     if (done) return;
     const events = (rest + value).split("\n\n");
     rest = events.pop() ?? "";
-    const latest = events.pop();
-    if (latest) yield JSON.parse(latest.slice("data: ".length));
+    const latest = events.findLast((event) => event.startsWith("data: "));
+    yield latest ? JSON.parse(latest.slice("data: ".length)) : null;
   }
 }

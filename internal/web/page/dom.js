@@ -164,7 +164,9 @@ export function retell() {
  * @param {Child[]} wanted
  */
 export function redraw(region, wanted) {
-  const focused = region.contains(document.activeElement) && document.activeElement?.getAttribute("href");
+  const identity = (/** @type {Element | null} */ control) => control?.getAttribute("href") ?? control?.ariaLabel;
+  const active = document.activeElement;
+  const focused = region.contains(active) && identity(active);
   const fresh = [...el("div", "", ...wanted).children];
   const old = new Set(region.children);
   const next = fresh.map((child) => {
@@ -173,5 +175,8 @@ export function redraw(region, wanted) {
   });
   for (const gone of old) gone.remove();
   next.forEach((child, i) => region.children[i] === child || region.insertBefore(child, region.children[i] ?? null));
-  if (focused) [...region.querySelectorAll("a")].find((a) => a.getAttribute("href") === focused)?.focus({ preventScroll: true });
+  if (!focused || document.activeElement === active) return;
+  /** @type {NodeListOf<HTMLElement>} */
+  const controls = region.querySelectorAll("a, button");
+  [...controls].find((control) => identity(control) === focused)?.focus({ preventScroll: true });
 }

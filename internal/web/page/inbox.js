@@ -3,7 +3,8 @@
 
 import { readAsk } from "./api.js";
 import { Card, outcome } from "./card.js";
-import { byId, el, fill, problem, redraw, when } from "./dom.js";
+import { byId, el, fill, linkTo, problem, redraw, when } from "./dom.js";
+import { recall, remember } from "./drafts.js";
 import { aimedAt, underMouse } from "./pointer.js";
 
 /** @import {Ask, Model} from "./api.js" */
@@ -21,13 +22,18 @@ const cards = new Map();
 const cleared = new Set();
 /** @type {Model} */
 let model = { asks: [], projects: [] };
+let live = false;
 let adding = false;
 let sweeper = 0;
 
-/** @param {Model} next */
+/** @param {Model | undefined} next undefined while the server does not answer, when nothing is known of what waits */
 export function showInbox(next) {
+  live = next !== undefined;
+  byId("unknown").hidden = live || cards.size > 0;
+  if (!next) return drawFrame();
   model = next;
   reconcile();
+  for (const card of cards.values()) card.project = projectLabel(card.ask);
   const decided = model.asks.filter((ask) => ask.decidedAt).sort((a, b) => String(b.decidedAt).localeCompare(String(a.decidedAt)));
   redraw(byId("decided"), decided.length ? decided.slice(0, 10).map(drawDecided) : [el("li", "aside", "Nothing yet.")]);
   redraw(byId("problems"), (model.problems ?? []).map(problem));
@@ -55,8 +61,9 @@ async function addCards() {
   if (adding) return;
   adding = true;
   for (let ask; openCards().length < mostCards && ([ask] = unshown()) && ask; ) {
-    const card = new Card(ask, projectName(ask), afterSettling);
+    const card = new Card(ask, ask.id, afterSettling);
     await card.load();
+    card.project = projectLabel(ask);
     cards.set(ask.id, card);
     byId("calm").hidden = true;
     byId("cards").append(card.element);
@@ -76,8 +83,8 @@ function openCards() {
  * @param {Ask} ask
  * @returns {string}
  */
-function projectName(ask) {
-  return model.projects.length > 1 ? (model.projects.find((project) => project.id === ask.project)?.name ?? "") : "";
+function projectLabel(ask) {
+  return model.projects.length > 1 ? (model.projects.find((project) => project.id === ask.project)?.label ?? "") : "";
 }
 
 /**
@@ -86,16 +93,19 @@ function projectName(ask) {
  */
 function drawDecided(ask) {
   const said = [ask.choice, ask.note].filter(Boolean).join(" · ");
-  return el("li", ask.expired ? "missed" : "",
-    el("div", "meta", outcome(ask), el("span", "", ask.askedBy, " · ", when(ask.decidedAt ?? ask.askedAt))),
+  const project = projectLabel(ask);
+  return el("li", "", linkTo({ project: ask.project, view: "question", id: ask.id }, "",
+    el("p", "aside", outcome(ask), " ", ask.askedBy, project && ` in ${project}`, " · ", when(ask.decidedAt ?? ask.askedAt)),
     el("p", "clamp", ask.question),
-    said && el("p", "clamp aside", said));
+    ask.expired && el("p", "aside", "It expired unanswered, which counts as No."),
+    said && el("p", "clamp aside", said),
+    recall(`note ${ask.id}`) && el("p", "note-lost", "Your note was not sent.")));
 }
 
 function drawFrame() {
   const more = unshown().length + (model.more ?? 0);
   fill(byId("more"), more > 0 && `${more} more will follow as you answer these.`);
-  byId("calm").hidden = cards.size > 0 || more > 0 || Boolean(model.problems);
+  byId("calm").hidden = !live || cards.size > 0 || more > 0 || Boolean(model.problems);
   byId("clear").classList.toggle("offered", cards.size > openCards().length);
 }
 
@@ -118,6 +128,7 @@ function clear(mayGo) {
     if (!card.settled || !mayGo(card)) continue;
     if (card.element.contains(document.activeElement)) byId("queue-title").focus({ preventScroll: true });
     card.element.remove();
+    if (card.hasDraft) remember(`note ${id}`, ""); // only the person clears a card that holds one
     cards.delete(id);
     cleared.add(id);
   }
@@ -125,19 +136,14 @@ function clear(mayGo) {
 }
 
 /**
- * Acts on a key that was pressed while the inbox shows. Only the card that has the focus is ever answered.
+ * Acts on a key that was pressed while the inbox shows. No key answers a card.
  * @param {KeyboardEvent} event
  * @returns {boolean} whether the key meant something
  */
-function inboxKey({ key, repeat, target }) {
+function inboxKey(event) {
+  const { key } = event;
   const all = [...cards.values()];
   const at = all.findIndex((card) => card.element.contains(document.activeElement));
-  /** @type {Card | undefined} */
-  const card = all[at];
-  if (target === card?.note) {
-    if (key === "Escape") card.element.focus();
-    return key === "Escape";
-  }
   if (key === "j" || key === "k") {
     const ahead = key === "j" ? all.slice(at + 1) : all.slice(0, at < 0 ? undefined : at).reverse();
     const next = ahead.find((other) => !other.settled)?.element;
@@ -145,12 +151,7 @@ function inboxKey({ key, repeat, target }) {
     next?.scrollIntoView({ block: "nearest" });
     return true;
   }
-  if (!card || card.settled || repeat) return false;
-  if (key === "g" || key === "n") card.decide(key === "g" ? "go" : "deny");
-  else if (key === "m") card.note.focus();
-  else if (/^[1-9]$/.test(key)) card.options[Number(key) - 1]?.click();
-  else return false;
-  return true;
+  return all[at]?.key(event) ?? false;
 }
 
 byId("clear").addEventListener("click", () => clear(() => true));

@@ -66,7 +66,7 @@ function loadStyles(file) {
 export function update(list) {
   if (JSON.stringify(list) !== JSON.stringify(projects)) {
     projects = list;
-    fill(picker, ...list.map(({ id, name, repoPath }) => Object.assign(new Option(visible(name), id), { title: visible(repoPath) })));
+    fill(picker, ...list.map(({ id, label, repoPath }) => Object.assign(new Option(visible(label), id), { title: visible(repoPath) })));
   }
   navigate();
 }
@@ -95,7 +95,7 @@ function navigate() {
   picker.hidden = projects.length === 0 || only || Boolean(view.everyProject);
   picker.value = project;
   byId("where").hidden = !picker.hidden;
-  fill(byId("where"), only ? projects[0].name : projects.length > 1 && "all projects");
+  fill(byId("where"), only ? projects[0].label : projects.length > 1 && "all projects");
   byId("locked").hidden = !locked;
   reveal();
   refresh();

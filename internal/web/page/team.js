@@ -1,99 +1,126 @@
-// The team's tasks, locks and conversation on one branch.
+// The team on one branch of the conversation: its agents, tasks, locks and messages.
 
-import { readView } from "./api.js";
-import { byId, el, link, pill, problem, redraw, when } from "./dom.js";
+import { act, readView } from "./api.js";
+import { confirm } from "./deliberate.js";
+import { button, el, linkTo, pill, redraw, when } from "./dom.js";
+import { composer, drawMessage, showComposer, writeTo } from "./messages.js";
+import { drawGroups, drawWholeTask, groupTitles } from "./tasks.js";
 
+/** @import {Child} from "./dom.js" */
+/** @import {Message} from "./messages.js" */
 /** @import {Place, View} from "./shell.js" */
-/** @import {Child, Tone} from "./dom.js" */
-/** @typedef {{title: string, status: string, assignee?: string, holder?: string, expires_at?: string, progress?: number, workflow?: string, blocked_by?: string[]}} Task */
+/** @import {Group, Task} from "./tasks.js" */
+/** @typedef {{agent: string, online: boolean, branch: string, git_branch?: string, profile?: string}} Agent */
 /** @typedef {{path: string, holder: string, expires_at: string}} Lock */
-/** @typedef {{from: string, to: string, at: string, text: string, reply_to?: string, corrected?: boolean, redacted?: boolean}} Message */
 /**
  * @typedef {object} Board
+ * @property {string} project
  * @property {string} branch
  * @property {string[]} branches
  * @property {{mode: string, manager?: string, floor?: string, phase?: string}} conversation
- * @property {Task[]} tasks
- * @property {boolean} more_tasks
- * @property {Lock[]} locks
- * @property {boolean} more_locks
- * @property {Message[]} messages
+ * @property {Agent[]} agents
+ * @property {string} you
+ * @property {string[]} names
+ * @property {Task} [task]
+ * @property {Group[]} groups
+ * @property {{items: Lock[], next?: string}} locks
+ * @property {{items: Message[], next?: string}} messages
  */
 
-/** @type {Record<string, Tone>} */
-const tones = { claimed: "warn", blocked: "bad", done: "good" };
-let lapse = 0;
+/**
+ * @param {string} id
+ * @param {string} [className]
+ */
+const list = (id, className = "panel rows") => Object.assign(el("ol", className), { id });
+const agents = list("agents"), tasks = list("tasks"), locks = list("locks"), messages = list("messages");
+const links = el("span", "links"), filters = el("p", "chosen"), item = Object.assign(el("div", "single"), { id: "team-item" });
+const columns = Object.assign(el("div", "",
+  el("div", "", el("h2", "label", "Agents"), agents, el("h2", "label", "Tasks"), filters, tasks),
+  el("div", "", el("h2", "label", "Locks"), locks, el("h2", "label", "Conversation, newest first"), composer, messages)), { id: "board" });
+let reread = 0;
 
 /** @type {View} */
-export const team = { name: "team", label: "Team", root: byId("team"), show: showTeam };
+export const team = {
+  name: "team",
+  label: "Team",
+  css: ["team.css"],
+  root: Object.assign(el("section", "", el("div", "heading", el("h1", "", "Team"), links), item, columns), { id: "team" }),
+  show,
+};
 
-/** @param {Place} place its id is a branch */
-async function showTeam({ project, id, refresh }) {
-  clearTimeout(lapse);
+/** @param {Place} place its id is a task's or a message's */
+async function show({ project, id, query, refresh }) {
+  // A lease runs out, and a server is killed, with no event.
+  clearTimeout(reread);
+  reread = setTimeout(refresh, 5000);
+  const args = { id, branch: query.branch, group: query.group, tasks: query.tasks, locks: query.locks, messages: query.messages };
   /** @type {Board} */
-  const board = await readView(project, "team", id).catch((failure) => failure);
-  const failed = board instanceof Error;
-  byId("board").hidden = failed;
-  redraw(byId("team-problem"), [failed && problem(board)]);
-  if (failed) return;
+  const board = { ...(await readView(project, "team", args)), project };
+  const { branch, branches, conversation: { mode, manager, floor, phase } } = board;
+  /** @type {(changes: Record<string, string>, className: string, label: string) => HTMLElement} */
+  const varied = (changes, className, label) => linkTo({ query: { ...query, ...changes } }, className, label);
+  /** @type {(name: string, next: string | undefined, label: string) => Child} */
+  const pager = (name, next, label) => (next || query[name]) && el("li", "pager", query[name] && varied({ [name]: "" }, "quiet", "First page"), next && varied({ [name]: next }, "quiet", label));
 
-  const { branch, branches, conversation, tasks, locks, messages } = board;
-  redraw(byId("branches"), branches.length < 2 ? [] : branches.map((name) => link("team", name, name === branch ? "quiet on" : "quiet", name)));
-  redraw(byId("tasks"), listed(tasks.map(drawTask), "No tasks.", board.more_tasks));
-  redraw(byId("locks"), listed(locks.map(drawLock), "No path is locked.", board.more_locks));
-  const { mode, manager, floor, phase } = conversation;
-  const turn = mode === "managed" && el("li", "aside", dotted(`Managed by ${manager}`, floor && `${floor} has the floor`, phase));
-  redraw(byId("messages"), [turn, ...listed(messages.map(drawMessage).reverse(), "No messages.", false)]);
-
-  // A lease runs out with no event.
-  const ends = [...tasks, ...locks].map((lease) => Date.parse(lease.expires_at ?? "") - Date.now()).filter((left) => !Number.isNaN(left));
-  if (ends.length > 0) lapse = setTimeout(refresh, Math.min(...ends.map((left) => (left < -60_000 ? Infinity : Math.max(left, 0) + 1000)), 3_600_000));
+  columns.hidden = id !== "";
+  if (id) {
+    redraw(links, [linkTo({ query: { branch: query.branch } }, "quiet", "All of the team's work")]);
+    redraw(item, [board.task ? drawWholeTask(board.task, board) : el("ol", "panel rows", drawMessage(board.messages.items[0], board))]);
+    return;
+  }
+  redraw(item, []);
+  redraw(links, branches.length < 2 ? [] : branches.map((name) => linkTo({ query: { branch: name } }, name === branch ? "quiet on" : "quiet", name)));
+  redraw(agents, listed(board.agents.map((agent) => drawAgent(agent, board)), "No agent has used the team's tools. Serve with --toolsets all to turn them on."));
+  redraw(filters, !query.group ? [] : [varied({ group: "", tasks: "" }, "quiet on", `${groupTitles[query.group]} ×`)]);
+  const more = (/** @type {Group} */ { name, count, next }) =>
+    query.group ? pager("tasks", next, "Next page") : next && el("li", "pager", varied({ group: name }, "quiet", `Show all ${count}`));
+  redraw(tasks, listed(drawGroups(board, more), "No tasks."));
+  redraw(locks, [...listed(board.locks.items.map((lock) => drawLock(lock, project)), "No path is locked."), pager("locks", board.locks.next, "Next page")]);
+  redraw(messages, [
+    mode === "managed" && el("li", "aside", `Managed by ${manager} · ${floor} has the floor`, phase && ` · ${phase}`),
+    ...listed(board.messages.items.map((message) => drawMessage(message, board)), "No messages."),
+    pager("messages", board.messages.next, "Older"),
+  ]);
+  showComposer(board);
 }
 
 /**
- * @param {HTMLElement[]} rows
+ * @param {Child[]} rows
  * @param {string} none
- * @param {boolean} more
  * @returns {Child[]}
  */
-function listed(rows, none, more) {
-  return [...rows, rows.length === 0 && el("li", "aside", none), more && el("li", "aside", "There are more than fit here.")];
+function listed(rows, none) {
+  return rows.length > 0 ? rows : [el("li", "aside", none)];
 }
 
 /**
- * @param {(string | false | 0 | undefined)[]} parts
- * @returns {string}
- */
-function dotted(...parts) {
-  return parts.filter(Boolean).join(" · ");
-}
-
-/**
- * @param {Task} task
+ * @param {Agent} agent
+ * @param {Board} board
  * @returns {HTMLElement}
  */
-function drawTask({ title, status, assignee, holder, expires_at, progress, workflow, blocked_by = [] }) {
-  const who = holder ?? (assignee && `for ${assignee}`);
-  const waits = blocked_by.length > 0 && `waits for ${blocked_by.length} ${blocked_by.length === 1 ? "task" : "tasks"}`;
-  const detail = dotted(who, status !== "done" && progress && `${progress}%`, waits, workflow);
-  const lease = status === "claimed" && expires_at ? [" · lease ends ", when(expires_at)] : [];
-  return el("li", "task", pill(status, tones[status]), el("div", "", el("p", "", title), el("p", "aside", detail, ...lease)));
+function drawAgent({ agent, online, branch, git_branch, profile }, board) {
+  return el("li", "entry",
+    pill(online ? "running" : "gone", online ? "good" : "plain"),
+    el("div", "",
+      el("p", "", el("b", "", agent), git_branch && " on ", git_branch && el("code", "", git_branch)),
+      el("p", "aside", [branch !== board.branch && `In the conversation ${branch}`, profile].filter(Boolean).join(" · "))),
+    Object.assign(button("Message", "quiet", () => writeTo(agent)), { ariaLabel: `Message ${agent}` }));
 }
 
 /**
  * @param {Lock} lock
+ * @param {string} project
  * @returns {HTMLElement}
  */
-function drawLock({ path, holder, expires_at }) {
-  return el("li", "lock", el("code", "", path), el("span", "aside", holder, " · ends ", when(expires_at)));
-}
-
-/**
- * @param {Message} message
- * @returns {HTMLElement}
- */
-function drawMessage({ from, to, at, text, reply_to, corrected, redacted }) {
-  return el("li", "",
-    el("div", "meta", el("span", "", el("b", "", from), reply_to ? " replied to " : " to ", to, " · ", when(at), corrected && !redacted && " · corrected")),
-    redacted ? el("p", "aside", "Redacted by its author.") : el("p", "prose", text));
+function drawLock({ path, holder, expires_at }, project) {
+  const free = button("Free", "quiet", () => confirm({
+    title: `Free ${path}?`,
+    body: [el("p", "", `${holder} holds it, and will be told. Other agents can then lock and land those files.`)],
+    label: "Free the lock",
+    run: () => act(project, "free-lock", { path, holder }),
+  }));
+  free.dataset.project = project; // or an equal row of another project would keep this button
+  return el("li", "entry lock",
+    el("div", "", el("code", "", path), el("p", "aside", holder, " · ends ", when(expires_at))),
+    Object.assign(free, { ariaLabel: `Free ${path}` }));
 }

@@ -79,3 +79,13 @@ func TestOnlyAnotherLiveAgentsLockStopsAnEdit(t *testing.T) {
 	st.Equal(t, refused(cursor, "src/a.go"), false)
 	st.Equal(t, refused(cursor, "go.mod"), true)
 }
+
+func TestAPersonTakesOneLockFromTheHolderThatTheySaw(t *testing.T) {
+	j, codex, cursor := setUp(t)
+	acquire(codex, "src/**", "src/a.go").OK()
+	take := func(tx *state.Tx, held lock.Held) (struct{}, error) { return struct{}{}, lock.Take(tx, held) }
+	st.Write(j.Person(), take, lock.Held{Path: "src/**", Holder: "cursor"}).Refused("lock-not-held")
+	st.Write(j.Person(), take, lock.Held{Path: "src/**", Holder: "codex"}).OK()
+	st.Equal(t, acquire(cursor, "src/b.go").OK().Holder, "cursor")
+	st.Equal(t, acquire(cursor, "src/a.go").OK().Holder, "codex")
+}

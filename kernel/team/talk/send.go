@@ -62,6 +62,8 @@ func Send(tx *state.Tx, c team.Command[SendArgs]) (Receipt, error) {
 	}
 	// The agent of the main work tree has its client's name. What answers it, or follows up such an answer, is for it alone.
 	m.Shared = agent.IsClient(m.To) && m.To != parent.From && (m.To != parent.To || parent.Shared)
+	// A person picks from the agents that are running, and means that one.
+	m.Shared = m.Shared && (!team.IsPerson(tx.Actor.Name()) || !team.IsOnline(tx, m.To))
 	if err := readTurn(v).checkSend(tx, m.To); err != nil {
 		return Receipt{}, err
 	}

@@ -1,0 +1,63 @@
+// Controls for what cannot be undone. Text typed into the wrong place never works one.
+
+import { button, el, fill, problem } from "./dom.js";
+
+/** @import {Child} from "./dom.js" */
+
+/**
+ * Makes a button that acts on a click, or on Enter while it has the focus and is in view. Any
+ * character typed on it, a space too, moves the focus off it, so that no later Enter presses it.
+ * @param {string} label
+ * @param {string} className
+ * @param {() => void} action
+ * @returns {HTMLButtonElement}
+ */
+export function deliberate(label, className, action) {
+  const element = el("button", className, label);
+  const leave = () => /** @type {HTMLElement | null} */ (element.parentElement?.closest("[tabindex]"))?.focus({ preventScroll: true });
+  element.addEventListener("click", ({ detail: clicks }) => {
+    if (clicks === 0 && !inView(element)) return element.scrollIntoView({ block: "center" });
+    leave();
+    action();
+  });
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.repeat) {
+      event.preventDefault();
+    } else if ([...event.key].length === 1 && !event.ctrlKey && !event.metaKey) {
+      if (event.key === " ") event.preventDefault();
+      leave();
+    }
+  });
+  return element;
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean} whether its middle is on the screen, with nothing over it
+ */
+function inView(element) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+}
+
+/**
+ * Asks in a dialog before it does something. The dialog names what it is about and
+ * holds still, whatever happens to the list behind it. It stays open to show a refusal.
+ * @param {{title: string, body: Child[], label: string, run: () => Promise<unknown>}} step
+ */
+export function confirm({ title, body, label, run }) {
+  const failure = Object.assign(el("div", ""), { role: "alert" });
+  const proceed = deliberate(label, "go", async () => {
+    if (proceed.ariaDisabled === "true") return;
+    proceed.ariaDisabled = "true";
+    await run().then(() => dialog.close(), (thrown) => fill(failure, problem(thrown)));
+    proceed.ariaDisabled = "false";
+  });
+  const frame = el("div", "", el("h2", "question", title), ...body, failure, el("footer", "", button("Back", "no", () => dialog.close()), proceed));
+  const dialog = Object.assign(el("dialog", "confirm", Object.assign(frame, { tabIndex: -1 })), { ariaLabel: title });
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("keydown", (event) => event.stopPropagation());
+  document.body.append(dialog);
+  dialog.showModal();
+  frame.focus();
+}
