@@ -90,6 +90,9 @@ func (o SharedOp[C, R]) Remote(ctx context.Context, c *Call, l *session.Link, co
 	call := session.HubCall{Op: o.name, Agent: c.Agent, Served: c.Served, Optional: o.optional, Request: hub.Request{
 		WaitMillis: d.Milliseconds(), Key: local.Key, Fingerprint: local.Fingerprint, Command: Marshal(command),
 	}}
+	if c.inPerson { // A hub admits agents' names only. A signed op that is for a person takes their name there.
+		call.Agent = agent.CLI
+	}
 	if o.signed != nil {
 		call.Approval = new(member.Approval)
 		call.Approval.Action, call.Approval.Digest = o.signed(command)
@@ -121,6 +124,7 @@ func (c *Call) OnRoster(ctx context.Context, name string) (bool, error) {
 // can address it. If that fails, the verb's own op says why, and the next call tries again.
 func (c *Call) Enroll(ctx context.Context, l *session.Link) {
 	switch {
+	case c.inPerson: // a person is given no work
 	case l != nil:
 		c.Enrolled.Do(l.Name+"/"+c.Agent, func() error {
 			_, err := enroll.Remote(ctx, c, l, None{}, 0)

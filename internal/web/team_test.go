@@ -84,7 +84,7 @@ func TestWhatNeedsAttentionShowsAmongManyTasks(t *testing.T) {
 	b.click("[aria-label='Cancel " + migrate + "']")
 	b.sees("dialog", "will be told to stop")
 	b.shoot("confirm")
-	b.click("dialog .go")
+	b.click("dialog .decide")
 	b.sees("#team-item .pill", "cancelled")
 	b.click(".tab-team")
 	b.sees("#tasks li", "Stalled")
@@ -101,6 +101,14 @@ func (b *browser) tabTo(selector string) {
 		}
 		b.press(kb.Tab)
 	}
+}
+
+// enter presses a button by keyboard, once it takes that.
+func (b *browser) enter(selector string) {
+	b.t.Helper()
+	b.tabTo(selector)
+	b.until("document.activeElement.ariaDisabled !== 'true'")
+	b.press(kb.Enter)
 }
 
 func TestThePersonSteersOnAHubByKeyboardAlone(t *testing.T) {
@@ -122,8 +130,7 @@ func TestThePersonSteersOnAHubByKeyboardAlone(t *testing.T) {
 
 	b.tabTo("#composer textarea")
 	b.press("Leave src alone")
-	b.tabTo("#composer .go")
-	b.press(kb.Enter)
+	b.enter("#composer .go")
 	b.sees("#messages", "you to #general", "Leave src alone", "not acknowledged yet")
 	id := mine.Call("message_inbox", rig.Args{}).Want("messages.0.from_your_person", "true", "messages.0.text", "Leave src alone").Get("messages.0.id")
 	theirs := bob.Call("message_inbox", rig.Args{}).Want("messages.0.from", "alice/human").WantNo("messages.0.from_your_person")
@@ -132,15 +139,15 @@ func TestThePersonSteersOnAHubByKeyboardAlone(t *testing.T) {
 	b.sees("#messages", "alice/cursor replied to you", markup)
 	b.want("document.querySelectorAll('main img, main script').length", "0")
 
-	b.tabTo("[aria-label='Free src/**']")
-	b.press(kb.Enter + kb.Tab + kb.Tab + kb.Enter)
+	b.enter("[aria-label='Free src/**']")
+	b.enter("dialog .decide")
 	b.sees("#locks", "No path is locked")
 	mine.Call("lock_acquire", rig.Args{"paths": []string{"src/a.go"}}).OK()
-	b.tabTo("[aria-label='Reassign " + task + "']")
-	b.press(kb.Enter + kb.Tab + kb.ArrowDown)
+	b.enter("[aria-label='Reassign " + task + "']")
+	b.press(kb.Tab + kb.ArrowDown)
 	b.until("$('dialog select').value !== ''")
 	chosen := b.eval("$('dialog select').value")
-	b.press(kb.Tab + kb.Tab + kb.Enter)
+	b.enter("dialog .decide")
 	b.sees("#tasks", "for "+chosen)
 	rig.Contains(t, string(bob.Call("message_inbox", rig.Args{}).Raw), "freed locks of yours", "no longer yours")
 

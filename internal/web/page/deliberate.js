@@ -1,8 +1,6 @@
-// Controls for what cannot be undone. Text typed into the wrong place never works one.
+// A button for what cannot be undone. Text typed into the wrong place never presses it.
 
-import { button, el, fill, problem } from "./dom.js";
-
-/** @import {Child} from "./dom.js" */
+import { el } from "./dom.js";
 
 /**
  * Makes a button that acts on a click, or on Enter while it has the focus and is in view. Any
@@ -38,26 +36,4 @@ export function deliberate(label, className, action) {
 function inView(element) {
   const { left, top, width, height } = element.getBoundingClientRect();
   return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
-}
-
-/**
- * Asks in a dialog before it does something. The dialog names what it is about and
- * holds still, whatever happens to the list behind it. It stays open to show a refusal.
- * @param {{title: string, body: Child[], label: string, run: () => Promise<unknown>}} step
- */
-export function confirm({ title, body, label, run }) {
-  const failure = Object.assign(el("div", ""), { role: "alert" });
-  const proceed = deliberate(label, "go", async () => {
-    if (proceed.ariaDisabled === "true") return;
-    proceed.ariaDisabled = "true";
-    await run().then(() => dialog.close(), (thrown) => fill(failure, problem(thrown)));
-    proceed.ariaDisabled = "false";
-  });
-  const frame = el("div", "", el("h2", "question", title), ...body, failure, el("footer", "", button("Back", "no", () => dialog.close()), proceed));
-  const dialog = Object.assign(el("dialog", "confirm", Object.assign(frame, { tabIndex: -1 })), { ariaLabel: title });
-  dialog.addEventListener("close", () => dialog.remove());
-  dialog.addEventListener("keydown", (event) => event.stopPropagation());
-  document.body.append(dialog);
-  dialog.showModal();
-  frame.focus();
 }

@@ -16,7 +16,7 @@ export class Dialog {
   /**
    * Opens it.
    * @param {string} title
-   * @param {string} subject the title of the proposal that it is about
+   * @param {string} subject what it is about, such as a proposal's title
    */
   constructor(title, subject) {
     this.heading = Object.assign(el("h2", "", title), { tabIndex: -1, id: "dialog-title" });
@@ -100,4 +100,13 @@ export function choices(name, options) {
   const element = el("div", "choices", ...options.map(([, label, detail], i) => el("label", "", inputs[i], el("span", "", el("b", "", label), el("span", "aside", detail)))));
   Object.assign(element, { role: "radiogroup", ariaLabel: name });
   return { element, inputs, value: () => inputs.find((input) => input.checked)?.value ?? "" };
+}
+
+/**
+ * Asks before it does something. It names what it is about and holds still, whatever happens to the list behind it.
+ * @param {{title: string, subject: string, body: Child[], label: string, run: () => Promise<unknown>}} step
+ */
+export function confirm({ title, subject, body, label, run }) {
+  const dialog = new Dialog(title, subject);
+  dialog.show(body, [dialog.decider(label, () => run().then(() => dialog.close()))], "Back");
 }

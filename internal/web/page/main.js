@@ -1,6 +1,6 @@
 // Lists the page's views, and keeps them live.
 
-import { byId, retell } from "./dom.js";
+import { retell } from "./dom.js";
 import { count, showNews } from "./header.js";
 import { inbox, showInbox } from "./inbox.js";
 import { follow } from "./live.js";

@@ -1,7 +1,7 @@
 // The team's tasks: in groups, the most urgent first, or one of them whole.
 
 import { act } from "./api.js";
-import { confirm } from "./deliberate.js";
+import { confirm } from "./dialog.js";
 import { button, el, linkTo, pill, visible, when } from "./dom.js";
 
 /** @import {Child, Tone} from "./dom.js" */
@@ -102,14 +102,16 @@ function drawActions({ id, title, status, holder, assignee }, { project, branch,
   const reassign = button("Reassign", "quiet", () => {
     const choice = el("select", "", new Option("Any agent", ""), ...[...new Set(names)].map((name) => new Option(visible(name), name, false, name === assignee)));
     confirm({
-      title: `Reassign “${title}”?`,
+      title: `Reassign ${id}?`,
+      subject: title,
       body: [warning(), el("label", "", "Give it to ", choice)],
       label: "Reassign",
       run: () => act(project, "manage-task", { id, branch, assignee: choice.value }),
     });
   });
   const cancel = button("Cancel", "quiet", () => confirm({
-    title: `Cancel “${title}”?`,
+    title: `Cancel ${id}?`,
+    subject: title,
     body: [warning(), el("p", "", "This cannot be undone, and tasks that wait for it stay blocked.")],
     label: "Cancel the task",
     run: () => act(project, "manage-task", { id, branch, cancel: true }),

@@ -1,7 +1,7 @@
 // The team on one branch of the conversation: its agents, tasks, locks and messages.
 
 import { act, readView } from "./api.js";
-import { confirm } from "./deliberate.js";
+import { confirm } from "./dialog.js";
 import { button, el, linkTo, pill, redraw, when } from "./dom.js";
 import { composer, drawMessage, showComposer, writeTo } from "./messages.js";
 import { drawGroups, drawWholeTask, groupTitles } from "./tasks.js";
@@ -114,7 +114,8 @@ function drawAgent({ agent, online, branch, git_branch, profile }, board) {
  */
 function drawLock({ path, holder, expires_at }, project) {
   const free = button("Free", "quiet", () => confirm({
-    title: `Free ${path}?`,
+    title: "Free this lock?",
+    subject: path,
     body: [el("p", "", `${holder} holds it, and will be told. Other agents can then lock and land those files.`)],
     label: "Free the lock",
     run: () => act(project, "free-lock", { path, holder }),
