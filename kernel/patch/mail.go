@@ -170,7 +170,7 @@ func (r *mailReader) decode(encoding string, body io.Reader) (string, error) {
 	case "quoted-printable":
 		data, err = io.ReadAll(quotedprintable.NewReader(strings.NewReader(raw)))
 	case "base64":
-		data, err = base64.StdEncoding.DecodeString(raw)
+		data, err = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(raw), ""))
 	default:
 		return terminated(raw), nil
 	}

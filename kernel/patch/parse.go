@@ -117,6 +117,12 @@ func newFixer(diff string) (*parser, error) {
 	if p.wasMail {
 		p.notes = append(p.notes, "Took the mail apart, and kept its messages and patches as plain text.")
 	}
+	// The indentation of a closing quote looks like one more line of context.
+	if rest := strings.TrimRight(strings.TrimSuffix(p.text, "\n"), " \t"); strings.HasSuffix(rest, "\n") && len(p.text)-len(rest) > len(" \n") {
+		if asItIs, err := Parse(p.text); err != nil || len(asItIs.sections) == 0 {
+			p.text, p.patch.text, p.notes = rest, rest, append(p.notes, "Removed a last line of white space.")
+		}
+	}
 	return p, nil
 }
 

@@ -37,6 +37,7 @@ var wellFormed = map[string]struct {
 	"name that is not UTF-8":  {`diff --git "a/\351" "b/\351"` + "\nnew file mode 100644\n", []string{`"\xe9"`}},
 	"rename":                  {"diff --git a/f b/g\nsimilarity index 100%\nrename from f\nrename to g\n", []string{"f", "g"}},
 	"trimmed blank context":   {headF + "@@ -1,3 +1,3 @@\n-a\n+b\n\n c\n", []string{"f"}},
+	"blank last context":      {headF + "@@ -1,2 +1,2 @@\n-a\n+b\n    \n", []string{"f"}},
 	"lines like headers":      {gitF + headF + "@@ -1 +1 @@\n--- a/g\n+++ b/g\n@@ -5 +5 @@\n-a\n+b\n", []string{"f"}},
 	"CRLF content":            {headF + "@@ -1 +1 @@\n-a\r\n+b\r\n", []string{"f"}},
 	"mail":                    {message + gitF + headF + oneLine + footer, []string{"f"}},
@@ -75,13 +76,14 @@ func TestFix(t *testing.T) {
 		diff, want string
 		miscounted bool
 	}{
-		"last newline":          {headF + strings.TrimSuffix(oneLine, "\n"), headF + oneLine, false},
-		"trimmed binary":        {strings.TrimSpace(binary), binary, false},
-		"saved on Windows":      {"\ufeff" + strings.ReplaceAll(headF+oneLine, "\n", "\r\n"), headF + oneLine, false},
-		"undercounted new file": {newFile + "@@ -0,0 +1 @@\n+a\n+b\n", newFile + "@@ -0,0 +1,2 @@\n+a\n+b\n", true},
-		"lines after a blank":   {headF + "@@ -1 +1 @@ x\n-a\n+b\n\n+c\n", headF + "@@ -1,2 +1,3 @@ x\n-a\n+b\n\n+c\n", true},
-		"overcounted first":     {headF + "@@ -1,7 +1,7 @@\n-a\n+b\n\n" + headG + oneLine, headF + fixed + "\n" + headG + oneLine, true},
-		"count eats a header":   {headF + "@@ -1,2 +1,2 @@\n-a\n+b\n" + headG + oneLine, headF + fixed + headG + oneLine, true},
+		"last newline":           {headF + strings.TrimSuffix(oneLine, "\n"), headF + oneLine, false},
+		"indented closing quote": {headF + oneLine + "    ", headF + oneLine, true},
+		"trimmed binary":         {strings.TrimSpace(binary), binary, false},
+		"saved on Windows":       {"\ufeff" + strings.ReplaceAll(headF+oneLine, "\n", "\r\n"), headF + oneLine, false},
+		"undercounted new file":  {newFile + "@@ -0,0 +1 @@\n+a\n+b\n", newFile + "@@ -0,0 +1,2 @@\n+a\n+b\n", true},
+		"lines after a blank":    {headF + "@@ -1 +1 @@ x\n-a\n+b\n\n+c\n", headF + "@@ -1,2 +1,3 @@ x\n-a\n+b\n\n+c\n", true},
+		"overcounted first":      {headF + "@@ -1,7 +1,7 @@\n-a\n+b\n\n" + headG + oneLine, headF + fixed + "\n" + headG + oneLine, true},
+		"count eats a header":    {headF + "@@ -1,2 +1,2 @@\n-a\n+b\n" + headG + oneLine, headF + fixed + headG + oneLine, true},
 	} {
 		m, err := patch.Fix(c.diff)
 		if err != nil || m.Diff != c.want || len(m.Notes) == 0 {
