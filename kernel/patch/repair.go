@@ -168,7 +168,7 @@ func (f *fitting) text(p parser) (string, []string) {
 			edits, names = append(edits, whole), append(names, Label(s.name()))
 		}
 	}
-	p.edits, p.notes = append(edits, fixes...), slices.Clone(p.notes)
+	p.edits, p.notes = slices.Concat(edits, fixes), slices.Clone(p.notes)
 	diff, notes := p.fixed()
 	if len(names) > 0 {
 		notes = append(notes, "Rewrote the diff from the files ("+strings.Join(slices.Sorted(maps.Keys(f.reasons)), "; ")+"): "+frame.Summary(slices.Compact(names))+".")
