@@ -46,7 +46,7 @@ func TestACommittedSecretGoesToItsOwnRemoteAlone(t *testing.T) {
 	rig.Long(t)
 	t.Parallel()
 	p, origin := governed(t)
-	propose := editBeside(p, "alice/other") // a listed signer, in another project
+	propose := editBeside(p, "alice/other")      // a listed signer, in another project
 	p.Run(propose...).Want(1, "secret-detected") // The remote does not have it yet.
 	p.Git("push", "-q", "origin", "main")
 	id := p.Run(propose...).Want(0).JSON().Get("id")
