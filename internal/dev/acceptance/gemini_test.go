@@ -15,7 +15,7 @@ import (
 )
 
 // gemini starts Gemini CLI headless, in a folder that its person trusts, with leave to use any tool.
-func gemini(t *testing.T, p *rig.Project) *session {
+func gemini(t *testing.T, p *rig.Project, flags ...string) *session {
 	t.Helper()
 	s := newSession(t, google{})
 	home := p.In(p.Home)
@@ -24,6 +24,7 @@ func gemini(t *testing.T, p *rig.Project) *session {
 		home.Write(".gemini/settings.json", signedIn+strings.TrimPrefix(settings, "{"))
 	}
 	cmd := p.Program(rig.Need(t, "node"), npmFile(t, "@google/gemini-cli", "@google/gemini-cli/bundle/gemini.js"), "--model=scripted", "--yolo", "--prompt=go")
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(cmd.Env, "GOOGLE_GEMINI_BASE_URL="+s.url, "GEMINI_API_KEY=unused", "GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true")
 	s.process = spawn(t, cmd, func(*process, rig.JSON) {})
 	rig.Must(t, s.in.Close())
@@ -110,5 +111,7 @@ func TestGeminiRunsEachHook(t *testing.T) {
 		if log := p.Run("log", "--json", "--type", "wake").Stdout; strings.Count(log, `"wake.sent"`) != 1 || strings.Contains(log, "wake.reset") {
 			t.Errorf("want one wake, not taken for the person's prompt:\n%s", log)
 		}
+		gemini(t, p, "--resume=latest").finish()
+		p.Run("log", "--type", "wake").Want(0, "wake.reset")
 	})
 }
