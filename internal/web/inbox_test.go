@@ -30,16 +30,14 @@ func TestStrayTypingDecidesNothing(t *testing.T) {
 	b.press("j")
 	p.Decide(closed, "deny")
 	b.sees("#"+closed+" .state", "No")
-	b.press("m")
-	b.eval("document.activeElement.select()") // chromedp types a key even if the page has taken it
-	b.press("just the cache, go ahead" + kb.Enter)
+	b.strike("mjust the cache, go ahead" + kb.Enter)
 	b.want("$('#"+closed+" .note').value.trim()", "just the cache, go ahead")
 	b.sees("#"+closed+" .note-state", "Note not sent")
 
 	for _, focus := range []string{"", " .no", " .go"} {
 		for _, text := range []string{"go", "no", "just say go on", " ", " ok"} {
 			b.eval("$('#" + next + focus + "').focus()")
-			b.press(text + kb.Enter)
+			b.strike(text + kb.Enter)
 			if b.eval("posts") != "0" {
 				t.Fatalf("%q and Enter, typed on the card%s, decided", text, focus)
 			}
@@ -179,6 +177,7 @@ func TestTheLogIsSearchedFilteredAndLinked(t *testing.T) {
 	codex := p.Serve("codex", "--agent-approvals", "--toolsets", "all")
 	id := ask(codex, rig.Args{"question": "Rotate the keys?"})
 	codex.Call("answer", rig.Args{"id": id, "decision": "go"}).OK()
+	p.Run("log", "--actor", "codex", "--type", "question.decided").Want(0, "go relayed, with no proof of a person")
 	codex.Call("message_send", rig.Args{"to": "cursor", "text": "The needle is in here."}).OK()
 	codex.Call("task_create", rig.Args{"tasks": numberedTasks(100)}).OK()
 	b := browse(t, startInbox(t, p).url+"#log")

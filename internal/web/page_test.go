@@ -40,9 +40,8 @@ func TestPageAnswersByMouseAndKeyboard(t *testing.T) {
 	b.press(kb.ArrowRight + kb.Enter) // no card has the focus
 	b.press("j" + kb.ArrowRight + kb.Enter)
 	b.sees("#"+second+" .state", "Choose an option")
-	b.press("2m")
+	b.strike("2m")
 	b.want("document.activeElement.className", "note")
-	b.eval("document.activeElement.select()") // chromedp types a key even if the page has taken it
 	b.press("go on, no rush" + kb.Escape + kb.ArrowRight + kb.Enter)
 	agent.Call("ask", rig.Args{"id": second, "wait": 100}).Want("status", "go", "choice", `gre\u202een`, "note", "go on, no rush")
 	b.press("j" + kb.Tab + kb.Tab + kb.Enter)

@@ -70,6 +70,7 @@ func TestHandoffIsApprovedByWebAtBothEnds(t *testing.T) {
 	b.sees("#events", "alice/human had a handoff delivered, decided in the web inbox", "bob/human accepted a handoff, decided in the web inbox", "bob/codex read a handoff")
 	b.want("[...document.querySelectorAll('.event')].filter((row) => row.textContent.includes('approval.signed')).map((row) => row.querySelector('.who').text).join().includes('/')", "false")
 	b.shoot("hub-log")
+	bob.Run("log", "--hub", "--type", "handoff.accepted").Want(0, "bob/human", "go by web")
 	if receipts := bob.Run("log", "--hub", "--packet", id, "--json").Want(0).Stdout; strings.Count(receipts, `"channel":"web"`) < 2 {
 		t.Errorf("the hub lacks a receipt by web from each end:\n%s", receipts)
 	}

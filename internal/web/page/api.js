@@ -32,7 +32,8 @@ export class Refusal extends Error {
   constructor(fault) {
     super(fault.message);
     this.code = fault.code;
-    this.hint = fault.hint;
+    // The server's hint for this one is for agents.
+    this.hint = fault.code === "hub-unreachable" ? "Questions and proposals work without it. This page catches up when the hub is back." : fault.hint;
   }
 }
 
