@@ -17,6 +17,8 @@ type Story struct {
 	What string `json:"what"`
 	// Question is the id of the question or approval that the event concerns, if any.
 	Question string `json:"question,omitzero"`
+	// Kind is that of the [Work] that the event records, if any.
+	Kind string `json:"kind,omitzero"`
 }
 
 // facts are the fields of the various payloads that a story uses.
@@ -51,7 +53,7 @@ func Who(e *chain.Event) string {
 func Tell(e *chain.Event) Story {
 	var f facts
 	_ = json.Unmarshal(e.Payload, &f) // most payloads have few of these fields
-	s := Story{Who: Who(e), What: cmp.Or(f.phrase(e), phrases[e.Type], strings.NewReplacer(".", " ", "_", " ").Replace(e.Type))}
+	s := Story{Who: Who(e), Kind: f.Kind, What: cmp.Or(f.phrase(e), phrases[e.Type], strings.NewReplacer(".", " ", "_", " ").Replace(e.Type))}
 	for _, id := range []string{f.ID, f.Approval} {
 		if strings.HasPrefix(id, "ask-") {
 			s.Question = id

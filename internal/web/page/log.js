@@ -16,6 +16,7 @@ import { el, empty, linkTo, problem, redraw } from "./dom.js";
  * @property {string} [branch]
  * @property {string} [subject]
  * @property {string} [question]
+ * @property {string} [kind]
  * @property {string} [topic]
  * @property {string} [text]
  */
@@ -92,9 +93,9 @@ async function show({ project, id, query }) {
  * @param {boolean} onHub
  * @returns {Target | undefined} the page of what the event concerns. Questions stay on their machine, and the team's work is in one journal.
  */
-function target({ question, subject = "", branch = "" }, hub, onHub) {
+function target({ question, kind, subject = "", branch = "" }, hub, onHub) {
   if (question && !hub) return { view: "question", id: question };
-  if (subject.startsWith("ldg-")) return { view: "proposals", id: subject };
+  if (subject.startsWith("ldg-") && kind !== "review") return { view: "proposals", id: subject };
   if (/^(task|msg)-\d+$/.test(subject) && hub === onHub) return { view: "team", id: subject, query: { branch } };
 }
 
