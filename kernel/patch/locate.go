@@ -41,6 +41,9 @@ func (l *locator) locate() ([]int, error) {
 		if err == nil && l.mayBeApplied(h, at[i]) {
 			err = errApplied
 		}
+		if l.file.effort < 0 { // The search stopped early, so what it found proves nothing.
+			err = fmt.Errorf("takes too long to place, and perhaps %w", errSeveral)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("hunk %d %w", i+1, err)
 		}
@@ -89,7 +92,7 @@ func (l *locator) byContext(h hunk) (int, error) {
 		})
 	}
 	switch {
-	case len(found) > 1 || l.file.effort < 0:
+	case len(found) > 1:
 		return 0, errSeveral
 	case len(found) == 0:
 		return 0, errNoMatch
