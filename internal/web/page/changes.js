@@ -23,6 +23,16 @@ export class Changes {
   /** @type {Section[]} */
   #sections;
   #timer = 0;
+  /** Marks in the list the file that crosses a line near the top of the view. */
+  #inView = new IntersectionObserver((crossings) => {
+    const crossing = crossings.findLast(({ isIntersecting }) => isIntersecting);
+    if (!crossing) return;
+    for (const { element, entry } of this.#sections) {
+      entry.ariaCurrent = element === crossing.target ? "true" : null;
+      const list = entry.ariaCurrent && entry.parentElement;
+      if (list && !list.matches(":hover")) list.scrollTop = entry.offsetTop - list.clientHeight / 2;
+    }
+  }, { rootMargin: "-18% 0px -81%" });
 
   /**
    * @param {string} project
@@ -50,13 +60,17 @@ export class Changes {
     for (const { entry, element } of this.#sections) {
       list.append(entry);
       diffs.append(element);
+      this.#inView.observe(element);
     }
     fill(this.element, files.length > 0 && list, diffs);
   }
 
   /** @param {boolean} split */
   layOut(split) {
+    const section = this.#sections[this.#current()], hadFocus = document.activeElement?.matches(".line");
+    const line = section && (hadFocus || this.element.getBoundingClientRect().top < 0) && lineInView(section);
     for (const { diff } of this.#sections) diff.layOut(split);
+    if (line) focusIn(section, section.diff.elementOf(line), hadFocus ? "center" : "start");
     clearTimeout(this.#timer);
     const left = this.#sections.map(({ diff }) => diff);
     const drawSome = () => {
@@ -68,6 +82,7 @@ export class Changes {
 
   close() {
     clearTimeout(this.#timer);
+    this.#inView.disconnect();
     for (const { diff } of this.#sections) diff.clear();
   }
 
@@ -135,24 +150,29 @@ export class Changes {
    * @returns {boolean} whether the key meant something
    */
   key({ key }) {
-    const focused = document.activeElement ?? document.body;
-    const within = this.#sections.findIndex(({ element }) => element.contains(focused));
-    const at = within >= 0 ? within : this.#sections.findIndex(({ element }) => element.getBoundingClientRect().bottom > innerHeight / 3);
-    const section = this.#sections[at];
+    const focused = document.activeElement ?? document.body, at = this.#current(), section = this.#sections[at];
     if (!section) return false;
     const line = focused.matches(".line") ? section.diff.lineAt(focused) : undefined;
     const lineStep = { j: 1, k: -1, ...(line && { ArrowDown: 1, ArrowUp: -1 }) }[key], fileStep = { n: 1, p: -1 }[key];
     if (fileStep) {
-      const next = this.#sections[within < 0 ? at : at + fileStep];
+      const next = this.#sections[section.element.contains(focused) ? at + fileStep : at];
       if (next) focusIn(next, next.toggle, "start");
     } else if (lineStep) {
-      this.#stepLine(at, line, lineStep);
+      const start = !line && lineInView(section);
+      if (start) focusIn(section, section.diff.elementOf(start), "nearest");
+      else this.#stepLine(at, line, lineStep);
     } else if (line && ["c", "C", "Enter"].includes(key)) {
       section.threads.comment(line, key === "C");
     } else {
       return false;
     }
     return true;
+  }
+
+  /** @returns {number} the section that has the focus, or else the first in view */
+  #current() {
+    const focused = this.#sections.findIndex(({ element }) => element.contains(document.activeElement));
+    return focused >= 0 ? focused : this.#sections.findIndex(({ element }) => element.getBoundingClientRect().bottom > innerHeight / 3);
   }
 
   /**
@@ -167,6 +187,18 @@ export class Changes {
       if (next) return focusIn(section, section.diff.elementOf(next), "nearest");
     }
   }
+}
+
+/**
+ * @param {Section} section
+ * @returns {Line | undefined} its line that has the focus, or else the first that is drawn below its header
+ */
+function lineInView({ diff, toggle }) {
+  const top = Math.max(toggle.getBoundingClientRect().bottom, 0);
+  const below = (/** @type {Element} */ element) => element.getBoundingClientRect().bottom > top;
+  const chunk = [...diff.element.children].find(below);
+  const element = diff.element.querySelector(".line:focus") ?? [...(chunk?.querySelectorAll(".line:not(.none)") ?? [])].find(below);
+  return element && diff.lineAt(element);
 }
 
 /** @param {Section} section */

@@ -41,9 +41,9 @@ export class Draft {
     this.#onChange();
   }
 
-  /** Forgets the text, once it is in a review. */
+  /** Forgets it, once it is sent. */
   clear() {
-    Object.assign(this, { summary: "", comments: [] });
+    Object.assign(this, { summary: "", comments: [], viewed: [] });
     this.save();
   }
 

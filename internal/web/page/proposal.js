@@ -151,7 +151,7 @@ export class ProposalPage {
     refill(this.#bar, [
       statusPill(status),
       rounds.length > 1 && select("revision", "Revision", revisions, id, (other) => go({ id: other })),
-      earlier.length > 0 && select("since", "Compare", [["", "The whole change"], ...comparisons], since, (other) => go({ id, query: { since: other } })),
+      earlier.length > 0 && select("since", "Compare", [["", "Whole change"], ...comparisons], since, (other) => go({ id, query: { since: other } })),
       lastReviewed && since !== lastReviewed.id && linkTo({ id, query: { since: lastReviewed.id } }, "quiet since-mine", "Since my last review"),
       el("span", "aside hint", "Click a line to comment"),
       el("span", "segments", ...layouts),
