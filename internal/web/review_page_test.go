@@ -208,7 +208,7 @@ func TestPageDismissesChecksAndLands(t *testing.T) {
 func TestPageNeverShowsMoreThanSignaturesProve(t *testing.T) {
 	rig.Long(t)
 	p := rig.New(t)
-	draft := proposal("Drop the table", strings.Repeat("A long reason.\n", 100), retryDiff, "checkout/pay.go")
+	draft := proposal("Drop the table", strings.Repeat("A long reason.\n", 100), rig.AddFile("a.sql", "drop table orders;"))
 	draft.From = "mallory/app/codex"
 	id := save(t, p, draft)
 	save(t, p, review(id, kernel.Approve))
@@ -218,6 +218,10 @@ func TestPageNeverShowsMoreThanSignaturesProve(t *testing.T) {
 	b := browse(t, startInbox(t, p).url+"#proposals/"+id)
 	b.sees(".proposal-heading", "Contested", "mallory/app/codex", "your key, another name")
 	b.want("$('#proposals').textContent.includes('trusted signer')", "false")
+	p.Run("land", id).Want(1)
+	b.click(".proposal-heading .banner a")
+	b.until("$('main').innerText.includes('Signer:    your own key, under another name')")
+	b.eval("history.back()")
 
 	damage(t, p, rejection, "loses")
 	b.sees(".proposal-heading .problem", "could be a rejection", rejection, "quarantine")
@@ -311,6 +315,7 @@ func TestPageDrawsALongDiff(t *testing.T) {
 	b.until("globalThis.took")
 	t.Logf("the file list and the first lines of 5,000 were painted after %s ms", b.eval("Math.round(took)"))
 	b.until("document.querySelectorAll('.line').length === 5000") // so that the browser's search finds each
-	b.click(".file-entry:last-child")
+	b.eval("$('.file-entry:last-child').focus()")
+	b.strike(kb.Enter)
 	b.until(withinView(".file:last-child > header"))
 }

@@ -30,7 +30,8 @@ export class Changes {
     for (const { element, entry } of this.#sections) {
       entry.ariaCurrent = element === crossing.target ? "true" : null;
       const list = entry.ariaCurrent && entry.parentElement;
-      if (list && !list.matches(":hover")) list.scrollTop = entry.offsetTop - list.clientHeight / 2;
+      if (!list || list.matches(":hover, :focus-within")) continue;
+      list.scrollTop = Math.min(Math.max(list.scrollTop, entry.offsetTop + entry.offsetHeight - list.clientHeight), entry.offsetTop);
     }
   }, { rootMargin: "-18% 0px -81%" });
 
@@ -252,7 +253,7 @@ function counts(added, removed) {
 /** @param {ChangedFile} file */
 function facts({ old_path, deleted, old_mode, new_mode, guarded }) {
   const notable = new_mode && (old_path ? old_mode !== new_mode || new_mode === 0o120000 : new_mode !== 0o100644);
-  return [!old_path && pill("New", "good"), deleted && pill("Deleted", "bad"), Boolean(notable) && pill(modes[new_mode] ?? `mode ${new_mode.toString(8)}`, "warn"), guarded && pill(guarded, "warn")];
+  return [!old_path && pill("New"), deleted && pill("Deleted"), Boolean(notable) && pill(modes[new_mode] ?? `mode ${new_mode.toString(8)}`, "warn"), guarded && pill(guarded, "warn")];
 }
 
 /** @param {ChangedFile} file */

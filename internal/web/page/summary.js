@@ -22,7 +22,7 @@ export function drawHeading(proposal) {
     state === "superseded" && latest && el("p", "banner", "A later revision replaces this one. ", linkTo({ id: latest.id, query: { since: id } }, "", "See what changed"), " or ", link("proposals", latest.id, "", `read ${revisionName(proposal, latest.id)}`), "."),
     state === "withdrawn" && el("p", "banner", "Its author has withdrawn it", proposal.withdrawn_because ? `: ${proposal.withdrawn_because}` : "."),
     proposal.is_suggestion && revises && el("p", "banner", "It is a suggestion for ", link("proposals", revises, "", "someone else's proposal"), ", which it does not replace."),
-    question && el("p", "banner", "An agent waits for your approval to go on with it. ", link("inbox", question, "", "See the question"), "."),
+    question && el("p", "banner", "An agent waits for your approval to go on with it. ", link("question", question, "", "See the question"), "."),
   ];
 }
 

@@ -17,6 +17,7 @@ import (
 	"ledger-mcp/kernel/policy"
 	"ledger-mcp/kernel/secret"
 	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 // Action is the action of a question about running checks.
@@ -66,7 +67,7 @@ func (s Subject) askToRun(ctx context.Context, c *verb.Call, runner check.Runner
 	}
 	line("Id:     %s", entry.ID)
 	line("Digest: %s", entry.Digest)
-	line("Signer: %s", strings.TrimSpace(s.Change.Signer.Status+" "+s.Change.Signer.Key))
+	line("Signer: %s", proposals.SignerText(ctx, c, entry.From, s.Change.Signer))
 	line("From:   %s", entry.From)
 	line("Title:  %s", entry.Title)
 	text.WriteString("\n" + entry.SuggestedDiff)

@@ -97,7 +97,7 @@ func (l *landing) approvalText(ctx context.Context, plan worktree.Plan) string {
 	line("%s%s", proposals.AskedForTree, l.tree.Root)
 	line("Proposal:  %s", l.entry.ID)
 	line("Digest:    %s", l.entry.Digest)
-	line("Signer:    %s", strings.TrimSpace(l.signer.Status+" "+l.signer.Key))
+	line("Signer:    %s", proposals.SignerText(ctx, l.Call, l.entry.From, l.signer))
 	line("From:      %s", l.entry.From)
 	line("Title:     %s", l.entry.Title)
 	line("Rationale:")

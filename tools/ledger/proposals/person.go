@@ -2,13 +2,13 @@ package proposals
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/agent"
-	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/rounds"
 )
 
 // A Person is whoever reads the web inbox, as entries name them.
@@ -31,57 +31,12 @@ func (p Person) Wrote(r *kernel.Report) bool {
 	return r.From == p.Label && r.Signer.Status == kernel.Trusted
 }
 
-// A FailedFile is a file of the inbox that does not verify.
-type FailedFile struct {
-	kernel.Failure
-	File string `json:"file"`
-}
-
-// FailedFiles describes the first few of some failing rows.
-func FailedFiles(rows []ledger.Row) []FailedFile {
-	var files []FailedFile
-	for _, row := range verb.First(rows, verb.ShortList) {
-		files = append(files, FailedFile{*row.Failure, row.Path()})
+// SignerText says who signed an entry, for a question to the person. The home's key is trusted
+// for any name that has no key listed, but shows nothing about a name that is not its user's.
+func SignerText(ctx context.Context, c *verb.Call, from string, signer kernel.Signer) string {
+	l, err := c.Ledger()
+	if err == nil && slices.Contains(l.Trust.Own, signer.Key) && !strings.HasPrefix(from, c.Origin(ctx).User+"/") {
+		return "your own key, under another name: " + signer.Key
 	}
-	return files
-}
-
-// Asked returns the id of an agent's open question for each subject that has one, such as a proposal that waits to land.
-func Asked(ctx context.Context, c *verb.Call) (map[string]string, error) {
-	open, err := openQuestions.Run(ctx, c, verb.None{})
-	asked := map[string]string{}
-	for _, q := range open {
-		if q.AskedBy != agent.Human {
-			asked[q.Subject] = q.ID
-		}
-	}
-	return asked, err
-}
-
-// Retract closes the question with an id, which the person's own landing or check asked before they gave it up.
-var Retract = verb.ForPerson("retract", func(ctx context.Context, c *verb.Call, id string) (*verb.None, error) {
-	q, err := c.ShowQuestion(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if q.AskedBy != agent.Human {
-		return nil, fault.Invalid("Answer it with No instead.", "%s is an agent's question", q.ID)
-	}
-	return verb.Succeeded(closeQuestion.Run(ctx, c, id))
-})
-
-// HeldUp is the status of an open proposal while a file that could be its rejection fails to verify.
-const HeldUp = "held"
-
-// Status sums a proposal up in one word for a person: its resolution while it is open, and then its state.
-// It is never "approved" while the proposal is held up, or while one of the rejections stands against it.
-func Status(p *rounds.Proposal, rejections []*kernel.Report, heldUp bool) string {
-	switch {
-	case p.State() != rounds.Open:
-	case heldUp:
-		return HeldUp
-	case p.Standing.Resolution == kernel.Approved && len(rejections) > 0:
-		return string(kernel.Contested)
-	}
-	return p.Status()
+	return strings.TrimSpace(signer.Status + " " + signer.Key)
 }

@@ -8,6 +8,8 @@ import (
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/state"
@@ -102,3 +104,27 @@ func isNeeded(ctx context.Context, c *verb.Call, question, landedHere string) (b
 	}
 	return len(Objections(change)) > 0 || strings.Contains(head, "\n"+AskedForFile), nil
 }
+
+// Asked returns the id of an agent's open question for each subject that has one, such as a proposal that waits to land.
+func Asked(ctx context.Context, c *verb.Call) (map[string]string, error) {
+	open, err := openQuestions.Run(ctx, c, verb.None{})
+	asked := map[string]string{}
+	for _, q := range open {
+		if q.AskedBy != agent.Human {
+			asked[q.Subject] = q.ID
+		}
+	}
+	return asked, err
+}
+
+// Retract closes the question with an id, which the person's own landing or check asked before they gave it up.
+var Retract = verb.ForPerson("retract", func(ctx context.Context, c *verb.Call, id string) (*verb.None, error) {
+	q, err := c.ShowQuestion(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if q.AskedBy != agent.Human {
+		return nil, fault.Invalid("Answer it with No instead.", "%s is an agent's question", q.ID)
+	}
+	return verb.Succeeded(closeQuestion.Run(ctx, c, id))
+})
