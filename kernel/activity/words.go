@@ -55,7 +55,7 @@ func Tell(e *chain.Event) Story {
 	_ = json.Unmarshal(e.Payload, &f) // most payloads have few of these fields
 	s := Story{Who: Who(e), Kind: f.Kind, What: cmp.Or(f.phrase(e), phrases[e.Type], strings.NewReplacer(".", " ", "_", " ").Replace(e.Type))}
 	for _, id := range []string{f.ID, f.Approval} {
-		if strings.HasPrefix(id, "ask-") {
+		if strings.HasPrefix(id, "ask-") && e.Type != Landed { // a landing concerns its proposal
 			s.Question = id
 		}
 	}
