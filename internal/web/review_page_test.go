@@ -68,6 +68,7 @@ func TestPageReviewsInRoundsWithAWaitingAuthor(t *testing.T) {
 	b.click(".dialog [value=rejected]")
 	b.shoot("review-verdict")
 	b.click(".dialog .decide")
+	b.until("!$('.dialog')")
 	verdict().Want("resolution", "rejected", "reviews.0.from", "alice/project/human", "reviews.0.lines.0.at", "pay/retry.go:41")
 	b.sees(".review", "Changes requested", "no proof of a person", "Close.", "On the removed line for range 1 {: Why was it one?")
 	b.sees(".thread .finding:not(.comment)", "Thirty is too many")
@@ -87,6 +88,7 @@ func TestPageReviewsInRoundsWithAWaitingAuthor(t *testing.T) {
 	b.click(".open-review")
 	b.click(".dialog [value=approved]")
 	b.click(".dialog .decide")
+	b.until("!$('.dialog')")
 	verdict().Want("resolution", "approved", "needs", "[]")
 
 	b.sees(".readiness", "Ready to land")
@@ -183,16 +185,14 @@ func TestPageDismissesChecksAndLands(t *testing.T) {
 	b.press("It is clear enough.")
 	b.shoot("review-dismiss")
 	b.click(".dialog .decide")
+	b.until("!$('.dialog')")
 	b.sees(".activity", "it was dismissed", "It is clear enough.")
 
-	askToLand := func() {
-		b.click(".land")
-		b.sees(".plan", "a pass of the check lint", "it changes AGENTS.md")
-		b.shoot("review-land")
-		b.click(".dialog .decide")
-		b.sees(".dialog .lines", "+Be careful")
-	}
-	askToLand()
+	b.click(".land")
+	b.sees(".plan", "a pass of the check lint", "it changes AGENTS.md")
+	b.shoot("review-land")
+	b.click(".dialog .decide")
+	b.sees(".dialog .lines", "+Be careful")
 	b.click(".dialog .close")
 	rig.Eventually(t, "the question is closed", func() bool { return !strings.Contains(r.get("/model").String(), `"pending"`) })
 	b.sees(".readiness .check", "passed")

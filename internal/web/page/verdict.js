@@ -27,6 +27,7 @@ export function openVerdict(project, proposal, draft) {
     ["approved", "Approve", `For ${what}, and no later revision.`],
     ["rejected", "Request changes", "It holds up every revision until you review again."],
   ]);
+  verdict.element.addEventListener("change", () => dialog.say(null));
   const send = async () => {
     if (!verdict.value()) throw new Error("Choose Approve or Request changes.");
     if (verdict.value() === "rejected" && draft.findings.length === 0) throw new Error("Say what should change, here or on a line.");
