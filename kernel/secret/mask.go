@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"ledger-mcp/kernel/patch"
 )
 
 // hidden stands in for a value in masked text.
@@ -13,7 +15,28 @@ const hidden = "[hidden]"
 
 // Mask returns text with every found value hidden, also where the value is
 // repeated in a place that no rule would see. Lines keep their numbers.
+// It knows no file's name, so a diff goes to [MaskProposal].
 func Mask(text string) string { return NewView(Field{Text: text}).Masked(0) }
+
+// MaskProposal masks what a person is shown of a proposal: its title, and text followed by its diff.
+// Each file is masked as its name asks, and binary data, which could hide a value, is left out.
+func MaskProposal(title, text, diff string) (maskedTitle, masked string, hid bool) {
+	fields := []Field{{Text: title}, {Text: text}}
+	if parsed, err := patch.Parse(diff); err == nil {
+		diff = parsed.Readable()
+		for _, part := range parsed.Parts() {
+			var before string
+			before, diff, _ = strings.Cut(diff, part.Text)
+			fields = append(fields, Field{Text: before}, Field{Text: part.Text, File: part.Name(), Diff: true})
+		}
+	}
+	view := NewView(append(fields, Field{Text: diff})...)
+	var out strings.Builder
+	for i := 1; i < len(view.fields); i++ {
+		out.WriteString(view.Masked(i))
+	}
+	return view.Masked(0), out.String(), slices.ContainsFunc(view.matches, func(m []match) bool { return len(m) > 0 })
+}
 
 // A View shows fields to a person. A value that is found in one of them is hidden in all.
 type View struct {

@@ -62,3 +62,14 @@ func TestExcerptsShowEachFindingOfALongLine(t *testing.T) {
 		t.Errorf("the title is shown as %q", title)
 	}
 }
+
+func TestAProposalIsMaskedByItsFilesNames(t *testing.T) {
+	const template = "Subject: Use §\n\n--- /dev/null\n+++ b/db_password.txt\n@@ -0,0 +1 @@\n+§\n--- a/notes\n+++ b/notes\n@@ -1 +1 @@\n-a\n+§\n-- \n2.39\n"
+	title, got, hid := MaskProposal("Add "+fake(14), "It is "+fake(14)+"\n", strings.ReplaceAll(template, "§", fake(14)))
+	if want := strings.ReplaceAll("It is §\n"+template, "§", hidden); got != want || title != "Add "+hidden || !hid {
+		t.Errorf("got %q, %q, %v", title, got, hid)
+	}
+	if _, got, hid := MaskProposal("", "", "no diff\n"); got != "no diff\n" || hid {
+		t.Errorf("got %q, %v", got, hid)
+	}
+}

@@ -64,3 +64,16 @@ func TestACommittedSecretGoesToItsOwnRemoteAlone(t *testing.T) {
 	p.Run("remote", "send", id).Want(0)
 	rig.Contains(t, other.Git("ls-tree", "-r", "main"), id)
 }
+
+func TestACardHidesWhatOnlyAFilesNameGivesAway(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	p := rig.New(t)
+	p.Write(".pgpass", "db:6432:shop:build:"+madeUpPassword+"\n")
+	p.Commit()
+	p.Write(".pgpass", "db:6433:shop:build:"+madeUpPassword+"\n")
+	id := p.Run("propose", "--title", "T", "--rationale", "R", "--git-diff", "worktree", "--to", "codex").Want(0).JSON().Get("id")
+	p.Git("checkout", ".")
+	question := p.Serve("codex").Call("ledger_land", rig.Args{"id": id, "wait": 0}).Get("question")
+	rig.Contains(t, p.AnswerAtTerminal(question, "deny", ""), "-db:6432:shop:build:[hidden]", "+db:6433:shop:build:[hidden]")
+}

@@ -70,15 +70,14 @@ func (s Subject) askToRun(ctx context.Context, c *verb.Call, runner check.Runner
 	line("Signer: %s", proposals.SignerText(ctx, c, entry.From, s.Change.Signer))
 	line("From:   %s", entry.From)
 	line("Title:  %s", entry.Title)
-	text.WriteString("\n" + entry.SuggestedDiff)
 
 	// The journal keeps this text, and it may hold no secret.
-	shown := secret.Mask(text.String())
-	if shown != text.String() {
+	title, shown, hid := secret.MaskProposal(entry.Title, text.String()+"\n", entry.SuggestedDiff)
+	if hid {
 		shown = "Some values below look like secrets and are hidden here. Read them in the entry itself.\n" + shown
 	}
 	q, err := c.RequireApproval(ctx, gate.Request{
-		Question: fmt.Sprintf("Run the code of “%s” on this machine?", labels.Short(secret.Mask(entry.Title))), Context: shown,
+		Question: fmt.Sprintf("Run the code of “%s” on this machine?", labels.Short(title)), Context: shown,
 		Action: Action, Digest: digest.Parts(bound...), Subject: entry.ID,
 	})
 	if q.Status != gate.Go {

@@ -46,9 +46,14 @@ var isAsked = verb.Reads(gate.IsAsked)
 // approvalRequest asks a person to allow plan. What was asked while the proposal was
 // pending still holds once it is approved, so that nobody is asked twice.
 func (l *landing) approvalRequest(ctx context.Context, plan worktree.Plan) (gate.Request, error) {
-	resolution, title := l.change.Standing.Resolution, labels.Short(secret.Mask(l.entry.Title))
+	// The journal keeps this text, and it may hold no secret.
+	title, shown, hid := secret.MaskProposal(l.entry.Title, l.approvalText(ctx, plan), l.entry.SuggestedDiff)
+	if hid {
+		shown = "Some values below look like secrets and are hidden here, but they would land. Read them in the entry itself.\n" + shown
+	}
+	resolution, title := l.change.Standing.Resolution, labels.Short(title)
 	request := gate.Request{
-		Question: fmt.Sprintf("Land “%s” in %s?", title, filepath.Base(l.tree.Root)), Context: l.approvalText(ctx, plan),
+		Question: fmt.Sprintf("Land “%s” in %s?", title, filepath.Base(l.tree.Root)), Context: shown,
 		Action: proposals.ActionLand, Digest: l.approvalDigest(plan, kernel.Pending), Subject: l.entry.ID,
 	}
 	if l.branch != "" {
@@ -63,7 +68,7 @@ func (l *landing) approvalRequest(ctx context.Context, plan worktree.Plan) (gate
 	return request, nil
 }
 
-// approvalText is all that the person reads. Our own lines come first, and
+// approvalText is what the person reads above the diff. Our own lines come first, and
 // others' text is indented or on one line, so that it cannot pass for them.
 func (l *landing) approvalText(ctx context.Context, plan worktree.Plan) string {
 	var text strings.Builder
@@ -108,12 +113,5 @@ func (l *landing) approvalText(ctx context.Context, plan worktree.Plan) string {
 			indented(strings.Join(review.Findings, "\n"))
 		}
 	}
-	text.WriteString("\n" + l.entry.SuggestedDiff)
-
-	// The journal keeps this text, and it may hold no secret.
-	shown := secret.Mask(text.String())
-	if shown != text.String() {
-		shown = "Some values below look like secrets and are hidden here, but they would land. Read them in the entry itself.\n" + shown
-	}
-	return shown
+	return text.String() + "\n"
 }
