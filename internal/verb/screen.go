@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/internal/workspace"
+	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
@@ -65,6 +66,15 @@ func (c *Call) AllowSecrets(ctx context.Context, dryRun bool) secret.Allow {
 	return func(fields []secret.Field, findings []secret.Finding) error {
 		return c.askToAllow(ctx, fields, findings, !dryRun)
 	}
+}
+
+// Uncommitted returns the findings whose values commit lacks, which is all of them if it is "".
+func (c *Call) Uncommitted(ctx context.Context, commit string, fields []secret.Field, findings []secret.Finding) []secret.Finding {
+	project, err := c.Project()
+	if err != nil || commit == "" || !project.Git {
+		return findings
+	}
+	return secret.Uncommitted(fields, findings, func(sought []string) string { return worktree.LinesWith(ctx, project.Root, commit, sought) })
 }
 
 func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings []secret.Finding, spend bool) error {

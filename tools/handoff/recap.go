@@ -109,11 +109,11 @@ func allWork(ctx context.Context, c *verb.Call, root string) (*handoff.Work, err
 			list[i] = secret.Mask(text)
 		}
 	}
-	return withoutUnfit(work)
+	return withoutUnfit(ctx, c, work)
 }
 
-// withoutUnfit returns work less the files in which the scanner finds something, and then less the largest until it fits.
-func withoutUnfit(work *handoff.Work) (*handoff.Work, error) {
+// withoutUnfit returns work less the files that would leak a secret, and then less the largest until it fits.
+func withoutUnfit(ctx context.Context, c *verb.Call, work *handoff.Work) (*handoff.Work, error) {
 	const header, roomForLists = "diff --git ", 64 << 10
 	sections := strings.Split(strings.TrimSuffix(strings.TrimPrefix(work.Diff, header), "\n"), "\n"+header)
 	bySize := make([]int, len(sections))
@@ -132,7 +132,7 @@ func withoutUnfit(work *handoff.Work) (*handoff.Work, error) {
 		switch {
 		case size > room:
 			dropped, sections[i] = append(dropped, name+" (too large)"), ""
-		case secret.Scan(fields...) != nil:
+		case len(leaks(ctx, c, work, fields, secret.Scan(fields...))) > 0:
 			dropped, sections[i] = append(dropped, name+" (holds what looks like a secret)"), ""
 		default:
 			room -= size

@@ -61,6 +61,18 @@ func textsOf(p *handoff.Packet) ([]secret.Field, error) {
 	return append(append(fields, diff...), names), err
 }
 
+// leaks returns the findings that a packet would be first to give away. Without a hub it stays in this
+// clone, so what the base of its work holds, or else HEAD, is no news. A hub's host may not have that commit.
+func leaks(ctx context.Context, c *verb.Call, work *handoff.Work, fields []secret.Field, findings []secret.Finding) []secret.Finding {
+	switch {
+	case findings == nil || c.OnHub():
+		return findings
+	case work == nil:
+		return c.Uncommitted(ctx, "HEAD", fields, findings)
+	}
+	return c.Uncommitted(ctx, work.Base, fields, findings)
+}
+
 // screen refuses a packet that holds a secret, unless the person has allowed it. The packet then says what they allowed.
 func screen(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
 	if _, err := p.Work.Check(); err != nil {
@@ -72,6 +84,9 @@ func screen(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
 	}
 	p.Allowed = nil
 	return secret.Screen(func(fields []secret.Field, findings []secret.Finding) error {
+		if findings = leaks(ctx, c, p.Work, fields, findings); len(findings) == 0 {
+			return nil
+		}
 		for _, f := range findings {
 			p.Allowed = append(p.Allowed, f.Place()+", rule "+f.Rule)
 		}

@@ -182,6 +182,24 @@ func TestTheWorkIsScreenedAndWhatWasAllowedIsShown(t *testing.T) {
 	rig.Contains(t, opened.Get("warnings"), "looks like a secret", "to be rechecked by "+opened.Get("recheck_by"))
 }
 
+func TestACommittedSecretInTheWorkPassesWithoutAHub(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	p := rig.New(t)
+	p.Write("ci.txt", token+"\n1\n")
+	p.Commit()
+	p.Write("ci.txt", token+"\n2\n")
+	args := rig.Handoff("share", "codex", rig.Args{"work": "worktree"})
+	a := p.Agent("claude-code")
+	p.Agent("codex").Open(a.Send(args)).Want("work.files.0.file", "ci.txt")
+	a.Call("handoff_send", rig.Handoff("share", "codex", rig.Args{"work": "worktree", "summary": token[:len(token)-1] + "x"})).Refused("secret-detected", "1 found in all")
+
+	member := clone(p.StartHub(), p, "ann")
+	member.Write("ci.txt", token+"\n2\n")
+	args["to"] = "ann"
+	member.Agent("codex").Call("handoff_send", args).Refused("secret-detected", "ci.txt, line 1")
+}
+
 func TestWhereTheWorkStarts(t *testing.T) {
 	rig.Long(t)
 	t.Parallel()

@@ -27,7 +27,7 @@ type Screening struct {
 func (s *Screening) Allow(ctx context.Context, ask secret.Allow) secret.Allow {
 	return func(fields []secret.Field, findings []secret.Finding) error {
 		route := s.Route()
-		leaks := uncommitted(ctx, s.Call, s.knownCommit(ctx, route), fields, findings)
+		leaks := s.Uncommitted(ctx, s.knownCommit(ctx, route), fields, findings)
 		s.ownRemote = route == ledger.Leaves && len(leaks) < len(findings)
 		if len(leaks) == 0 {
 			return nil
@@ -67,15 +67,6 @@ func (s *Screening) knownCommit(ctx context.Context, route ledger.Route) string 
 	return worktree.LastPushed(ctx, own.Root, base, own.Mirror)
 }
 
-// uncommitted returns the findings whose values commit lacks, which is all of them if it is "".
-func uncommitted(ctx context.Context, c *verb.Call, commit string, fields []secret.Field, findings []secret.Finding) []secret.Finding {
-	project, err := c.Project()
-	if err != nil || commit == "" || !project.Git {
-		return findings
-	}
-	return secret.Uncommitted(fields, findings, func(sought []string) string { return worktree.LinesWith(ctx, project.Root, commit, sought) })
-}
-
 // ScreenForSending asks the person, in one question, about the entries with these ids
 // that hold a secret which may have passed only because they were to stay.
 func ScreenForSending(ctx context.Context, c *verb.Call, l ledger.Ledger, ids []string) error {
@@ -91,7 +82,7 @@ func ScreenForSending(ctx context.Context, c *verb.Call, l ledger.Ledger, ids []
 		}
 		err = entry.Screen(func(fields []secret.Field, findings []secret.Finding) error {
 			// With no base, it was screened against a HEAD that may have moved since.
-			if entry.Base == "" || len(uncommitted(ctx, c, entry.Base, fields, findings)) < len(findings) {
+			if entry.Base == "" || len(c.Uncommitted(ctx, entry.Base, fields, findings)) < len(findings) {
 				unseen = append(unseen, fields...)
 			}
 			return nil
