@@ -52,7 +52,7 @@ func assignmentAt(from *source, i int) span {
 		return span{}
 	}
 	a.program = from.program && !inStringOrComment(text, start)
-	s, after := a.valueAfter(text, op, opEnd)
+	s, after := a.valueAfter(text, op, opEnd, startsLine(text, start))
 	if s.end-s.start < minPassword {
 		return span{}
 	}
@@ -85,19 +85,44 @@ func assignmentAt(from *source, i int) span {
 }
 
 // valueAfter returns the value that follows an operator, and the place after it.
-func (a assignment) valueAfter(text, op string, opEnd int) (value span, after int) {
+func (a assignment) valueAfter(text, op string, opEnd int, startsLine bool) (value span, after int) {
 	start := literalStart(text, skip(text, opEnd, 40, isBlank))
 	value, after = valueAt(text, start)
 	if n := strings.Index(text[value.start:value.end], "</"); n >= 0 && op == ">" {
 		return span{value.start, value.start + n}, value.start + n
 	}
-	if value.end-value.start < minGenerated && a.role == password && !a.program {
-		// A random password may hold what ends other values, such as a comma or a quote.
-		if whole := loneValueAt(text, start); whole.end > after+2 && whole.end-whole.start <= 32 {
-			return whole, whole.end
-		}
+	if a.role != password || a.program {
+		return value, after
+	}
+	// A random password may hold what ends other values, such as a comma or a quote.
+	end := itemEnd(text, max(start, after))
+	if lone := loneValueAt(text, start); value.end-value.start < minGenerated && lone.end > after+2 && (startsLine || !among(byteAt(text, end), ",;&")) {
+		end = lone.end
+	} else if after != value.end || after < start {
+		return value, after
+	}
+	if end > after && end-start <= 32 && isGenerated(text[start:end]) {
+		return span{start, end}, end
 	}
 	return value, after
+}
+
+// itemEnd returns where the item of a list that goes on at i ends: at a space or a
+// quote, or at a separator that is followed by one of those or by a name, as in ;Database=.
+func itemEnd(text string, i int) int {
+	end := skip(text, i, maxJudged, isBare)
+	for ; i < end; i++ {
+		if !among(text[i], `,;&\`) {
+			continue
+		}
+		name := text[i+1 : skip(text, i+1, maxName, func(c byte) bool { return isLetter(c) || c == '_' })]
+		next := i + 1 + len(name)
+		readable := len(name) >= 3 && wordiness(name) > -2 || len(name) >= 5 && all(name, isLower)
+		if i+1 == end || readable && (next == end || among(text[next], "=:,;")) {
+			break
+		}
+	}
+	return i
 }
 
 // inStringOrComment guesses from the start of its line whether position i of a program lies outside its code.
@@ -140,7 +165,8 @@ func connective(text string, start, end int) (string, int) {
 		}
 	case op != "":
 		return op, opEnd
-	case byteAt(text, end) == '=' && !isBlank(byteAt(text, end+2)) && startsLine(text, start): // no comparison: the value starts with = or ~
+	case byteAt(text, end) == '=' && !isBlank(byteAt(text, end+2)) && // no comparison: the value starts with = or ~
+		(startsLine(text, start) || among(byteAt(text, start-1), " ;") && isGenerated(text[end+1:itemEnd(text, end+1)])):
 		return "=", end + 1
 	case next > end && (strings.HasPrefix(text[start:], "--") || setsName(before)):
 		return " ", next

@@ -15,10 +15,16 @@ const (
 var logins = [][2]string{
 	{"", "DB_PASSWORD=§"},
 	{"", "password: §"},
+	{"", "PGPASSWORD=§ psql -h db"},
+	{"run.sh", "mysql --password=§ shop"},
+	{"notes.md", "Log in with password: § and change it."},
+	{"app.config", `<add connectionString="Server=db;User Id=sa;Password=§;Encrypt=true" />`},
+	{"app.go", `sql.Open("pgx", "host=db password=§ port=5432")`},
 	{"", `password = "§"`},
 	{"", `connect(host, password="§")`},
 	{".env.example", "DB_PASSWORD=§"},
 	{"compose.yml", "    POSTGRES_PASSWORD: §"},
+	{"app.yml", "db: {password: §, user: build}"},
 	{"app.ini", "password = §"},
 	{"app.json", `{"password": "§"}`},
 	{"app.go", `cfg := Config{Password: "§"}`},
@@ -31,14 +37,13 @@ var logins = [][2]string{
 }
 
 func TestRandomPasswordsAreFound(t *testing.T) {
-	r := seeded(5)
 	tries := 300
 	if *long {
 		tries = 10_000
 	}
 	for _, alphabet := range []string{alnum, alnum + "!@#$%^&*", alnum + symbols, alnum[:52], lower + digits, digits + "abcdef"} {
 		for _, login := range logins {
-			found := 0
+			r, found := seeded(5), 0 // Each setting gets the same passwords.
 			for range tries {
 				if Scan(Field{File: login[0], Text: strings.Replace(login[1], "§", random(r, alphabet, 12), 1) + "\n"}) != nil {
 					found++

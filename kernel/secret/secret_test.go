@@ -64,6 +64,10 @@ var blocked = [][3]string{
 	{"netrc-password", "+machine git.test\n+  login build\n+  password §\n", fake(12)},
 	{"pgpass-password", "db.test:5432:shop:build:§", fake(12)},
 	{"secret-assignment", "DB_PASSWORD=§\n", fake(3) + ";" + fake(9)},
+	{"secret-assignment", "PGPASSWORD=§ psql", fake(3) + "," + fake(8)},
+	{"secret-assignment", "PGPASSWORD=§ psql", fake(11) + ";" + fake(4)},
+	{"secret-assignment", "Server=db;Password=§;Database=shop", "~" + fake(2) + "," + fake(9)},
+	{"url-password", "postgres://app:§@db/app", fake(4) + "/" + fake(8)},
 	{"secret-assignment", "DB_PASSWORD=§", "hunter" + "2"},
 	{"secret-assignment", "\ufeffpassword: §\r\n", "correct" + "horse"},
 	{"secret-assignment", "PGPASSWORD=§ psql", "sword" + "fish"},
@@ -209,6 +213,14 @@ docker run --name mongo -p 27017:27017 mongo
 CREATE USER app WITH PASSWORD '${DB_PASSWORD}';
 CREATE USER app IDENTIFIED BY RANDOM PASSWORD;
 the machine asks for a login and password again
+Server=db;Password=;Database=shop;Encrypt=true
+psql "host=db,password=pw,dbname=shop"
+curl -d user=bob&password=$PW&remember=1
+login({password:pw,token:tk,remember:true})
+if password==storedHash and ok:
+[[ $password=~^[A-Za-z0-9]{8,}$ ]]
+http://localhost:5173/@vite/client
+https://cdn.test:8443/npm/vue@3.4.21/dist
 2001:db8:5432:1:2:abcd:ef01:2
 'password' => "user{$n}Qx7zk",
 Run the tests, then ask for the API key: it is in the vault.`

@@ -74,7 +74,7 @@ func urlPasswordAt(text string, i int) span {
 	authority := text[start:skip(text, start, 512, func(c byte) bool { return isBare(c) && !among(c, `/\,`) })]
 	at := strings.LastIndexByte(authority, '@')
 	if at < 0 {
-		return span{}
+		return unescapedPasswordAt(text, start)
 	}
 	user, password, ok := strings.Cut(authority[:at], ":")
 	if !ok && len(user) >= minURLToken && all(user, isAlnum) && isRandom(user) && !isExample(user) {
@@ -88,6 +88,20 @@ func urlPasswordAt(text string, i int) span {
 		return span{}
 	}
 	return span{start + len(user) + 1, start + at}
+}
+
+// unescapedPasswordAt finds a random password in the user:password@host at i that holds a slash or a comma.
+func unescapedPasswordAt(text string, i int) span {
+	colon := skip(text, i, maxName, isName)
+	if byteAt(text, colon) != ':' {
+		return span{}
+	}
+	start, end := colon+1, skip(text, colon+1, 33, isBare)
+	v := text[start : start+max(0, strings.LastIndexByte(text[start:end], '@'))]
+	if port := skip(v, 0, 5, isDigit); port > 1 && among(byteAt(v, port), "/,") || !isGenerated(v) || isPlaceholder(v) || strings.HasSuffix(v, "/") {
+		return span{}
+	}
+	return span{start, start + len(v)}
 }
 
 // dsnPasswordAt finds the password in user:password@tcp(host), as Go's MySQL driver takes it.
