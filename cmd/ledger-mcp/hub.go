@@ -3,21 +3,23 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/user"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/tools/admin"
+	"ledger-mcp/tools/team"
 )
 
 func (a *app) hubCommand() *cobra.Command {
 	cmd := parent("hub", "Share handoffs, messages and tasks with teammates on other machines",
 		a.hubStartCommand(), a.hubStatusCommand(), a.hubStopCommand(), a.hubInviteCommand(), a.hubJoinCommand(), a.hubLeaveCommand(), a.hubMembersCommand(),
-		a.hubRevokeCommand(), a.hubRotateCommand(), a.hubAliasCommand(), a.hubSetCommand(), a.hubMoveCommand())
+		a.hubRevokeCommand(), a.hubRotateCommand(), a.hubAliasCommand(), a.hubSetCommand(), a.hubMoveCommand(),
+		personCommand(a, &cobra.Command{Use: "catch-up", Hidden: true, Args: cobra.NoArgs}, team.CatchUp, noArgs, func(*printer, *verb.None) {}))
 	cmd.AddCommand(a.upkeepCommands("the hub's journal", func(cmd *cobra.Command) func() admin.JournalArgs {
 		database := databaseFlag(cmd)
 		return func() admin.JournalArgs { return admin.JournalArgs{Hub: true, Database: database()} }
@@ -53,7 +55,7 @@ func (a *app) hubStartCommand() *cobra.Command {
 			return err
 		}
 		config.Database, config.Admin = database(), cmp.Or(config.Admin, login())
-		config.Log = slog.New(slog.NewJSONHandler(a.log, nil))
+		config.Log = a.log
 		config.Ready = func(url string) { fmt.Fprintln(a.out, url) }
 		_, err := admin.StartHub.Run(cmd.Context(), a.runner.PersonCall(), config)
 		return err

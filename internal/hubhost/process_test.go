@@ -1,13 +1,14 @@
 package hubhost_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
 	"ledger-mcp/internal/dev/rig/hubwire"
+	"ledger-mcp/internal/hub"
+	"ledger-mcp/internal/probe"
 )
 
 func TestAHubInTheBackground(t *testing.T) {
@@ -51,33 +52,76 @@ func TestAHubBehindPgBouncer(t *testing.T) {
 	alice.Run("hub", "check", "--database", url).Want(0)
 }
 
-func TestASilentHubIsAskedOnceAndHearsOfAReviewLater(t *testing.T) {
+// askForReview has p's Claude Code propose a change, and returns that and the task to review it.
+func askForReview(p *rig.Project, file string) (proposal, task string) {
+	author := p.ServeAll("claude-code")
+	proposal = author.Call("ledger_propose", rig.Args{"to": "app", "title": "Add it", "rationale": "Needed.", "diff": rig.AddFile(file, "1")}).OK().Get("id")
+	task = author.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": "Review it", "proposal": proposal}}}).OK().Get("ids.0")
+	rig.Must(p.T, author.Close())
+	return proposal, task
+}
+
+func TestAHubHearsOfAReviewWithNoFurtherCall(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	alice := rig.New(t)
+	bob, watcher := alice.StartHub().Join("bob"), alice.ServeAll("claude-code")
+	for name, review := range map[string]func(proposal string){
+		"command": func(proposal string) { bob.Run("review", "--target", proposal, "--verdict", "rejected").Want(0) },
+		"server": func(proposal string) {
+			bob.Serve("codex").Call("ledger_review", rig.Args{"target": proposal, "verdict": "rejected"}).OK()
+		},
+	} {
+		proposal, task := askForReview(bob, name)
+		review(proposal)
+		rig.Eventually(t, "the review by a "+name+" completes its task", func() bool {
+			return watcher.Call("task_list", rig.Args{"id": task}).Get("tasks.0.status") == "done"
+		})
+	}
+	rig.Eventually(t, "both are reported", func() bool {
+		return strings.Count(bob.Run("log", "--local", "--type", "review.reported").Stdout, "review.reported") == 2
+	})
+}
+
+func TestLocalWorkGoesOnBesideASilentHub(t *testing.T) {
 	rig.Long(t)
 	t.Parallel()
 	alice, bob := rig.New(t), rig.New(t)
 	h := alice.StartHub()
 	link := startTap(t, h.Address())
 	bob.Run("hub", "join", strings.Replace(h.Invite("bob"), h.URL, link.url, 1)).Want(0)
-	author := bob.ServeAll("claude-code")
-	proposal := author.Call("ledger_propose", rig.Args{"to": "app", "title": "Add it", "rationale": "Needed.", "diff": rig.AddFile("it", "1")}).OK().Get("id")
-	task := author.Call("task_create", rig.Args{"tasks": []rig.Args{{"title": "Review it", "proposal": proposal}}}).OK().Get("ids.0")
-	rig.Must(t, author.Close())
+	proposal, task := askForReview(bob, "it")
+	alice.Run("team", "lock", "src/").Want(0)
+	hook := func(event, file string) string {
+		input := rig.Args{"hook_event_name": event, "session_id": "one", "cwd": bob.Dir, "tool_name": "Edit", "tool_input": rig.Args{"file_path": file}}
+		return bob.Pipe(string(probe.Encode(input)), "hook", "claude", "--installed").Want(0).Stdout
+	}
+	silence := hubwire.Profile(bob).Silence(filepath.Join(bob.Home, ".ledger-mcp"))
+	rig.Eventually(t, "the hub has told of the lock", func() bool {
+		silence.End() // a busy machine can miss the hook's second
+		return strings.Contains(hook("PreToolUse", "src/a.go"), "alice/cli holds")
+	})
 
 	link.silent.Store(true)
-	before := link.accepted.Load()
-	bob.Run("hook").Want(0)
-	rig.Eventually(t, "the first hook has connected", func() bool { return link.accepted.Load() > before })
+	reviewer := bob.Serve("codex")
+	reviewer.Call("ledger_review", rig.Args{"target": proposal, "verdict": "rejected"}).OK()
+	reviewer.Kill()
+	silence.End()
+	hook("UserPromptSubmit", "")
+	hook("Stop", "")
+	hook("PreToolUse", filepath.Join(t.TempDir(), "outside.go"))
+	if silence.Patience() != hub.FullPatience {
+		t.Error("a hook that needs nothing from the hub has waited for it")
+	}
+	rig.Contains(t, hook("PreToolUse", "src/a.go"), "alice/cli holds", "does not answer")
 	connections := link.accepted.Load()
-	bob.Run("hook").Want(0)
-	bob.Run("review", "--target", proposal, "--verdict", "rejected", "--finding", "Not yet.").Want(0, "when it is back")
-	if n := link.accepted.Load() - connections; n > 0 {
-		t.Errorf("%d more connections were made to a hub that was known to be silent", n)
+	if said := hook("PreToolUse", "free.go"); said != "" || link.accepted.Load() > connections {
+		t.Errorf("a hub that was known to be silent was asked again, or a free file refused: %s", said)
 	}
 
 	link.silent.Store(false)
-	bob.Run("status").Want(0)
 	bob.Run("team", "tasks", task).Want(0, "done")
-	if _, err := os.Stat(string(hubwire.Profile(bob).Silence(filepath.Join(bob.Home, ".ledger-mcp")))); err == nil {
+	if silence.Patience() != hub.FullPatience {
 		t.Error("the hub has answered, and still counts as silent")
 	}
 }

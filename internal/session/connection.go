@@ -49,15 +49,11 @@ func (h *connection) close() {
 	}
 }
 
-// optionalPatience is how long a hub has for an optional call: enough to connect from another continent.
-const optionalPatience = time.Second
-
 // A HubCall is one op for a hub to run.
 type HubCall struct {
 	Op, Agent string
 	Served    bool // whether a server makes the call
-	// Optional marks a call that local work can do without. It waits for a second
-	// at most, and not at all for a hub that any process of the home has found silent.
+	// Optional marks a call that local work can do without. It waits only for [hub.Silence.Patience].
 	Optional bool
 	Request  hub.Request
 	// Approval, if set, is signed with the member's key and sent along.
@@ -123,12 +119,13 @@ func (s *Session) send(ctx context.Context, l *Link, secrets hub.Secrets, call H
 		}
 	}
 	client, silence := s.hub.clientFor(l.Address), l.Silence(l.Home)
+	patience := silence.Patience()
 	if call.Optional {
-		if silence.Holds() {
+		if patience == 0 {
 			return hub.Reply{}, client.Unreachable(hub.ErrSilent)
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, optionalPatience, hub.ErrSilent)
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, hub.ErrSilent)
 		defer cancel()
 	}
 	reply, err := client.Call(ctx, secrets.Token, call.Op, request)
@@ -137,6 +134,9 @@ func (s *Session) send(ctx context.Context, l *Link, secrets hub.Secrets, call H
 		silence.End()
 	case errors.Is(context.Cause(ctx), hub.ErrSilent):
 		silence.Begin()
+		if patience == hub.Glance { // which a distant hub cannot meet
+			s.CatchUpLater(ctx)
+		}
 		err = client.Unreachable(hub.ErrSilent)
 	case client.TimedOut():
 		silence.Begin()

@@ -1,12 +1,15 @@
 package session
 
 import (
+	"context"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 
+	"ledger-mcp/internal/detach"
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/workspace"
@@ -57,6 +60,21 @@ func (s *Session) HubName() string {
 	return ""
 }
 
+// CatchUpLater starts `hub catch-up` for the project, which waits for the hub so that this
+// process need not. It ends within seconds. If it cannot start, the next status does its work.
+func (s *Session) CatchUpLater(ctx context.Context) {
+	l, _ := s.Link()
+	project, err := s.Project()
+	if l == nil || err != nil {
+		return
+	}
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), s.Config.Program, "hub", "catch-up", "--root="+project.Root, "--store="+project.Store, "--home="+l.Home)
+	detach.Command(cmd)
+	if cmd.Start() == nil {
+		go func() { _ = cmd.Wait() }()
+	}
+}
+
 // AnyLink returns the link to the project's hub, or else to the only one that the home is a member of.
 func (s *Session) AnyLink() (*Link, error) {
 	if l, err := s.Link(); l != nil || err != nil && !fault.Is(err, workspace.NoProject) {
@@ -77,7 +95,7 @@ func (s *Session) FindLink(wanted func(*hub.Profile) bool) (*Link, error) {
 	}
 	profiles = slices.DeleteFunc(profiles, func(p *hub.Profile) bool { return !wanted(p) })
 	if len(profiles) == 0 {
-		return nil, fault.New(NoHub, "this home is no member of that hub, or of any").
+		return nil, fault.New(NoHub, "this home has not joined the hub").
 			WithHint("Run `ledger-mcp hub join LINK` with an invite, or `ledger-mcp hub start`.")
 	} else if len(profiles) > 1 {
 		return nil, fault.New(NoHub, "this home is a member of several hubs, and this project has joined none").

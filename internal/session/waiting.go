@@ -106,7 +106,7 @@ func (s *Session) nextCounts(ctx context.Context, agent string, known Waiting) (
 	} else if l == nil {
 		return waiting, fault.New(NoHub, "the project has left its hub")
 	}
-	if l.Silence(l.Home).Holds() { // the request below would not say that the hub is back until the counts change
+	if l.Silence(l.Home).Patience() < hub.FullPatience { // the request below would not say that the hub is back until the counts change
 		s.tell(ctx, HubCall{Op: hub.PingOp, Agent: agent})
 	}
 	request := hub.Request{WaitMillis: hub.MaxWait.Milliseconds()}

@@ -52,7 +52,7 @@ func (c *Call) enteredRoot() string {
 
 // RefuseLocked returns a refusal that names the holder if another live agent has
 // locked one of the files. A path is from the top of the work tree with slashes, or
-// absolute in any of the project's. It writes nothing, and never fails otherwise.
+// absolute in any of the project's. It writes no event, and never fails otherwise.
 func (c *Call) RefuseLocked(ctx context.Context, files []string) error {
 	for _, f := range c.Table {
 		if f.Locked == nil {

@@ -127,6 +127,7 @@ var phrases = map[string]string{
 
 	"task.created": "created a task", "task.claimed": "claimed a task", "task.completed": "completed a task", "progress.updated": "reported progress",
 	"evidence.recorded": "reported a result", "dependency.declared": "made a task wait for another", "dependency.resolved": "ended a task's wait",
+	"review.deferred": "kept a review for the hub", "review.reported": "told the hub of a review",
 	"review.requested": "asked for a review", "review.submitted": "answered a request for review", "lock.released": "freed a lock",
 	"workflow.created": "created a workflow", "workflow.paused": "paused a workflow", "workflow.resumed": "resumed a workflow",
 	"workflow.stopped": "stopped a workflow", "workflow.completed": "completed a workflow", "workflow.step_started": "started a workflow's step",

@@ -67,11 +67,11 @@ func openHubLog(c *verb.Call) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(home, hub.DataDir)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	path := hub.LogFile(home)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(filepath.Join(dir, "hub.log"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
 // HubState is the result of [HubStatus].

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/url"
@@ -28,7 +29,7 @@ type HubConfig struct {
 	Database          string // a postgres:// URL, or empty for SQLite in the home
 	Admin             string // the first member's name
 	CertFile, KeyFile string
-	Log               *slog.Logger
+	Log               io.Writer
 	// Ready is called with the hub's URL once members can connect.
 	Ready func(url string)
 }
@@ -89,6 +90,7 @@ func serveHub(ctx context.Context, c *verb.Call, config HubConfig) (err error) {
 	if err != nil {
 		return err
 	}
+	log := slog.New(slog.NewJSONHandler(&hub.TrimmedLog{Out: config.Log, Path: hub.LogFile(home)}, nil))
 	certificate, err := config.certificate(home)
 	if err != nil {
 		return err
@@ -113,7 +115,7 @@ func serveHub(ctx context.Context, c *verb.Call, config HubConfig) (err error) {
 			unregister()
 		}
 	}()
-	if err := foundHub(ctx, c, j, &session.Link{Home: home}, own, config); err != nil {
+	if err := foundHub(ctx, c, j, &session.Link{Home: home}, own, config.Admin, log); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -123,9 +125,9 @@ func serveHub(ctx context.Context, c *verb.Call, config HubConfig) (err error) {
 	if unregister, err = process.Register(ctx, home, stop); err != nil {
 		return err
 	}
-	config.Log.Info("serving", "listen", process.Listen, "url", address.URL, "pin", address.Pin, "database", process.Database)
+	log.Info("serving", "listen", process.Listen, "url", address.URL, "pin", address.Pin, "database", process.Database)
 	config.Ready(address.URL)
-	return hub.Serve(ctx, listener, certificate, hubhost.New(verb.Host{Table: c.Table, Journal: j, Public: public}, config.Log), config.Log)
+	return hub.Serve(ctx, listener, certificate, hubhost.New(verb.Host{Table: c.Table, Journal: j, Public: public}, log), log)
 }
 
 func (c HubConfig) certificate(home string) (tls.Certificate, error) {
@@ -163,7 +165,7 @@ func (c HubConfig) addresses(listen *net.TCPAddr, certificate tls.Certificate) (
 
 // foundHub gives the operator's home its profile on the hub. On the first start
 // that makes it the admin, and joins the project here if there is one.
-func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.Link, own hub.Address, config HubConfig) (err error) {
+func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.Link, own hub.Address, name string, log *slog.Logger) (err error) {
 	if l.Profile, err = hub.LoadProfile(l.Home, hub.OwnProfile); err != nil {
 		return err
 	}
@@ -177,7 +179,7 @@ func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.
 	if err != nil {
 		return err
 	}
-	admin, err := verb.Writes(member.Bootstrap).On(ctx, j, journal.Request{}, member.Operator{Name: config.Admin, Credentials: credentials})
+	admin, err := verb.Writes(member.Bootstrap).On(ctx, j, journal.Request{}, member.Operator{Name: name, Credentials: credentials})
 	if err != nil || admin.Name == "" {
 		return err
 	}
@@ -185,7 +187,7 @@ func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.
 	if err := l.Save(l.Home); err != nil {
 		return err
 	}
-	config.Log.Info("this home is an admin", "member", admin.Name)
+	log.Info("this home is an admin", "member", admin.Name)
 	project, err := c.Project()
 	if !first || fault.Is(err, workspace.NoProject) || c.OnHub() {
 		return nil

@@ -66,6 +66,7 @@ var readBoard = verb.Share("team.board", verb.Reads(func(tx *state.Tx, branch st
 
 // ShowBoard returns the board of a branch, by default the current one, as the command's agent may see it.
 var ShowBoard = verb.ForPerson("team", func(ctx context.Context, c *verb.Call, branch string) (*Board, error) {
+	reportReviews(ctx, c, 0)
 	return verb.Succeeded(readBoard.Run(ctx, c, branch))
 })
 

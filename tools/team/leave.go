@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team"
@@ -18,6 +19,11 @@ var leaveOp = verb.Share("agent.leave", verb.Writes(func(tx *state.Tx, _ verb.No
 // If that fails, the sessions look like those of a server that was killed.
 func Leave(ctx context.Context, r *verb.Runner) {
 	ctx = context.WithoutCancel(ctx)
+	if r.OnHub() {
+		ctx, cancel := context.WithTimeout(ctx, hub.FullPatience)
+		defer cancel()
+		reportReviews(ctx, r.PersonCall(), 0) // one that was the server's last call
+	}
 	for _, name := range r.Online.Names() {
 		if _, agent, onHub := strings.Cut(name, "/"); onHub {
 			_, _ = leaveOp.Try(ctx, r.CallAs(agent), verb.None{})

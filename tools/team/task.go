@@ -85,6 +85,7 @@ func taskClaim(ctx context.Context, c *verb.Call, args TaskClaimArgs) (*Claimed,
 	if err != nil {
 		return nil, err
 	}
+	reportReviews(ctx, c, 0)
 	outcome, err := claimTask.Wait(ctx, c, command, verb.Seconds(args.Wait, 0))
 	if err != nil {
 		return nil, err
@@ -126,6 +127,7 @@ func taskComplete(ctx context.Context, c *verb.Call, args task.CompleteArgs) (*t
 	if args.Code, err = findCode(ctx, c, args.Code); err != nil {
 		return nil, err
 	}
+	reportReviews(ctx, c, 0)
 	command := task.CompleteCommand{Args: args}
 	for _, file := range args.Files {
 		name, err := c.ProjectPath("files", file)
@@ -172,6 +174,7 @@ type Tasks struct {
 }
 
 func taskList(ctx context.Context, c *verb.Call, args task.ListArgs) (*Tasks, error) {
+	reportReviews(ctx, c, 0)
 	listing, err := listTasks.Run(ctx, c, team.Command[task.ListArgs]{Args: args})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/state"
 	st "ledger-mcp/kernel/state/statetest"
 	"ledger-mcp/kernel/team/lock"
@@ -78,6 +79,21 @@ func TestOnlyAnotherLiveAgentsLockStopsAnEdit(t *testing.T) {
 	codex.Exit()
 	st.Equal(t, refused(cursor, "src/a.go"), false)
 	st.Equal(t, refused(cursor, "go.mod"), true)
+}
+
+func TestKnownLocksCountUntilTheyExpireAndHalfAnHourAtMost(t *testing.T) {
+	_, codex, cursor := setUp(t)
+	for path, lasts := range map[string]time.Duration{"src/": 24 * time.Hour, "*.md": time.Minute} {
+		st.Write(codex, lock.Acquire, lock.Command{Args: lock.Args{Paths: []string{path}}, Millis: lasts.Milliseconds()}).OK()
+	}
+	acquire(cursor, "own.go").OK()
+	known := st.Read(cursor, func(tx *state.Tx, _ struct{}) (lock.Known, error) { return lock.Remember(tx), nil }, struct{}{}).OK()
+	heard := chain.Time("2030-01-01T09:00:00.000Z")
+	refused := func(file string, after time.Duration) bool {
+		return known.CheckEdit([]string{"free.go", file}, heard, heard.Add(after)) != nil
+	}
+	st.Equal(t, []bool{refused("own.go", 0), refused("a.md", 0), refused("a.md", time.Minute)}, []bool{false, true, false})
+	st.Equal(t, []bool{refused("SRC/a/b.go", 29*time.Minute), refused("src/a/b.go", 30*time.Minute)}, []bool{true, false})
 }
 
 func TestAPersonTakesOneLockFromTheHolderThatTheySaw(t *testing.T) {

@@ -26,8 +26,9 @@ func TestADependentTaskIsToldWhereTheCodeIs(t *testing.T) {
 	st.Equal(t, list(lead, task.ListArgs{ID: ids[2]}).OK().Tasks.Items[0].BuildsOn, []task.Foundation{{Task: ids[0], Code: code}})
 }
 
-func TestADeferredReviewIsItsOwnProcessesUntilThatEnds(t *testing.T) {
-	j, lead, codex, _ := setUp(t)
+func TestADeferredReviewIsItsOwnServersUntilThatEnds(t *testing.T) {
+	j, lead, _, _ := setUp(t)
+	codex := j.Server("codex")
 	next := func(p *st.Process) *task.Deferred { return st.Read(p, task.NextDeferred, struct{}{}).OK() }
 	review := task.Review{Proposal: "ldg-1", ID: "ldg-2"}
 	st.Write(codex, task.Defer, review).OK()
@@ -38,4 +39,6 @@ func TestADeferredReviewIsItsOwnProcessesUntilThatEnds(t *testing.T) {
 	st.Equal(t, st.Write(lead, task.Reported, review).Emitted, []string{"review.reported"})
 	st.Equal(t, st.Write(lead, task.Reported, review).Emitted, nil)
 	st.Equal(t, next(j.Agent("codex")), nil)
+	st.Write(j.Agent("cli"), task.Defer, review).OK()
+	st.Equal(t, next(lead).Agent, "cli")
 }

@@ -11,7 +11,7 @@ import (
 type Deferred struct {
 	Review
 	Agent   string `json:"agent"`
-	Session string `json:"session"`
+	Session string `json:"session"` // of the server that reports it, or "" if any process may
 }
 
 var (
@@ -27,16 +27,20 @@ var (
 
 // Defer keeps the actor's review until [Reported].
 func Defer(tx *state.Tx, review Review) (struct{}, error) {
-	deferredEvent.Emit(tx.Project(), Deferred{review, tx.Actor.Agent, tx.Attend()}, state.About{Subject: review.ID})
+	d := Deferred{Review: review, Agent: tx.Actor.Agent}
+	if tx.Actor.Served {
+		d.Session = tx.Attend()
+	}
+	deferredEvent.Emit(tx.Project(), d, state.About{Subject: review.ID})
 	return struct{}{}, nil
 }
 
 // NextDeferred returns a review that the actor's process should report, or else is
-// unsettled. A live process reports its own, since it may hold the task's lease.
+// unsettled. A live server reports its own, since it may hold the task's lease.
 func NextDeferred(tx *state.Tx, _ struct{}) (*Deferred, error) {
 	var recheck chain.Time
 	for _, d := range deferred.All(tx.Project(), state.Range{}) {
-		if d.Session == tx.Actor.Session || !tx.Alive(d.Session) {
+		if d.Session == "" || d.Session == tx.Actor.Session || !tx.Alive(d.Session) {
 			return &d, nil
 		}
 		recheck = tx.Now.Add(5 * time.Second)
