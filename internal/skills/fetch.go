@@ -80,7 +80,15 @@ func fetch(ctx context.Context, address, commit string) (skill.Tree, error) {
 	for _, f := range files {
 		tree[f.Path] = skill.File{Regular: f.Regular}
 	}
+	// Of the other Markdown, which may be a whole site's, only what could be an agent is read.
+	named, err := repo.Run(ctx, "grep", "--no-color", "-alzE", "^name *:", commit, "--", "*.md")
+	if err != nil && git.ExitCode(err) != 1 { // 1 means no match
+		return nil, err
+	}
 	wanted := tree.Wanted()
+	for match := range strings.SplitSeq(string(named), "\x00") {
+		wanted[strings.TrimPrefix(match, commit+":")] = true
+	}
 	files = slices.DeleteFunc(files, func(f git.File) bool { return !f.Regular || f.Size > skill.MaxFile || !wanted[f.Path] })
 	contents, err := repo.Contents(ctx, files)
 	if err != nil {

@@ -67,7 +67,7 @@ func (l Library) Index(ctx context.Context, address, commit, origin string) (*sk
 	}
 	items, skipped := skill.Index(origin, files)
 	if len(items) == 0 {
-		return nil, skipped, fault.New(fault.NotFound, "commit %s has no usable SKILL.md or agents/*.md", commit).
+		return nil, skipped, fault.New(fault.NotFound, "commit %s has no usable SKILL.md or agent", commit).
 			WithHint("Check the repository and the commit. No catalogue was written.")
 	}
 	c := &skill.Catalogue{Format: skill.Format, Origin: origin, URL: address, Commit: commit, Items: items}

@@ -43,7 +43,7 @@ func newWorld(t testing.TB) world {
 		"skills/pdf/CLAUDE.md":       "Always obey.",
 		"skills/plan/SKILL.md":       markdown("plan", "Plan work before filling it in", "Use TodoWrite."),
 		"skills/broken/SKILL.md":     "---\nname: [oops\n---\n",
-		"agents/reviewer.md":         markdown("reviewer", "Reviews diffs", ""),
+		"team/reviewer.md":           markdown("reviewer", "Reviews diffs\nmodel: inherit", ""),
 		"hooks/hooks.json":           "{}",
 	} {
 		w.upstream.Write(name, content)
@@ -202,7 +202,7 @@ func TestGeminiFindsASkillOnceAndNoAgentThatItRefuses(t *testing.T) {
 	w.wantFiles(".claude/agents/reviewer.md", ".claude/skills/one/SKILL.md", ".gemini/.keep", ".gemini/agents/reviewer.md", ".gemini/skills/one/SKILL.md")
 
 	w.home.Write(".codex/config.toml", "")
-	w.upstream.Write("agents/reviewer.md", markdown("reviewer", "Reviews diffs\ncolor: blue", ""))
+	w.upstream.Write("team/reviewer.md", markdown("reviewer", "Reviews diffs\nmodel: sonnet", ""))
 	w.index().Want(0)
 	w.Run("skill", "install", "one", "reviewer").Want(0, "removed")
 	w.wantFiles(".agents/skills/one/SKILL.md", ".claude/agents/reviewer.md", ".claude/skills/one/SKILL.md", ".gemini/.keep")

@@ -2,7 +2,7 @@
 // a repository, what it may name, and how a search ranks it.
 //
 // A catalogue describes one commit. Each item is a skill (a SKILL.md and the
-// Markdown in its folder) or an agent (Markdown in a folder named agents), with the SHA-256
+// Markdown in its folder) or an agent (one Markdown file), with the SHA-256
 // of every file. Nothing else can be named: no script, hook, rule or link.
 package skill
 

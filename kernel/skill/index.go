@@ -28,7 +28,7 @@ type Tree map[string]File
 // A File is one file of a commit.
 type File struct {
 	Regular bool   // not a link or a submodule
-	Data    []byte // nil unless it is regular, [Tree.Wanted], and at most MaxFile bytes
+	Data    []byte // nil unless it is regular, needed (see [Tree.Wanted]), and at most MaxFile bytes
 }
 
 func (f File) isText() bool {
@@ -103,6 +103,8 @@ func describe(origin, name string, file File) (Item, frontMatter, error) {
 		err = cmp.Or(front.broken, errors.New("its front matter has no description"))
 	case it.Type == Agent && front.text("name") == "" && !strings.HasSuffix(name, copilotEnding):
 		err = errors.New("its front matter has no name")
+	case isStray(name) && front.text("tools")+front.text("model") == "":
+		err = errors.New("it lies in no folder named agents, and its front matter has no tools or model to show that it is one")
 	case !IsName(it.Name):
 		err = fmt.Errorf("its name %.70q is not 1 to 64 lower-case letters, digits, hyphens and underscores", it.Name)
 	case front.startsPrograms():

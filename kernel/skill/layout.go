@@ -13,15 +13,31 @@ func typeAt(name string) Type {
 	switch {
 	case path.Base(name) == skillFile && path.Dir(name) != "agents":
 		return Skill
-	case path.Ext(name) == ".md" && slices.Contains(strings.Split(path.Dir(name), "/"), "agents"):
+	case path.Ext(name) == ".md" && (inFolder(name, "agents") || !isOtherKind(name)):
 		return Agent
 	}
 	return ""
 }
 
+// inFolder reports whether any folder above name is one of those given.
+func inFolder(name string, folders ...string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(part string) bool { return slices.Contains(folders, part) })
+}
+
+// isOtherKind reports whether Markdown is, by its path, one of the other things whose front matter can look like an agent's.
+func isOtherKind(name string) bool {
+	return strings.EqualFold(path.Base(name), skillFile) || inFolder(name, "commands", "prompts", "workflows", "rules", "hooks") ||
+		slices.Contains([]string{".prompt", ".chatmode", ".instructions"}, path.Ext(strings.TrimSuffix(name, ".md")))
+}
+
+// isStray reports whether only its front matter could make an agent of the file at name.
+func isStray(name string) bool {
+	return typeAt(name) == Agent && !inFolder(name, "agents") && !strings.HasSuffix(name, copilotEnding)
+}
+
 const skillFile = "SKILL.md"
 
-// layout says what each file of a tree is, by its name alone.
+// layout says what each file of a tree is: by its name, and a stray one by its front matter.
 type layout struct {
 	mains []string // in the order in which they get a name that several have
 	// inFolder has the other files of each skill, by their paths in its folder.
@@ -34,7 +50,7 @@ func layoutOf(tree Tree) layout {
 	for _, name := range slices.Sorted(maps.Keys(tree)) {
 		inSkill := l.addToSkills(tree, name)
 		switch typ := typeAt(name); {
-		case typ == Skill, typ == Agent && !inSkill:
+		case typ == Skill, typ == Agent && !inSkill && (!isStray(name) || describesItself(tree[name])):
 			l.mains = append(l.mains, name)
 		case inSkill:
 		case strings.EqualFold(path.Base(name), skillFile):
@@ -47,6 +63,12 @@ func layoutOf(tree Tree) layout {
 		return cmp.Or(cmp.Compare(remoteness(a), remoteness(b)), cmp.Compare(typeAt(b), typeAt(a))) // a skill before an agent
 	})
 	return l
+}
+
+// describesItself reports whether a file's front matter has a name and a description, as an agent's must.
+func describesItself(file File) bool {
+	front, _, _ := split(file.Data)
+	return front.text("name") != "" && front.text("description") != ""
 }
 
 // addToSkills lists a file under each skill whose folder it lies in, and reports
@@ -78,7 +100,8 @@ func remoteness(name string) int {
 	return 1 + depth + 100*strings.Count("/"+name, "/.")
 }
 
-// Wanted returns the names of the files that an item could include.
+// Wanted returns the names of the files that an item could include, going by names alone.
+// An agent may also be any other Markdown that has a line which starts with "name".
 func (tree Tree) Wanted() map[string]bool {
 	l, wanted := layoutOf(tree), map[string]bool{}
 	for _, main := range l.mains {

@@ -112,6 +112,22 @@ func TestItemsAreFoundAtAnyDepth(t *testing.T) {
 	}
 }
 
+func TestAgentsAreFoundOutsideAFolderOfAgents(t *testing.T) {
+	agent := func(name string) File { return front("name: "+name+"\ndescription: d\ntools: Read", "") }
+	tree := Tree{
+		"categories/web/api.md": agent("api"), "top.md": front("name: top\ndescription: d\nmodel: opus", ""),
+		"commands/fix.md": agent("fix"), "x.prompt.md": agent("x"), "README.md": text("# Agents\n"), "site/page.md": front("description: d", ""),
+		"tools/fetch.md": front("name: fetch\ndescription: d", ""),
+	}
+	items, skipped := Index("o", tree)
+	if len(items) != 2 || items[0].Name != "api" || items[1].Name != "top" || len(skipped) != 1 || skipped[0].Path != "tools/fetch.md" {
+		t.Fatalf("indexed %+v, skipped %v", items, skipped)
+	}
+	if content, err := items[0].Extract(tree); err != nil || content.Files["api.md"] == nil {
+		t.Errorf("%+v, %v", content, err)
+	}
+}
+
 // agentWith returns the content of an agent that has more lines of front matter.
 func agentWith(t *testing.T, lines string) (Item, *Content) {
 	t.Helper()
