@@ -49,6 +49,11 @@ func printChecked(p *printer, checked *admin.Checked) {
 		p.line(plain, "Head: %s", checked.Head)
 	}
 	if !checked.Complete {
-		p.line(yellow, "Completeness was not checked: no earlier head was known, so a removed tail would not show. The next check will see one.")
+		p.line(yellow, "Completeness was not checked: no earlier head was known, so a removed tail would not show.")
+	}
+	if checked.NotRemembered {
+		p.line(yellow, "This sandbox cannot remember the head. Run check outside it, or give the next one --head.")
+	} else if !checked.Complete && checked.Head != "" {
+		p.line(plain, "The next check will compare with this head.")
 	}
 }

@@ -57,7 +57,8 @@ func FindCodexQueue(thread string) (CodexQueue, error) {
 	return CodexQueue{program, thread}, err
 }
 
-// Send starts a turn with text. Home is the thread's CODEX_HOME, or "": Codex keeps that from its servers.
+// Send starts a turn with text. Home is the CODEX_HOME that the thread's stop hook saw, or "".
+// The server has that variable too only if its entry names it in env_vars.
 func (q CodexQueue) Send(ctx context.Context, home, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()

@@ -38,6 +38,8 @@ type Checked struct {
 	Head   string `json:"head"`
 	// Complete is set if an earlier head was known, so that a cut tail would have shown.
 	Complete bool `json:"completeness_checked"`
+	// NotRemembered is set if a client's sandbox kept the new head from being saved.
+	NotRemembered bool `json:"head_not_remembered,omitzero"`
 }
 
 // The verbs that work through a whole journal.
@@ -46,13 +48,14 @@ var (
 	Check = verb.ForPerson("check", func(ctx context.Context, c *verb.Call, args CheckArgs) (*Checked, error) {
 		return withJournal(ctx, c, args.JournalArgs, func(j *journal.Journal, headDir string) (Checked, error) {
 			head, last, err := checkSince(ctx, j, headDir, args.Head)
+			checked := Checked{Events: head.Seq, Head: head.Hash, Complete: last.Hash != ""}
 			if err == nil && head != last {
 				err = rememberHead(c, args.Hub, headDir, head)
 				if err != nil && verb.Refusal(err).Code == clients.Sandboxed {
-					err = nil // The journal was verified, and the earlier head still guards it.
+					checked.NotRemembered, err = true, nil // The journal was verified, and any earlier head still guards it.
 				}
 			}
-			return Checked{Events: head.Seq, Head: head.Hash, Complete: last.Hash != ""}, err
+			return checked, err
 		})
 	})
 	// Rebuild replaces a journal's projections with a replay.

@@ -27,7 +27,7 @@ func TestInCodexsSandboxCommandsReadAndNameIt(t *testing.T) {
 				run(command, id, "exit 0")
 			}
 			run("call status", `"ok":true`, "exit 0")
-			run("check", "Head:", "exit 0")
+			run("check", "cannot remember the head", "exit 0")
 			run(`call handoff_inbox '{"wait": 0.1}'`, `"ok":true`, "exit 0")
 			for _, command := range []string{"propose --to any --title a --rationale b", "land " + id, `call ask '{"question": "Why?"}'`, "doctor"} {
 				run(command, "the sandbox of codex", "exit 1")
