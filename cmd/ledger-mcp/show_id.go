@@ -42,10 +42,11 @@ func lookUpWith[A, R any](a *app, run verb.Handler[A, R], args func(id string) A
 // lookUps has one for each kind of id but an entry's, by what the id starts with.
 func (a *app) lookUps() map[string]lookUp {
 	whole := func(id string) string { return id }
+	events := lookUpWith(a, readTrail, whole, printTrail)
 	return map[string]lookUp{
+		"evt": events, "cmd": events, "ses": events, "session": events, "pkt": events,
 		"ldg":  lookUpWith(a, reading.ShowRecord.Run, whole, printRecord),
 		"ask":  lookUpWith(a, a.readQuestion, whole, printQuestion),
-		"pkt":  lookUpWith(a, readReceipts, whole, printReceipts),
 		"task": lookUpWith(a, team.ListTasks.Run, func(id string) task.ListArgs { return task.ListArgs{ID: id} }, printTasks),
 		"flow": lookUpWith(a, team.ListTasks.Run, func(id string) task.ListArgs { return task.ListArgs{Workflow: id} }, printTasks),
 		"note": lookUpWith(a, team.ReadNotes.Run, func(id string) note.ReadArgs { return note.ReadArgs{ID: id} }, printNotes),
@@ -63,14 +64,18 @@ func (a *app) orOtherID(show *cobra.Command) *cobra.Command {
 			word = kernel.IDOf(word)
 			words = []string{word}
 		}
-		kind, _, isID := strings.Cut(word, "-")
+		id := word
+		if start, ok := kernel.IDPrefix(word); ok {
+			id = start
+		}
+		kind, _, isID := strings.Cut(id, "-")
 		find := a.lookUps()[kind]
 		if _, err := os.Lstat(word); err == nil || !isID || find == nil {
 			return showEntry(cmd, words)
 		}
-		output, err := find(cmd.Context(), call, word)
-		if err != nil && (kind == "ldg" && fault.Is(err, fault.NotFound) || audit.NamesCommit(cmd.Context(), call, word)) {
-			return showEntry(cmd, words) // an entry, or a branch with a name such as task-12
+		output, err := find(cmd.Context(), call, id)
+		if kind == "ldg" && !namesRecord(call, id, err) || (err != nil || id != word) && audit.NamesCommit(cmd.Context(), call, word) {
+			return showEntry(cmd, words) // an entry, a commit, or a branch with a name such as task-12
 		}
 		if err := refuseEntryFlags(cmd, word); err != nil {
 			return err
@@ -79,6 +84,16 @@ func (a *app) orOtherID(show *cobra.Command) *cobra.Command {
 		return output(asJSON)
 	}
 	return show
+}
+
+// namesRecord reports whether an id, whose look-up as a record gave err, is best taken for one.
+// Every other command knows only entries, so the start of an id is an entry's if it can be.
+func namesRecord(c *verb.Call, id string, err error) bool {
+	if missing := fault.Is(err, fault.NotFound); missing || kernel.IsID(id) {
+		return !missing
+	}
+	_, _, err = c.Entry(id)
+	return fault.Is(err, fault.NotFound)
 }
 
 // refuseEntryFlags fails if show was given a flag that only an entry has a use for.
@@ -126,41 +141,53 @@ func printQuestion(p *printer, q *gate.Question) {
 	p.decision(*q)
 }
 
-// receipts are what has happened to a handoff, without its text. Only a party to it gets its row.
-type receipts struct {
+// A trail is the first events that have an id or concern it. A handoff's also has its row, for a party to it.
+type trail struct {
 	ID     string         `json:"id"`
 	Packet *handoff.Row   `json:"packet,omitzero"`
 	Events []*chain.Event `json:"events"`
 }
 
-func readReceipts(ctx context.Context, c *verb.Call, id string) (*receipts, error) {
-	row, err := handoffs.Describe.Run(ctx, c, id)
-	if err != nil && !fault.Is(err, fault.NotFound) {
-		return nil, err
+func readTrail(ctx context.Context, c *verb.Call, id string) (_ *trail, err error) {
+	found := &trail{ID: id}
+	if found.isHandoff() {
+		if found.Packet, err = handoffs.Describe.Run(ctx, c, id); err != nil && !fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
 	}
-	found := &receipts{ID: id, Packet: row}
+	filter := state.Filter{Correlation: id, Limit: logBatch, Bodies: !found.isHandoff()}
 	for _, onHub := range slices.Compact([]bool{false, c.OnHub()}) {
-		events, err := admin.Log.Run(ctx, c, admin.LogArgs{Filter: state.Filter{Correlation: id, Limit: logBatch}, Hub: onHub})
+		events, err := admin.Log.Run(ctx, c, admin.LogArgs{Filter: filter, Hub: onHub})
 		if err != nil {
 			return nil, err
 		}
 		found.Events = append(found.Events, *events...)
 	}
-	if row == nil && len(found.Events) == 0 {
-		return nil, fault.New(fault.NotFound, "no handoff has the id %.40q", id).WithHint("`ledger-mcp status` lists those that wait.")
+	if found.Packet == nil && len(found.Events) == 0 {
+		return nil, fault.New(fault.NotFound, "nothing in the log has the id %.40q", id).WithHint("Give it whole, as `ledger-mcp status` or `log --json` prints it.")
 	}
 	slices.SortStableFunc(found.Events, func(a, b *chain.Event) int { return a.At.Std().Compare(b.At.Std()) })
 	return found, nil
 }
 
-func printReceipts(p *printer, r *receipts) {
-	if r.Packet != nil {
-		printPacket(p, r.Packet)
+func (t *trail) isHandoff() bool { return strings.HasPrefix(t.ID, "pkt-") }
+
+func printTrail(p *printer, t *trail) {
+	if t.Packet != nil {
+		printPacket(p, t.Packet)
 	}
-	for _, e := range r.Events {
+	for _, e := range t.Events {
 		logView{}.print(p, e)
+		if e.ID == t.ID {
+			p.line(dim, "Command %s of %s", e.Command, e.Session)
+			p.block(string(e.Payload))
+		}
 	}
-	p.line(plain, "Its text needs an approval: ledger-mcp handoff open %s --agent RECIPIENT", r.ID)
+	if t.isHandoff() {
+		p.line(plain, "Its text needs an approval: ledger-mcp handoff open %s --agent RECIPIENT", t.ID)
+	} else if len(t.Events) >= logBatch {
+		p.line(plain, "For the rest: ledger-mcp log --id %s --limit 0", t.ID)
+	}
 }
 
 func printTasks(p *printer, list *team.Tasks) {

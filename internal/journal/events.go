@@ -69,6 +69,10 @@ func (t *txn) Events(f state.Filter) []*chain.Event {
 	return events
 }
 
+// idColumns hold the envelope's own ids, by what those start with. Only a person looks
+// one up, and seldom, so they have no index for every write to keep up.
+var idColumns = map[string]string{"evt": "event_id", "cmd": "command_id", "ses": "session_id"}
+
 // selecting returns the conditions, order and limit of a query for f.
 func selecting(f state.Filter) (clause string, args []any) {
 	conditions := []string{"TRUE"}
@@ -87,7 +91,12 @@ func selecting(f state.Filter) (clause string, args []any) {
 	where(f.Project != "", `project = ?`, f.Project)
 	// The second half of each lets the planner use a partial index.
 	where(f.Branch != "", `branch_id = ? AND branch_id <> ''`, f.Branch)
-	where(f.Correlation != "", `correlation_id = ? AND correlation_id <> ''`, f.Correlation)
+	kind, _, _ := strings.Cut(f.Correlation, "-")
+	if column := idColumns[kind]; column != "" {
+		where(true, `? IN (correlation_id, `+column+`)`, f.Correlation)
+	} else {
+		where(f.Correlation != "", `correlation_id = ? AND correlation_id <> ''`, f.Correlation)
+	}
 	order := ` ORDER BY seq`
 	if f.Newest {
 		order += ` DESC`

@@ -107,10 +107,11 @@ func collision(entry kernel.Report, rows []Row) error {
 	return entry.Err()
 }
 
-// FindRecord returns the report on a record by its whole id, and fails unless a copy verifies.
+// FindRecord returns the report on a record by its id or the start of that, and fails unless a copy verifies.
 func (l Ledger) FindRecord(id string) (kernel.Report, error) {
-	if !kernel.IsID(id) {
-		return kernel.Report{}, errNoEntry(id)
+	id, err := l.wholeID(id, true)
+	if err != nil {
+		return kernel.Report{}, err
 	}
 	copies, err := l.named(id, true)
 	if err != nil {

@@ -8,7 +8,9 @@ import (
 
 // WholeID returns the id of the one entry in the inbox whose id starts as given.
 // A whole id is returned as it is, whether or not the inbox has it.
-func (l Ledger) WholeID(start string) (string, error) {
+func (l Ledger) WholeID(start string) (string, error) { return l.wholeID(start, false) }
+
+func (l Ledger) wholeID(start string, ofRecord bool) (string, error) {
 	prefix, ok := kernel.IDPrefix(start)
 	if !ok {
 		return "", fault.Invalid("ledger_list gives the ids.", "id %.40q is not ldg- and 16 hex digits, or the first 4 or more of them", start)
@@ -19,7 +21,7 @@ func (l Ledger) WholeID(start string) (string, error) {
 	var ids []string
 	err := l.view(0, func(v *View) error {
 		if v.db != nil {
-			ids = v.db.IDsStarting(prefix)
+			ids = v.db.IDsStarting(prefix, ofRecord)
 		}
 		return nil
 	})

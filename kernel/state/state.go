@@ -88,7 +88,7 @@ type Filter struct {
 	Agent       string     `json:"agent,omitzero"`
 	Project     string     `json:"project,omitzero"`
 	Branch      string     `json:"branch,omitzero"`
-	Correlation string     `json:"correlation,omitzero"`
+	Correlation string     `json:"correlation,omitzero"` // a subject, or the id of an event, a command or a session
 	Since       chain.Time `json:"since,omitzero"`
 	Bodies      bool       `json:"bodies,omitzero"`
 }

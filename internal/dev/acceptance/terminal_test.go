@@ -74,14 +74,21 @@ func TestShowTakesEveryID(t *testing.T) {
 	tasks := call("task_create", `{"workflow": "Release", "tasks": [{"title": "Tag it", "description": "Sign the tag"}]}`).OK()
 	packet := call("handoff_send", `{"type": "share", "to": "codex", "title": "Rest", "summary": "Half", "finding": "Half is done", "wait": 0}`).OK()
 	p.Git("branch", "task-999")
+	event := p.Run("log", "--json", "--type", "task.created").JSON()
 	for id, want := range map[string]string{
-		proposal.Get("digest"): "+new",
-		record:                 "Fixed upstream",
-		tasks.Get("ids.0"):     "Sign the tag",
-		tasks.Get("workflow"):  "1 of 1 tasks left",
-		packet.Get("id"):       "share from cli to codex",
-		"task-999":             "no-policy", // a branch, and so a commit's story
-		"msg-999":              "not-found",
+		proposal.Get("digest"):  "+new",
+		record:                  "Fixed upstream",
+		record[:12]:             "Fixed upstream",
+		record[4:]:              "Fixed upstream",
+		event.Get("event_id"):   "Command " + event.Get("command_id"),
+		event.Get("command_id"): "workflow.created",
+		event.Get("session_id"): "Tag it",
+		"evt-0":                 "not-found",
+		tasks.Get("ids.0"):      "Sign the tag",
+		tasks.Get("workflow"):   "1 of 1 tasks left",
+		packet.Get("id"):        "share from cli to codex",
+		"task-999":              "no-policy", // a branch, and so a commit's story
+		"msg-999":               "not-found",
 		call("ask", `{"question": "When?", "options": ["now", "later"], "wait": 0}`).Get("id"): "2. later",
 		call("message_send", `{"to": "#general", "text": "Freeze at noon"}`).Get("id"):         "Freeze at noon",
 		call("note_write", `{"kind": "kb", "name": "Ports", "text": "Use 8080"}`).Get("id"):    "Use 8080",

@@ -34,9 +34,9 @@ func (db *DB) FailingFiles() []File { return db.files("WHERE failing ORDER BY se
 // LatestFiles returns the last n that were added.
 func (db *DB) LatestFiles(n int) []File { return db.files("ORDER BY seq DESC LIMIT ?", n) }
 
-// IDsStarting returns, in order, the first few ids of entries that start with prefix.
-func (db *DB) IDsStarting(prefix string) []string {
-	return db.texts("SELECT DISTINCT id FROM files WHERE id >= ?1 AND id < ?1 || 'g' AND NOT record ORDER BY id LIMIT 100", prefix)
+// IDsStarting returns, in order, the first few ids of entries, or of records, that start with prefix.
+func (db *DB) IDsStarting(prefix string, ofRecords bool) []string {
+	return db.texts("SELECT DISTINCT id FROM files WHERE id >= ?1 AND id < ?1 || 'g' AND record = ?2 ORDER BY id LIMIT 100", prefix, ofRecords)
 }
 
 // AddFile adds a file that the index does not have.

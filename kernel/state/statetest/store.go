@@ -162,7 +162,8 @@ func selects(f state.Filter, e *chain.Event) bool {
 	byActor := f.Member == "" && f.Agent == "" || f.Member == string(e.Member) && (f.Agent == "" || f.Agent == e.Agent)
 	return e.Seq > f.After && (f.Before == 0 || e.Seq < f.Before) && e.At >= f.Since &&
 		(f.Type == "" || e.Type == f.Type || strings.HasPrefix(e.Type, f.Type+".")) &&
-		byActor && is(f.Project, e.Project) && is(f.Branch, e.Branch) && is(f.Correlation, e.Correlation)
+		byActor && is(f.Project, e.Project) && is(f.Branch, e.Branch) &&
+		(is(f.Correlation, e.Correlation) || slices.Contains([]string{e.ID, string(e.Command), string(e.Session)}, f.Correlation))
 }
 
 // clone copies an event, so that no rule can change the log through a pointer.
