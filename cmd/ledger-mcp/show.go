@@ -77,7 +77,7 @@ func printRelations(p *printer, e *reading.Shown) {
 	if e.IsSuggestion {
 		revises = "A suggestion for"
 	}
-	for _, trailer := range [][2]string{{"Base", e.Base}, {revises, e.Revises}, {"Depends on", strings.Join(e.DependsOn, ", ")}} {
+	for _, trailer := range [][2]string{{"Base", e.Base}, {revises, e.Revises}, {"Depends on", strings.Join(e.DependsOn, ", ")}, {"Signed off in", strings.Join(e.Signoffs, ", ")}} {
 		if trailer[1] != "" {
 			p.line(dim, "%s %s", trailer[0], trailer[1])
 		}

@@ -23,9 +23,9 @@ func givenLine(reader string, review *kernel.Report) string {
 	return review.ID + " " + strconv.Quote(reader) + "\n"
 }
 
-// NotGiven returns the reviews of p that reader neither wrote nor has been shown.
+// NotGiven returns the reviews and signoffs of p that reader neither wrote nor has been shown.
 func (l Ledger) NotGiven(reader string, p *rounds.Proposal) ([]*kernel.Report, error) {
-	others := slices.DeleteFunc(slices.Clone(p.Reviews), func(r *kernel.Report) bool { return r.From == reader })
+	others := slices.DeleteFunc(slices.Concat(p.Reviews, p.Signoffs()), func(r *kernel.Report) bool { return r.From == reader })
 	if len(others) == 0 {
 		return nil, nil
 	}

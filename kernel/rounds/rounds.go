@@ -53,6 +53,13 @@ func (p *Proposal) State() State {
 	return Open
 }
 
+// Signoffs returns the records by which a listed key signed p off.
+func (p *Proposal) Signoffs() []*kernel.Report {
+	return slices.DeleteFunc(slices.Clone(p.Records), func(r *kernel.Report) bool {
+		return r.Type != kernel.Signoff || r.Signer.Status != kernel.Trusted
+	})
+}
+
 // MayLand reports whether p is neither withdrawn nor superseded. One that has landed may land in another tree too.
 func (p *Proposal) MayLand() bool { return p.Withdrawal == nil && len(p.Revisions) == 0 }
 

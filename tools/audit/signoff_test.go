@@ -79,6 +79,20 @@ func TestSignoff(t *testing.T) {
 	}
 }
 
+func TestASignoffIsNewsForTheAuthorUntilItIsShown(t *testing.T) {
+	r := newRepo(t, signoffLine)
+	r.useAgent(token)
+	r.Env = append(r.Env, "LEDGER_MCP_TRUST_PROJECT=1")
+	r.Write(policy.File, rules+"# a comment\n")
+	const author = "--from=erin/app/codex"
+	id := r.Run("propose", author, "--to", "any", "--title", "Comment", "--rationale", "Why not").Want(0).JSON().Get("id")
+	signoff := r.Run("signoff", id, "--json").Want(0).JSON().Get("id")
+	r.Pipe(`{"hook_event_name": "Stop", "session_id": "one"}`, "hook", "codex", author).Want(0, "1 verdict (call ledger_show for "+id)
+	r.Run("call", "status", author).JSON().Want("waiting.reviews", "1")
+	r.Run("show", id, author, "--wait", "1h", "--json").JSON().Want("signoffs.0", signoff)
+	r.Run("call", "status", author).JSON().WantNo("waiting")
+}
+
 func TestSignoffAtATerminal(t *testing.T) {
 	r := newRepo(t, keyLine(`erin/* namespaces="ledger-mcp-signoff"`, token))
 	p := r.policyChange()

@@ -63,12 +63,12 @@ func newsOf(kind wake.Kind, p *rounds.Proposal) wake.Item {
 	return item
 }
 
-// verdictNews is for a proposal's author. A rejection calls for the next revision, and an approval for none.
+// verdictNews is for a proposal's author. A rejection calls for the next revision, and an approval or a signoff for none.
 func verdictNews(p *rounds.Proposal, review *kernel.Report) wake.Item {
 	item := newsOf(wake.Verdict, p)
 	item.Cause, item.Work = review.ID, p.ID
 	item.Revision++
-	if review.Verdict == kernel.Approve {
+	if review.Verdict != kernel.Reject {
 		item.Revision = 0
 	}
 	return item

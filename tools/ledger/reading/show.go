@@ -43,6 +43,8 @@ type Shown struct {
 	IsSuggestion bool      `json:"is_suggestion,omitzero"`
 	Revisions    []Related `json:"revisions,omitempty"`
 	Suggestions  []Related `json:"suggestions,omitempty"`
+	// Signoffs has the ids of the records by which a person signed it off.
+	Signoffs []string `json:"signoffs,omitempty"`
 	// Since is the proposal with which Diff compares this one, if any.
 	Since string `json:"since,omitzero"`
 
@@ -167,6 +169,9 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 func addStanding(shown *Shown, change *ledger.Change) {
 	shown.State, shown.Resolution, shown.IsSuggestion = change.State(), change.Standing.Resolution, change.IsSuggestion()
 	shown.Revisions, shown.Suggestions = relatedOf(change.Later()[1:]), relatedOf(change.Suggestions)
+	for _, signoff := range bestCopies(change.Signoffs()) {
+		shown.Signoffs = append(shown.Signoffs, signoff.ID)
+	}
 	if change.Withdrawal != nil {
 		shown.Withdrawn = change.Withdrawal.Details.Map()[kernel.DetailReason]
 	}

@@ -154,18 +154,22 @@ func (r *reading) addTarget(ctx context.Context, shown *Shown) {
 
 // markShown notes that the caller has been given the reviews in a result. A store that cannot be written must not keep anyone from reading.
 func (r *reading) markShown(ctx context.Context, shown *Shown) {
-	if r.change == nil || shown.Kind == kernel.Proposal && len(shown.Reviews)+len(shown.Earlier) == 0 {
+	if r.change == nil || shown.Kind == kernel.Proposal && len(shown.Reviews)+len(shown.Earlier)+len(shown.Signoffs) == 0 {
 		return
 	}
 	given := map[string]bool{shown.ID: true}
 	for _, review := range slices.Concat(shown.Reviews, shown.Earlier) {
 		given[review.ID] = true
 	}
+	for _, id := range shown.Signoffs {
+		given[id] = true
+	}
+	withheld := func(verdict *kernel.Report) bool { return !given[verdict.ID] }
 	reader := proposals.AuthorLabel(ctx, r.c)
 	var own []*rounds.Proposal
 	for _, p := range append(r.forerunners(), r.change.Proposal) {
 		read := *p
-		read.Reviews = slices.DeleteFunc(slices.Clone(p.Reviews), func(review *kernel.Report) bool { return !given[review.ID] })
+		read.Reviews, read.Records = slices.DeleteFunc(slices.Clone(p.Reviews), withheld), slices.DeleteFunc(p.Signoffs(), withheld)
 		_ = r.store.MarkGiven(reader, &read)
 		if p.From == reader {
 			own = append(own, &read)
