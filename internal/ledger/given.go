@@ -25,7 +25,7 @@ func givenLine(reader string, review *kernel.Report) string {
 
 // NotGiven returns the reviews and signoffs of p that reader neither wrote nor has been shown.
 func (l Ledger) NotGiven(reader string, p *rounds.Proposal) ([]*kernel.Report, error) {
-	others := slices.DeleteFunc(slices.Concat(p.Reviews, p.Signoffs()), func(r *kernel.Report) bool { return r.From == reader })
+	others := slices.DeleteFunc(slices.Concat(p.Reviews, p.LoneSignoffs), func(r *kernel.Report) bool { return r.From == reader })
 	if len(others) == 0 {
 		return nil, nil
 	}

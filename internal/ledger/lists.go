@@ -127,7 +127,7 @@ func listsOf(p *rounds.Proposal) (keys []index.Key, verdicts []*kernel.Report) {
 	late := slices.DeleteFunc(earlier, func(r *kernel.Report) bool {
 		return !slices.ContainsFunc(p.Earlier(), func(e *rounds.Proposal) bool { return e.ID == r.Target && e.From == p.From })
 	})
-	for _, r := range slices.Concat(p.Standing.Counted, late, p.Signoffs()) {
+	for _, r := range slices.Concat(p.Standing.Counted, late, p.LoneSignoffs) {
 		switch last := len(verdicts) - 1; {
 		case r.From == p.From:
 		case last < 0 || verdicts[last].ID != r.ID:

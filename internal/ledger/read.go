@@ -60,7 +60,7 @@ func (l Ledger) BeginReadList() error {
 func (l Ledger) MarkRead(reader string, proposals ...*rounds.Proposal) error {
 	var ids []string
 	for _, p := range proposals {
-		for _, review := range slices.Concat(p.Reviews, p.Signoffs()) {
+		for _, review := range slices.Concat(p.Reviews, p.LoneSignoffs) {
 			if p.From == reader {
 				ids = append(ids, review.ID)
 			}

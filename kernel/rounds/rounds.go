@@ -32,6 +32,9 @@ type Proposal struct {
 	Standing kernel.Standing
 	// Reviews are all copies of its reviews, whether or not they count, and Records all of its records.
 	Reviews, Records []*kernel.Report
+	// LoneSignoffs are the trusted signoffs that are verdicts by themselves. A passkey's is
+	// not: a review with the person's comments follows it, and the author should wait for that.
+	LoneSignoffs []*kernel.Report
 	// Parent is the proposal that it revises, if that is known.
 	Parent *Proposal
 	// Revisions supersede it. Suggestions revise it too, but are not its author's.
@@ -51,13 +54,6 @@ func (p *Proposal) State() State {
 		return Superseded
 	}
 	return Open
-}
-
-// Signoffs returns the records by which a listed key signed p off.
-func (p *Proposal) Signoffs() []*kernel.Report {
-	return slices.DeleteFunc(slices.Clone(p.Records), func(r *kernel.Report) bool {
-		return r.Type != kernel.Signoff || r.Signer.Status != kernel.Trusted
-	})
 }
 
 // MayLand reports whether p is neither withdrawn nor superseded. One that has landed may land in another tree too.
@@ -153,8 +149,16 @@ func (g *Graph) attach(r *kernel.Report, trust kernel.Trust) {
 			p.Withdrawal = cmp.Or(p.Withdrawal, r)
 		} else if r.Type == kernel.Landing && r.Signer.Status == kernel.Trusted {
 			p.Landing = cmp.Or(p.Landing, r)
+		} else if r.Type == kernel.Signoff && r.Signer.Status == kernel.Trusted && !isPasskey(r.Signer.Key, trust) {
+			p.LoneSignoffs = append(p.LoneSignoffs, r)
 		}
 	}
+}
+
+func isPasskey(fingerprint string, trust kernel.Trust) bool {
+	return slices.ContainsFunc(trust.SignoffKeys, func(g kernel.Grant) bool {
+		return g.Key == fingerprint && g.Public != nil && kernel.IsPasskey(g.Public)
+	})
 }
 
 // Find returns the proposal with the given id, or nil.

@@ -89,7 +89,7 @@ func TestASignoffIsNewsForTheAuthorUntilItIsShown(t *testing.T) {
 	signoff := r.Run("signoff", id, "--json").Want(0).JSON().Get("id")
 	r.Pipe(`{"hook_event_name": "Stop", "session_id": "one"}`, "hook", "codex", author).Want(0, "1 verdict (call ledger_show for "+id)
 	r.Run("call", "status", author).JSON().Want("waiting.reviews", "1")
-	r.Run("show", id, author, "--wait", "1h", "--json").JSON().Want("signoffs.0", signoff)
+	r.Run("call", "ledger_show", `{"id": "`+id+`", "wait": 100}`, author).JSON().Want("signoffs.0", signoff)
 	r.Run("call", "status", author).JSON().WantNo("waiting")
 }
 

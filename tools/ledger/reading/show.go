@@ -169,8 +169,10 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 func addStanding(shown *Shown, change *ledger.Change) {
 	shown.State, shown.Resolution, shown.IsSuggestion = change.State(), change.Standing.Resolution, change.IsSuggestion()
 	shown.Revisions, shown.Suggestions = relatedOf(change.Later()[1:]), relatedOf(change.Suggestions)
-	for _, signoff := range bestCopies(change.Signoffs()) {
-		shown.Signoffs = append(shown.Signoffs, signoff.ID)
+	for _, record := range bestCopies(change.Records) {
+		if record.Type == kernel.Signoff && record.Signer.Status == kernel.Trusted {
+			shown.Signoffs = append(shown.Signoffs, record.ID)
+		}
 	}
 	if change.Withdrawal != nil {
 		shown.Withdrawn = change.Withdrawal.Details.Map()[kernel.DetailReason]

@@ -101,7 +101,7 @@ func pageHeading(c *verb.Call, whole *Shown) *Shown {
 		Needs: whole.Needs, State: whole.State, ID: whole.ID, Kind: whole.Kind, From: labels.Name(c, whole.From), To: labels.Name(c, whole.To),
 		CreatedAt: labels.Name(c, whole.CreatedAt), Digest: whole.Digest, Signer: whole.Signer, Resolution: whole.Resolution,
 		Target: labels.Name(c, whole.Target), Verdict: whole.Verdict, Base: whole.Base, Revises: whole.Revises, DependsOn: frame.First(whole.DependsOn, mostDependencies),
-		IsSuggestion: whole.IsSuggestion, Revisions: newest(whole.Revisions), Suggestions: newest(whole.Suggestions), Since: whole.Since,
+		IsSuggestion: whole.IsSuggestion, Revisions: newest(whole.Revisions), Suggestions: newest(whole.Suggestions), Signoffs: whole.Signoffs, Since: whole.Since,
 	}
 }
 

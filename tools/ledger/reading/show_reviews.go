@@ -169,7 +169,7 @@ func (r *reading) markShown(ctx context.Context, shown *Shown) {
 	var own []*rounds.Proposal
 	for _, p := range append(r.forerunners(), r.change.Proposal) {
 		read := *p
-		read.Reviews, read.Records = slices.DeleteFunc(slices.Clone(p.Reviews), withheld), slices.DeleteFunc(p.Signoffs(), withheld)
+		read.Reviews, read.LoneSignoffs = slices.DeleteFunc(slices.Clone(p.Reviews), withheld), slices.DeleteFunc(slices.Clone(p.LoneSignoffs), withheld)
 		_ = r.store.MarkGiven(reader, &read)
 		if p.From == reader {
 			own = append(own, &read)
