@@ -58,19 +58,42 @@ type Answer struct {
 // Ask runs `deja what subject --json` in dir. The subject is an error for fix,
 // a relative path for blame, and otherwise empty.
 func Ask(ctx context.Context, dir, what, subject string) Answer {
+	ctx, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+	if what != "handoff" {
+		return run(ctx, dir, what, subject)
+	}
+	// Left to choose, deja hands off the latest session of any project whose name contains this one's.
+	last := run(ctx, dir, "last", "")
+	if last.Status != OK {
+		return last
+	}
+	var own struct {
+		Sessions []struct {
+			ID string `json:"id"`
+		} `json:"sessions"`
+	}
+	_ = json.Unmarshal([]byte(last.Text), &own) // what has another shape names no session
+	if len(own.Sessions) == 0 || own.Sessions[0].ID == "" || own.Sessions[0].ID[0] == '-' {
+		return Answer{Status: OK}
+	}
+	return run(ctx, dir, what, own.Sessions[0].ID)
+}
+
+func run(ctx context.Context, dir, what, subject string) Answer {
 	program, err := exec.LookPath("deja")
 	if err != nil {
 		return Answer{Status: Absent, Reason: "deja is not on the PATH"}
 	}
 	// Windows runs a batch file, such as npm's launcher, through a shell.
-	hasText := subject != "" || what == "last" && strings.ContainsAny(filepath.Base(dir), `&|<>^%!"()`)
+	hasText := what == "fix" || what == "blame" || strings.ContainsAny(filepath.Base(dir)+subject, `&|<>^%!"()`)
 	if lower := strings.ToLower(program); hasText && (strings.HasSuffix(lower, ".cmd") || strings.HasSuffix(lower, ".bat")) {
 		return Answer{Status: Absent, Reason: "the deja on the PATH is a batch file, which cannot be given text safely"}
 	}
-	ctx, cancel := context.WithTimeout(ctx, deadline)
-	defer cancel()
-	stdout, stderr := &capped.Buffer{Limit: maxOutput, Full: cancel}, &capped.Buffer{Limit: maxOutput}
-	cmd := exec.CommandContext(ctx, program, arguments(dir, what, subject)...)
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	stdout, stderr := &capped.Buffer{Limit: maxOutput, Full: stop}, &capped.Buffer{Limit: maxOutput}
+	cmd := exec.CommandContext(running, program, arguments(dir, what, subject)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, stdout, stderr, 200*time.Millisecond
 	err = cmd.Run()
 	switch {
@@ -89,7 +112,7 @@ func Ask(ctx context.Context, dir, what, subject string) Answer {
 func arguments(dir, what, subject string) []string {
 	switch {
 	case what == "handoff":
-		return []string{what}
+		return []string{what, subject}
 	case what == "last":
 		return []string{what, "--json", "--project", filepath.Base(dir), lastAsked}
 	case subject == "":
