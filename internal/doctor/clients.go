@@ -41,14 +41,17 @@ func (s Setup) clients(ctx context.Context) []Check {
 }
 
 // hooks examines a client's hooks. Those of one scope are enough, since a client runs both.
+// If neither will do, the fix is for the person's own, which changes nothing for their team.
 func hooks(client clients.Client, scopes []clients.Scope) (found []Check) {
 	if !client.TakesHooks() {
 		return nil
 	}
 	for _, scope := range scopes {
 		if entry, _ := client.Configured(scope); entry != nil { // the check of the config reports a failure
-			if found = hooksIn(client, scope, *entry); found[0].Status == Pass {
-				break
+			if checks := hooksIn(client, scope, *entry); checks[0].Status == Pass {
+				return checks
+			} else if found == nil {
+				found = checks
 			}
 		}
 	}

@@ -227,3 +227,10 @@ func TestClaudesSandbox(t *testing.T) {
 	p.Write(".claude/settings.local.json", `{"permissions": {"deny": `+rules+`}}`)
 	p.want("claude sandbox", "ok", "read-only")
 }
+
+func TestMissingHooksAreFixedInThePersonsOwnConfig(t *testing.T) {
+	p := newPatient(t)
+	p.Run("install", "claude", "--no-hooks").Want(0)
+	p.Run("install", "claude", "--no-hooks", "--project").Want(0)
+	p.want("claude hooks", "warn", "`ledger-mcp install claude`")
+}
