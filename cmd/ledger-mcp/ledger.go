@@ -108,6 +108,9 @@ func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (proposals.Ent
 			*file = "-"
 		}
 		data, err := a.readInput(cmd.Context(), *file)
+		if len(words) > 0 && fault.Is(err, fault.NotFound) && !strings.ContainsAny(*file, `./\`) {
+			err = fault.New(fault.NotFound, "%.80q is not an id, nor a file that can be read", *file).WithHint("`ledger-mcp list` and `ledger-mcp log` give the ids.")
+		}
 		return proposals.EntrySource{Data: data}, err
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +85,7 @@ func printList(p *printer, listed *lists.Listed, most int) {
 		return
 	}
 	shown := all[:min(cmp.Or(most, len(all)), len(all))]
-	const row = "%-20s  %-10s  %-7s  %-*s  %s"
+	const row = "%-20s  %-10s  %-5s  %-*s  %s"
 	authors, width := make([]string, len(shown)), len("FROM")
 	for i, proposal := range shown {
 		// Anyone can write any name, so one that no trusted key vouches for says so.
@@ -93,13 +94,19 @@ func printList(p *printer, listed *lists.Listed, most int) {
 		}
 		width = max(width, utf8.RuneCountInString(authors[i]))
 	}
+	// A title gives way, so that a row stays on one line.
+	const leastTitle, mostTitle = 20, 100
+	room := mostTitle
+	if columns, _ := p.size(); columns > 0 {
+		room = max(columns-len(fmt.Sprintf(row, "", "", "", width, "", "")), leastTitle)
+	}
 	p.line(bold, row, "ID", "STATUS", "AGE", width, "FROM", "TITLE")
 	for i, proposal := range shown {
 		colour := dim
 		if proposal.open {
 			colour = map[kernel.Outcome]style{kernel.Approved: green, kernel.Rejected: red, kernel.Contested: yellow}[kernel.Outcome(proposal.status)]
 		}
-		p.line(colour, row, proposal.ID, proposal.status, age(proposal.CreatedAt), width, authors[i], frame.Clip(string(proposal.Title), 100))
+		p.line(colour, row, proposal.ID, proposal.status, age(proposal.CreatedAt), width, authors[i], frame.Clip(string(proposal.Title), room))
 	}
 	p.more(len(all) - len(shown))
 }

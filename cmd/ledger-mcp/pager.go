@@ -24,11 +24,19 @@ func (p *printer) paged(write func()) {
 	write()
 	_ = p.flush() // a buffer takes it all
 	p.out = direct
-	_, height, _ := term.GetSize(int(p.screen.Fd()))
+	_, height := p.size()
 	fits := height == 0 || bytes.Count(text.Bytes(), []byte("\n")) < height
 	if fits || p.flush() != nil || !runPager(p.screen, text.Bytes()) {
 		_, _ = p.out.Write(text.Bytes()) // the next flush reports a failure
 	}
+}
+
+// size returns that of the person's terminal, or zeros if there is none or it does not say.
+func (p *printer) size() (columns, rows int) {
+	if p.screen != nil {
+		columns, rows, _ = term.GetSize(int(p.screen.Fd()))
+	}
+	return columns, rows
 }
 
 // paging returns show, made to go through the pager.

@@ -40,11 +40,11 @@ func TestListAndShowAtATerminal(t *testing.T) {
 	p.Write("README.md", strings.Repeat("line\n", 30))
 	long := proposeQuietly(p, "Long \u202eone").Get("id")
 	p.Write("README.md", "short\n")
-	short := proposeQuietly(p, "Short").Get("id")
+	short := proposeQuietly(p, "Short"+strings.Repeat("x", 80)).Get("id")
 	p.Run("withdraw", short, "--agent", "codex").Want(0)
 
 	table := regexp.MustCompile(`^ID +STATUS +AGE +FROM +TITLE\n` +
-		long + ` +pending +\d+[sm] +alice/project/codex +Long \\u202eone\n` + short + ` +withdrawn +\d+[sm] +alice/project/codex +Short\n$`)
+		long + ` +pending +\d+[sm] +alice/project/codex +Long \\u202eone\n` + short + ` +withdrawn +\d+[sm] +alice/project/codex +Shortx{30}…\n$`)
 	if shown := onScreen(p, "list"); !table.MatchString(shown) {
 		t.Errorf("list shows:\n%s", shown)
 	}
@@ -83,12 +83,14 @@ func TestShowTakesEveryID(t *testing.T) {
 		event.Get("event_id"):   "Command " + event.Get("command_id"),
 		event.Get("command_id"): "workflow.created",
 		event.Get("session_id"): "Tag it",
-		"evt-0":                 "not-found",
-		tasks.Get("ids.0"):      "Sign the tag",
-		tasks.Get("workflow"):   "1 of 1 tasks left",
-		packet.Get("id"):        "share from cli to codex",
-		"task-999":              "no-policy", // a branch, and so a commit's story
-		"msg-999":               "not-found",
+		"ldg-12":                "is not an id",
+		p.Run("log", "--json", "--type", "session.started").JSON().Get("correlation_id"): "session.started",
+		"evt-0":               "not-found",
+		tasks.Get("ids.0"):    "Sign the tag",
+		tasks.Get("workflow"): "1 of 1 tasks left",
+		packet.Get("id"):      "share from cli to codex",
+		"task-999":            "no-policy", // a branch, and so a commit's story
+		"msg-999":             "not-found",
 		call("ask", `{"question": "When?", "options": ["now", "later"], "wait": 0}`).Get("id"): "2. later",
 		call("message_send", `{"to": "#general", "text": "Freeze at noon"}`).Get("id"):         "Freeze at noon",
 		call("note_write", `{"kind": "kb", "name": "Ports", "text": "Use 8080"}`).Get("id"):    "Use 8080",
