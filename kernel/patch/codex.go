@@ -46,11 +46,8 @@ func (p *parser) dropLine() {
 
 // codexName reads a line that starts with mark and names a file.
 func (p *parser) codexName(mark string) string {
-	name := strings.TrimSpace(strings.TrimPrefix(p.line(), mark))
+	name, _ := p.belowRoot(strings.TrimSpace(strings.TrimPrefix(p.line(), mark)))
 	p.advance()
-	if p.root != "" {
-		name = strings.TrimPrefix(name, p.root+"/")
-	}
 	return path.Clean(name)
 }
 
@@ -97,11 +94,15 @@ func (p *parser) unnumberedHunk(s *section) error {
 		}
 	}
 	end, _ := p.byShape()
-	h, ok := readBody(p.text[p.pos:end.pos])
+	after := end.skipBlanks()
+	if end == p.cursor && len(s.hunks) > 0 && within == nil && (after.atNextPart() || after.atClosing() || after.has("*** ") && !after.atMark(codexEOF)) {
+		s.style = max(s.style, unnumbered) // Models close a hunk with "@@" too.
+		return nil
+	}
+	h, ok := readBody(p.body(s, end))
 	if !ok {
 		return top.malformed(badBody)
 	}
-	after := end.skipBlanks()
 	switch {
 	case s.style == codex && after.atMark(codexEOF):
 		h.endsFile, end = true, after.next()

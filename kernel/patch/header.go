@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,15 +26,28 @@ func (p *parser) plainHeader() (*section, error) {
 	if name == "" || !hasOld && !hasNew {
 		return nil, p.malformed("the header names no file")
 	}
+	name, absolute := p.belowRoot(name)
+	from, s := p.pos, &section{}
 	p.cursor = p.next().next()
-	s := &section{}
 	if hasOld {
 		s.oldName = name
 	}
 	if hasNew {
 		s.newName = name
 	}
+	if absolute {
+		p.edits = append(p.edits, edit{from, p.pos, "--- " + sideOf("a/", s.oldName) + "\n+++ " + sideOf("b/", s.newName) + "\n"})
+		p.notes = slices.Compact(append(p.notes, "Made absolute file names relative to the project's root."))
+	}
 	return s, nil
+}
+
+// belowRoot returns name from the project's root on, if it is an absolute path below that.
+func (p *parser) belowRoot(name string) (_ string, absolute bool) {
+	if p.root == "" {
+		return name, false
+	}
+	return strings.CutPrefix(name, p.root+"/")
 }
 
 // sideName returns the name on a "---" or "+++" line, and whether the file

@@ -137,9 +137,15 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 	}
 	p.advance()
 	end, ok := p.byCounts(header.counts, fromGit)
+	size := header.counts
 	if !ok {
-		var size counts
 		end, size = p.byShape()
+		if p.rough && s.oldName == "" && size.old > 0 { // See [parser.body].
+			size.old = 0
+			ok = size == header.counts
+		}
+	}
+	if !ok {
 		if err := p.fixCounts(top, end, header, size); err != nil {
 			return err
 		}
@@ -149,7 +155,7 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 			p.recount = append(p.recount, name)
 		}
 	}
-	h, ok := readBody(p.text[p.pos:end.pos])
+	h, ok := readBody(p.body(s, end))
 	if !ok {
 		return top.malformed(badBody)
 	}
@@ -177,7 +183,19 @@ func (c cursor) atNextPart() bool {
 }
 
 // atEnd reports whether the diff ends here.
-func (c cursor) atEnd() bool { return c.done() || c.atSignature() || c.has("```") }
+func (c cursor) atEnd() bool { return c.done() || c.atSignature() || c.atClosing() }
+
+// atClosing reports whether the diff's author marks its end here, so that it was not cut off.
+func (c cursor) atClosing() bool { return c.has("```") || c.atMark(codexEnd) }
+
+// body returns the hunk's lines from here to end. A new file has no context, so an empty line there has lost its "+".
+func (p *parser) body(s *section, end cursor) string {
+	body := p.text[p.pos:end.pos]
+	for p.rough && s.oldName == "" && strings.Contains(body, "\n\n") {
+		body, s.style = strings.ReplaceAll(body, "\n\n", "\n+\n"), max(s.style, unnumbered)
+	}
+	return body
+}
 
 // fixCounts says why the header at top may not be corrected to size, if so.
 func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) error {
@@ -187,7 +205,7 @@ func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) erro
 	switch {
 	case !p.fixing:
 		return top.malformed("%s", disagreement)
-	case after.atNextPart():
+	case after.atNextPart(), after.atClosing():
 		return nil
 	case !after.atEnd():
 		return after.malformed("this line starts with none of space, + and -, and %s", disagreement)

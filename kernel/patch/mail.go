@@ -10,6 +10,7 @@ import (
 	"net/mail"
 	"net/textproto"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -28,9 +29,11 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	mailboxLine = lazyRegexp(`^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d.*\n$`)
-	coverLetter = lazyRegexp(`^(\[[^]]*] *)*\[[^]]*\b0+/\d+]`)
-	comparison  = lazyRegexp(`^(Interdiff|Range-diff)( against .*)?:\n$`)
+	mailboxLine  = lazyRegexp(`^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d.*\n$`)
+	coverLetter  = lazyRegexp(`^(\[[^]]*] *)*\[[^]]*\b0+/\d+]`)
+	comparison   = lazyRegexp(`^(Interdiff|Range-diff)( against .*)?:\n$`)
+	quotedHeader = lazyRegexp(`(?im)^Content-Transfer-Encoding:\s*quoted-printable`)
+	quotedEscape = lazyRegexp(`=([0-9A-F]{2}|\r?\n)`)
 )
 
 // unwrapMail returns the text of a mail or a mailbox as plain patches: decoded, with attachments
@@ -38,7 +41,10 @@ var (
 // needs none of that, and any other text, comes back as it is.
 func unwrapMail(text string) (string, error) {
 	var r mailReader
-	plain, err := r.mailbox(text, 0)
+	plain, err := r.mailbox(strings.TrimLeft(text, "\n"), 0)
+	if err == nil && slices.ContainsFunc(splitMailbox(plain), isStillEncoded) {
+		err = errors.New("its diff is quoted-printable, but its header is damaged or does not come first")
+	}
 	switch {
 	case err != nil:
 		return "", fault.New(Malformed, "the mail cannot be read: %.200v", err).
@@ -47,6 +53,12 @@ func unwrapMail(text string) (string, error) {
 		return plain, nil
 	}
 	return text, nil
+}
+
+// isStillEncoded reports whether a diff has the escapes that a header line above it announces.
+func isStillEncoded(message string) bool {
+	start := startOfDiff(message)
+	return start > 0 && quotedHeader().MatchString(message[:start]) && quotedEscape().MatchString(message[start:])
 }
 
 // mailReader takes mail apart.
@@ -166,7 +178,8 @@ func (r *mailReader) decode(encoding string, body io.Reader) (string, error) {
 		return "", err
 	}
 	raw := withoutCRLF(string(data))
-	switch strings.ToLower(encoding) {
+	encoding, _, _ = strings.Cut(encoding, "(") // A comment may follow.
+	switch strings.ToLower(strings.Trim(encoding, " ;")) {
 	case "quoted-printable":
 		data, err = io.ReadAll(quotedprintable.NewReader(strings.NewReader(raw)))
 	case "base64":

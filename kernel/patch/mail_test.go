@@ -29,6 +29,7 @@ func inBase64(text string) string {
 
 var mails = map[string]string{
 	"quoted-printable":   subject + quoted + "caf=E9\n---\n" + escaped + "--=20\n2.39.5\n",
+	"saved loosely":      "\n" + subject + "Content-Transfer-Encoding: quoted-printable (QP)\n\n" + escaped,
 	"in transit":         strings.ReplaceAll(subject+quoted+escaped, "\n", "\r\n"),
 	"base64":             fromGit + subject + inBase64(strings.ReplaceAll(change, "\n", "\r\n")),
 	"attached":           fromGit + subject + multipart("mixed", "Content-Type: text/plain; format=flowed\n\n- a point\n", "Content-Type: text/x-patch\n\n"+change, "Content-Type: image/png\n"+inBase64("\xff\n-\n")),
@@ -55,10 +56,11 @@ func TestMailIsTakenApart(t *testing.T) {
 
 func TestMailThatCannotBeTrustedIsRefused(t *testing.T) {
 	for name, mail := range map[string]string{
-		"cut off":    strings.TrimSuffix(subject+multipart("mixed", "\n"+change), "----mixed--\n"),
-		"bad base64": subject + "Content-Transfer-Encoding: base64\n\n%%%\n",
-		"rewrapped":  subject + "Content-Type: text/plain; format=flowed\n\n" + change,
-		"Latin-1":    subject + quoted + headF + "@@ -1 +1 @@\n-a\n+=E9\n",
+		"cut off":             strings.TrimSuffix(subject+multipart("mixed", "\n"+change), "----mixed--\n"),
+		"bad base64":          subject + "Content-Transfer-Encoding: base64\n\n%%%\n",
+		"quoted in a message": "Apply this:\n\n" + subject + quoted + headF + "@@ -1 +1 @@\n-a\n+b =3D 1\n",
+		"rewrapped":           subject + "Content-Type: text/plain; format=flowed\n\n" + change,
+		"Latin-1":             subject + quoted + headF + "@@ -1 +1 @@\n-a\n+=E9\n",
 	} {
 		if m, err := patch.Fix(mail); !fault.Is(err, patch.Malformed) {
 			t.Errorf("%s: Fix = %q, %v", name, m, err)

@@ -144,7 +144,7 @@ func (p *parser) parse() error {
 			s.commit, s.from, s.to, prose = commit, here.pos, p.pos, false
 			p.patch.sections = append(p.patch.sections, s)
 			continue
-		case p.rough && p.atMark(codexBegin):
+		case p.rough && p.atMark(codexBegin) && !p.next().has("diff --git ") && !p.next().atNames():
 			if err := p.codexPatch(); err != nil {
 				return err
 			}
@@ -198,6 +198,11 @@ func (p *parser) section() (*section, error) {
 		p.obstruct("holds no data for the binary file %q (git diff needs --binary)", s.name())
 		p.advance()
 		return s, nil
+	}
+	if first := p.skipBlanks(); p.rough && (!fromGit || !s.needsNoHunk()) && first.inBody() && !first.atNames() && !first.atSignature() {
+		if err := p.unnumberedHunk(s); err != nil { // It has no header at all.
+			return nil, err
+		}
 	}
 	for p.skipBlanks().has("@@") {
 		p.cursor = p.skipBlanks()

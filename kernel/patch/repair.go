@@ -18,7 +18,7 @@ type Rough struct {
 	parser *parser
 }
 
-// ReadRough reads a diff that is not sealed yet. In Codex's format, a name may be
+// ReadRough reads a diff that is not sealed yet. Outside git's format, a name may be
 // an absolute path below root, which has forward slashes.
 func ReadRough(diff, root string) (*Rough, error) {
 	p, err := newFixer(diff)

@@ -61,6 +61,10 @@ var repairable = map[string]struct {
 	"only the newline":      {headF + "@@\n-a\n+a\n", files{"f": "a"}, files{"f": "a\n"}},
 	"no mark, deleted":      {deleteF, files{"f": "a"}, files{}},
 	"new file":              {"--- /dev/null\n+++ b/f\n@@\n+a\n", files{}, files{"f": "a\n"}},
+	"a bare empty line":     {"--- /dev/null\n+++ b/f\n@@ -0,0 +1,4 @@\n+a\n\n\n+b\n", files{}, files{"f": "a\n\n\nb\n"}},
+	"no hunk header":        {headF + " a\n-b\n+B\n", files{"f": "a\nb\n"}, files{"f": "a\nB\n"}},
+	"a closing @@":          {"```diff\n" + headF + "@@\n-a\n+b\n@@\n```\n", files{"f": "a\n"}, files{"f": "b\n"}},
+	"in Codex's marks":      {codexPatch(headF + "@@\n-a\n+b\n"), files{"f": "a\n"}, files{"f": "b\n"}},
 	"CRLF and BOM":          {headF + "@@\n a\n+b\n", files{"f": "\ufeffa\r\nc\r\n"}, files{"f": "\ufeffa\r\nb\r\nc\r\n"}},
 	"Latin-1 nearby":        {headF + "@@\n-a\n+b\n", files{"f": "a\n\xe9\n"}, files{"f": "b\n\xe9\n"}},
 	"a mode as well":        {gitF + "old mode 100644\nnew mode 100755\n" + headF + "@@\n-a\n+b\n", files{"f": "a\n"}, files{"f": "x:b\n"}},
@@ -94,6 +98,15 @@ func TestRepair(t *testing.T) {
 				t.Errorf("with the change made in the files, it is %q, %v", again.Diff, err)
 			}
 		})
+	}
+}
+
+func TestHeadersAreCorrectedWithoutRewriting(t *testing.T) {
+	for _, diff := range []string{"--- /project/f\n+++ /project/f\n" + oneLine, "```diff\n" + headF + "@@ -1,7 +1,7 @@\n-a\n+b\n```\n"} {
+		r, err := repair(diff, files{"f": "a\n"}, nil)
+		if err != nil || len(r.Notes) != 1 || landRepaired(t, r, files{"f": "a\n"})["f"] != "b\n" {
+			t.Errorf("%q gives %+v, %v", diff, r, err)
+		}
 	}
 }
 
@@ -133,7 +146,8 @@ func TestRepairNeverGuesses(t *testing.T) {
 func TestRoughDiffsThatAreCutOffAreRefused(t *testing.T) {
 	for _, diff := range []string{
 		strings.TrimSuffix(updateF("@@\n-a\n+b\n"), "*** End Patch\n"), updateF(""), updateF("@@\n"), updateF("@@\n-a\nb\n"),
-		codexPatch("*** Add File: f\n+a\n\n+b\n"), codexPatch("*** Delete File: f\n-a\n"), "--- /dev/null\n+++ b/f\n@@\n+a\nb\n",
+		headF + "@@\n-a\n+b\n@@\n", "--- /dev/null\n+++ b/f\n@@ -0,0 +1,9 @@\n+a\n\n+b\n",
+		codexPatch("*** Delete File: f\n-a\n"), "--- /dev/null\n+++ b/f\n@@\n+a\nb\n",
 	} {
 		if _, err := patch.ReadRough(diff, ""); !fault.Is(err, patch.Malformed) {
 			t.Errorf("%q: %v", diff, err)
