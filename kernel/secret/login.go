@@ -29,13 +29,14 @@ func isMySQL(command string) bool {
 // commandPasswordAt finds the password among the arguments of the command at i, as in mysql -ppassword or curl -u user:password.
 func commandPasswordAt(text string, i int) span {
 	nameEnd := skip(text, i, len("mongorestore "), isName)
-	if !startsWord(text, i) || !isBlank(byteAt(text, nameEnd)) {
+	command, after := strings.ToLower(text[i:nameEnd]), strings.TrimPrefix(ahead(text, nameEnd, 8), ".exe")
+	inList := isMySQL(command) && isQuote(byteAt(after, 0)) && byteAt(after, 1) == ',' // ["mysql", "-ppassword"]
+	if !startsWord(text, i) || !isBlank(byteAt(after, 0)) && !inList {
 		return span{}
 	}
-	command := strings.ToLower(text[i:nameEnd])
 	flags := passwordFlags(command)
 	for end := min(len(text), i+512); i < end && flags != nil && !endsCommand(text, i); i++ {
-		if text[i] != '-' || !isBlank(text[i-1]) {
+		if text[i] != '-' || !isBlank(text[i-1]) && (!inList || !isQuote(text[i-1])) {
 			continue
 		}
 		n := slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(text[i:], flag) })
@@ -46,6 +47,9 @@ func commandPasswordAt(text string, i int) span {
 		start := skip(text, flagEnd, 4, func(c byte) bool { return isBlank(c) || c == '=' })
 		// After a space, MySQL asks for the password. The others' long flags may start like this one.
 		if attached := start == flagEnd; attached != isMySQL(command) && command != "sshpass" {
+			continue
+		}
+		if inList && isQuote(byteAt(text, start)) { // The password is not in this item.
 			continue
 		}
 		s := wordAt(text, start)

@@ -99,7 +99,7 @@ func (a assignment) fitsRole() bool {
 		return (shouted || strings.TrimPrefix(a.name, "_") == "auth" && a.quoted) && isRandom(v) && !isUUID(v)
 	}
 	if a.form == argument {
-		return a.quoted && isRandom(v) && !isUUID(v)
+		return a.quoted && !isUUID(v) && (isRandom(v) || a.role == password && !some(a.name, isLower) && isGenerated(v))
 	}
 	if isUUID(v) {
 		return a.form != code && !strings.EqualFold(a.name, "token")

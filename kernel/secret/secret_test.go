@@ -51,6 +51,9 @@ var blocked = [][3]string{
 	{"curl-password", "curl -s \\\n  -u admin:§ https://h.test", "tr0ub4" + "dor"},
 	{"command-password", "mysqldump -u build -p§ shop", fake(12)},
 	{"command-password", "docker exec db mariadb -uroot -p'§' && exit", fake(6) + " ;" + fake(5)},
+	{"command-password", "mysql.exe -p§", fake(12)},
+	{"command-password", `["CMD", "mysqladmin", "ping", "-p§"]`, fake(12)},
+	{"secret-assignment", "define('DB_PASSWORD', '§');", fake(12)},
 	{"command-password", "sshpass -p § ssh h", fake(12)},
 	{"command-password", "redis-cli -h cache -a § ping", fake(12)},
 	{"command-password", "docker login -u ci -p § registry.test", fake(12)},
@@ -207,6 +210,7 @@ POSTGRES_PASSWORD: postgres
 postgresql://shop:shop@localhost:5432/shop
 'password' => 'required|string|min:8',
 mysql -u root -p shop
+run(["mysql", "-p", "shop", "-p" + pw])
 mysql -P3306 -p"$MYSQL_PWD" shop
 docker run --name mysql -p3306:3306 mysql && mkdir -pv logs
 docker run --name mongo -p 27017:27017 mongo
