@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"sync"
 
@@ -84,7 +85,7 @@ func (w *window) watch(ctx context.Context, look func() bool) error {
 	if err != nil {
 		return err
 	}
-	idle.Sweep(marks)
+	idle.Sweep(marks, math.MaxInt)
 	var following sync.WaitGroup
 	defer following.Wait()
 	ctx, stop := context.WithCancel(ctx)

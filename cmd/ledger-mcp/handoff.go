@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"maps"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -130,8 +131,16 @@ func printOpened(p *printer, opened *handoffs.Opened) {
 	case work != nil && work.Applied:
 		p.line(plain, "Applied, uncommitted and unreviewed:")
 		for _, f := range work.Files {
-			p.line(plain, "  %s %s", f.Change, f.File)
+			p.write(plain, "  %s %s", f.Change, f.File)
+			if f.From != "" {
+				p.write(dim, ", from %s", f.From)
+			}
+			p.line(plain, "")
 		}
+		if len(work.Merged) > 0 {
+			p.line(plain, "Merged with changes since its base: %s", strings.Join(work.Merged, ", "))
+		}
+	case work != nil && (work.Question != "" || work.Conflicts != nil): // the refusal says why it was not applied
 	case work != nil:
 		p.line(plain, "The work was not applied. `ledger-mcp handoff open %s --apply` does that.", opened.ID)
 	case opened.Context == "" && opened.Next != "":

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"ledger-mcp/kernel/digest"
@@ -57,11 +58,18 @@ func (m Mark) Get() (note string, isIdle bool) {
 // Clear takes the mark away, if it is there.
 func (m Mark) Clear() { _ = os.Remove(string(m)) }
 
-// Sweep removes a folder's marks that are over a week old. A window that quits cannot clear its own.
-func Sweep(folder string) {
-	marks, _ := os.ReadDir(folder)
-	for _, mark := range marks {
-		if info, err := mark.Info(); err == nil && time.Since(info.ModTime()) > 7*24*time.Hour {
+// Sweep removes a folder's marks, except the newest keep that are under a week old. A window that quits cannot clear its own.
+func Sweep(folder string, keep int) {
+	entries, _ := os.ReadDir(folder)
+	var marks []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			marks = append(marks, info)
+		}
+	}
+	slices.SortFunc(marks, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, mark := range marks {
+		if i >= keep || time.Since(mark.ModTime()) > 7*24*time.Hour {
 			Mark(filepath.Join(folder, mark.Name())).Clear()
 		}
 	}

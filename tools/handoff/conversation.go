@@ -33,6 +33,7 @@ type conversation struct {
 
 const (
 	conversationsFolder = "conversations"
+	maxConversations    = 50
 	// These keep a recap within the size of a packet, however its text is escaped.
 	maxMessage, maxSummary = 24 << 10, 80 << 10
 )
@@ -48,9 +49,9 @@ func Observe(ctx context.Context, c *verb.Call, e clients.Event) error {
 	}
 	folder := filepath.Join(project.Store, conversationsFolder)
 	file := idle.Mark(filepath.Join(folder, digest.Hex([]byte(e.Conversation))[:32]))
-	last, found := readConversation(file)
-	if !found {
-		idle.Sweep(folder)
+	last, _ := readConversation(file)
+	if time.Since(last.At) > time.Hour { // it is new, or resumed: sweeping at every turn would double the cost
+		defer idle.Sweep(folder, maxConversations)
 	}
 	keep := func(text string, limit int) string {
 		return frame.Clip(secret.Mask(frame.Visible(strings.TrimSpace(text))), limit)

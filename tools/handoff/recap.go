@@ -14,6 +14,7 @@ import (
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/handoff"
 	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/paths"
 	"ledger-mcp/kernel/secret"
 )
 
@@ -98,6 +99,7 @@ func allWork(ctx context.Context, c *verb.Call, root string) (*handoff.Work, err
 	if err != nil {
 		return nil, err
 	}
+	untracked = slices.DeleteFunc(untracked, func(name string) bool { return paths.Check(name) != nil })
 	work, err := captureWork(ctx, c, "worktree", untracked)
 	if fault.Is(err, patch.Empty) {
 		return nil, nil
@@ -112,7 +114,7 @@ func allWork(ctx context.Context, c *verb.Call, root string) (*handoff.Work, err
 	return withoutUnfit(ctx, c, work)
 }
 
-// withoutUnfit returns work less the files that would leak a secret, and then less the largest until it fits.
+// withoutUnfit returns work less the files that cannot be applied or would leak a secret, and then less the largest until it fits.
 func withoutUnfit(ctx context.Context, c *verb.Call, work *handoff.Work) (*handoff.Work, error) {
 	const header, roomForLists = "diff --git ", 64 << 10
 	sections := strings.Split(strings.TrimSuffix(strings.TrimPrefix(work.Diff, header), "\n"), "\n"+header)
@@ -129,7 +131,10 @@ func withoutUnfit(ctx context.Context, c *verb.Call, work *handoff.Work) (*hando
 			return nil, err
 		}
 		name, size := secret.Mask(fields[len(fields)-1].File), len(verb.Marshal(sections[i]))
+		_, err = (&handoff.Work{Diff: sections[i]}).Patch()
 		switch {
+		case err != nil:
+			dropped, sections[i] = append(dropped, name+" (cannot be applied)"), ""
 		case size > room:
 			dropped, sections[i] = append(dropped, name+" (too large)"), ""
 		case len(leaks(ctx, c, work, fields, secret.Scan(fields...))) > 0:

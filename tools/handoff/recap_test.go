@@ -40,13 +40,14 @@ func TestARateLimitLeavesOneDraft(t *testing.T) {
 	stale := a.Call("status", nil).Get("questions.0.id")
 	p.Write("second.txt", "second\n")
 	p.Write("keys.env", token+"\n")
+	p.Write("git~1", "a name that no diff may have\n")
 	runOut(p)
 	status := a.Call("status", nil).WantLen("drafts", 1).WantLen("questions", 1).Want("drafts.0.to", "any")
 	if status.Get("questions.0.id") == stale {
 		t.Fatal("the approval of the earlier draft stands")
 	}
 	shown := p.AnswerAtTerminal(status.Get("questions.0.id"), "go", "")
-	rig.Contains(t, shown, "+first", "+second", "keys.env (holds what looks like a secret)", "Next I try [hidden]", "So far: retries.", proposal, task+" is ")
+	rig.Contains(t, shown, "+first", "+second", "git~1 (untracked)", "keys.env (holds what looks like a secret)", "Next I try [hidden]", "So far: retries.", proposal, task+" is ")
 	if strings.Contains(shown, "API Error") {
 		t.Errorf("the error passes for the agent's message:\n%s", shown)
 	}
@@ -63,6 +64,8 @@ func TestTheCommandAddressesTheDraftOfTheAgentThatRanOut(t *testing.T) {
 	hook(from, "Stop", rig.Args{"last_assistant_message": "The rename is done."})
 	hook(to, "Stop", rig.Args{"last_assistant_message": "In another tree.", "session_id": "two"})
 	from.HalfFinish()
+	from.Write(`\odd`, "a name that no diff may have\n")
+	from.Git("add", `:(literal)\odd`)
 	from.Write("huge.bin", noise(2<<20))
 	from.Write("large.bin", noise(1400<<10))
 	to.MoveBase()
@@ -72,7 +75,7 @@ func TestTheCommandAddressesTheDraftOfTheAgentThatRanOut(t *testing.T) {
 	a.Call("status", nil).Want("questions.0.id", first.Get("questions.0.id"))
 
 	person := from.Terminal("handoff", "--to", "codex")
-	rig.Contains(t, person.Type("[s]kip: ", "go"), "covers both ends", "The rename is done.", "huge.bin (untracked)", "large.bin (too large)")
+	rig.Contains(t, person.Type("[s]kip: ", "go"), "covers both ends", "The rename is done.", "huge.bin (untracked)", "large.bin (too large)", "odd (cannot be applied)")
 	person.Type("Note", "")
 	person.Expect(first.Get("drafts.0.id"))
 	person.Expect("to codex: delivered")
