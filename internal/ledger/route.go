@@ -29,9 +29,9 @@ const (
 // GoesAtOnce reports whether the next sync sends an entry with this route.
 func (r Route) GoesAtOnce() bool { return r == Leaves || r == OwnRemote }
 
-// IsAlwaysLocal reports whether an address names an agent that every project has.
+// IsAlwaysLocal reports whether an address names an agent that every project has, or its person.
 func IsAlwaysLocal(to string) bool {
-	return strings.EqualFold(to, agent.Any) || slices.Contains(agent.Clients(), strings.ToLower(to))
+	return strings.EqualFold(to, agent.Any) || strings.EqualFold(to, agent.Human) || slices.Contains(agent.Clients(), strings.ToLower(to))
 }
 
 // IsUnder reports whether an address is an origin, USER/PROJECT, or one of its agents.

@@ -62,7 +62,7 @@ func TestWhatASyncSends(t *testing.T) {
 	a, b := alice.Serve("claude-code"), bob.Serve("codex")
 	var local string
 	alice.Serve("codex", "--agent", "tester").Call("status", nil).OK()
-	for _, to := range []string{"tester", "codex", "any", "alice/project/reviewer"} {
+	for _, to := range []string{"tester", "codex", "any", "Human", "alice/human", "alice/project/reviewer"} {
 		local = a.ProposeTo(to, "Stays here").Get("id")
 	}
 	alice.Serve("codex").Call("ledger_review", rig.Args{"target": local, "verdict": "approved", "to": "elsewhere"}).OK()

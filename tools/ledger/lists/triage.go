@@ -118,5 +118,5 @@ func (t *triage) needsSignoff(entry *kernel.Entry, change *ledger.Change) bool {
 }
 
 func (t *triage) isForPerson(to string) bool {
-	return slices.ContainsFunc([]string{agent.Human, t.you.Label, t.you.User}, func(name string) bool { return strings.EqualFold(name, to) })
+	return slices.ContainsFunc([]string{agent.Human, t.you.Label, t.you.User, t.you.User + "/" + agent.Human}, func(name string) bool { return strings.EqualFold(name, to) })
 }

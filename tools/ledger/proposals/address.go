@@ -20,13 +20,14 @@ func AuthorLabel(ctx context.Context, c *verb.Call) string {
 }
 
 // RouteTo decides whether an entry with this address may leave the project: it stays if
-// that names one of the project's agents. Letter case does not count, here as in [IsForMe].
+// that names one of the project's agents, or its person as human. The person's bare user name
+// leaves, since it is how their other machines are reached. Letter case does not count, here as in [IsForMe].
 func RouteTo(ctx context.Context, c *verb.Call, to string) ledger.Route {
 	if ledger.IsAlwaysLocal(to) || strings.EqualFold(to, c.Agent) {
 		return ledger.Stays
 	}
 	if strings.Contains(to, "/") {
-		if ledger.IsUnder(to, c.Origin(ctx).String()) {
+		if o := c.Origin(ctx); ledger.IsUnder(to, o.String()) || strings.EqualFold(to, o.User+"/"+agent.Human) {
 			return ledger.Stays
 		}
 		return ledger.Leaves
