@@ -76,6 +76,9 @@ func (f facts) phrase(e *chain.Event) string {
 		decision, _ := gate.Receipt(e)
 		return map[string]string{gate.Go: "said GO", gate.Deny: "said No"}[decision]
 	case Minted:
+		if f.Kind == "checks" {
+			return "ran the checks"
+		}
 		return "wrote a " + f.Kind
 	case Imported:
 		return "imported a " + f.Kind
