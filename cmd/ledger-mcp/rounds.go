@@ -66,7 +66,7 @@ func (a *app) dismissCommand() *cobra.Command {
 func (p *prompt) confirmDismissal(ctx context.Context, r *ledger.Rejection) error {
 	p.line(bold, "%s  %s", r.Proposal.ID, r.Proposal.Title)
 	p.write(plain, "Rejected in %s by %s · ", r.Review.ID, r.Review.From)
-	p.signer(r.Signer)
+	p.signer(r.Review.From, r.Signer)
 	p.block(cmp.Or(strings.Join(r.Review.Findings, "\n"), "(no findings)"))
 	p.line(plain, "Once dismissed, it no longer holds up this proposal or its revisions. That cannot be undone.")
 	yes, err := p.confirm(ctx, "Dismiss it?")

@@ -48,7 +48,7 @@ func printShown(p *printer, e *reading.Shown) {
 	}
 	p.line(dim, "%s %s · %s", e.Kind, e.ID, e.CreatedAt)
 	p.write(plain, "From %s to %s · ", e.From, e.To)
-	p.signer(e.Signer)
+	p.signer(e.From, e.Signer)
 	printRelations(p, e)
 	p.block(e.Rationale)
 	printFindings(p, e.Findings, e.Lines)
@@ -104,7 +104,7 @@ func printReviews(p *printer, heading string, reviews []reading.ShownReview) {
 		if r.Ignored != "" {
 			p.write(yellow, "does not count: %s · ", r.Ignored)
 		}
-		p.signer(r.Signer)
+		p.signer(r.From, r.Signer)
 		printFindings(p, r.Findings, r.Lines)
 	}
 }
@@ -132,10 +132,10 @@ func printFindings(p *printer, texts []string, all []reading.ShownLines) {
 	}
 }
 
-func (p *printer) signer(s kernel.Signer) {
-	colour := yellow
-	if s.Status == kernel.Trusted {
+func (p *printer) signer(from string, s kernel.Signer) {
+	text, colour := proposals.SignerText(context.Background(), p.app.runner.PersonCall(), from, s), yellow
+	if strings.HasPrefix(text, kernel.Trusted) {
 		colour = green
 	}
-	p.line(colour, "%s", strings.TrimSpace("signer "+s.Status+" "+s.Key))
+	p.line(colour, "signer %s", text)
 }

@@ -110,7 +110,7 @@ func printRecord(p *printer, r *reading.ShownRecord) {
 	p.line(bold, "%s of %s", r.Type, r.Proposal)
 	p.line(dim, "record %s · %s", r.ID, r.CreatedAt)
 	p.write(plain, "From %s · ", r.From)
-	p.signer(r.Signer)
+	p.signer(r.From, r.Signer)
 	for _, name := range slices.Sorted(maps.Keys(r.Details)) {
 		p.line(dim, "%s", name)
 		p.block(r.Details[name])

@@ -27,7 +27,7 @@ func (a *app) confirmSignoff(ctx context.Context, s *audit.Signing) error {
 	p.paged(func() {
 		p.line(bold, "%s", s.Proposal.Title)
 		p.write(plain, "From %s · ", s.Proposal.From)
-		p.signer(s.Signer)
+		p.signer(s.Proposal.From, s.Signer)
 		p.block(s.Proposal.Rationale)
 		p.heading(len(s.Proposal.SuggestedDiff), "Diff")
 		p.block(s.Proposal.SuggestedDiff)

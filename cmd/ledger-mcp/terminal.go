@@ -36,6 +36,7 @@ const (
 // printer writes text for a person. Whatever it is given stays text: control
 // characters are made visible, and only its own styles reach the terminal.
 type printer struct {
+	app    *app
 	out    *bufio.Writer
 	colour bool
 	screen *os.File // the terminal on which a pager may run, or nil
@@ -45,7 +46,7 @@ func (a *app) printer() *printer { return a.printerTo(a.out) }
 
 func (a *app) printerTo(stream io.Writer) *printer {
 	capable := isTerminal(stream) && os.Getenv("TERM") != "dumb"
-	p := &printer{out: bufio.NewWriterSize(stream, 64<<10), colour: capable && os.Getenv("NO_COLOR") == ""}
+	p := &printer{app: a, out: bufio.NewWriterSize(stream, 64<<10), colour: capable && os.Getenv("NO_COLOR") == ""}
 	if capable && a.personReads(stream) {
 		p.screen = stream.(*os.File)
 	}

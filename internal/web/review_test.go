@@ -78,6 +78,9 @@ func TestAReviewInTheInboxIsThePersons(t *testing.T) {
 	rejection.Want("entry.from", "alice/project/human")
 	window.Pipe(string(verb.Marshal(rig.Args{"hook_event_name": "Stop", "session_id": "idle", "cwd": p.Dir})), "hook", "claude", "--wait").Want(2, first)
 	r.list(nil).Want("proposals.0.status", "rejected").WantNo("proposals.0.attention")
+	p.Run("show", first).Want(0, "signer trusted", "by alice/project/human · signer your own key, which is no proof of a person")
+	p.Run("review", "--from", "mallory/app/codex", "--target", first, "--verdict", "approved").Want(0)
+	p.Run("show", first).Want(0, "by mallory/app/codex · signer your own key, under another name")
 
 	second := propose("two", rig.Args{"revises": first})
 	r.list(nil).WantLen("proposals", 1).Want("proposals.0.attention", "revised", "proposals.0.revision", "2")

@@ -31,12 +31,15 @@ func (p Person) Wrote(r *kernel.Report) bool {
 	return r.From == p.Label && r.Signer.Status == kernel.Trusted
 }
 
-// SignerText says who signed an entry, for a question to the person. The home's key is trusted
-// for any name that has no key listed, but shows nothing about a name that is not its user's.
+// SignerText says who signed an entry, for a person to read. The home's key is trusted for any name that has
+// no key listed, but shows nothing about a name that is not its user's, nor that the person used it.
 func SignerText(ctx context.Context, c *verb.Call, from string, signer kernel.Signer) string {
-	l, err := c.Ledger()
-	if err == nil && slices.Contains(l.Trust.Own, signer.Key) && !strings.HasPrefix(from, c.Origin(ctx).User+"/") {
+	l, err := c.Verifier()
+	switch own := err == nil && slices.Contains(l.Trust.Own, signer.Key); {
+	case own && !strings.HasPrefix(from, c.Origin(ctx).User+"/"):
 		return "your own key, under another name: " + signer.Key
+	case own && strings.HasSuffix(from, "/"+agent.Human):
+		return "your own key, which is no proof of a person: " + signer.Key
 	}
 	return strings.TrimSpace(signer.Status + " " + signer.Key)
 }
