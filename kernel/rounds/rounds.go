@@ -145,11 +145,12 @@ func (g *Graph) attach(r *kernel.Report, trust kernel.Trust) {
 		p.Reviews = append(p.Reviews, r)
 	case r.Kind == kernel.Record && r.Proposal == p.Digest:
 		p.Records = append(p.Records, r)
-		if r.Type == kernel.Withdrawal && trust.SpeaksFor(*r, *p.Report) {
+		switch {
+		case r.Type == kernel.Withdrawal && trust.SpeaksFor(*r, *p.Report):
 			p.Withdrawal = cmp.Or(p.Withdrawal, r)
-		} else if r.Type == kernel.Landing && r.Signer.Status == kernel.Trusted {
+		case r.Type == kernel.Landing && r.Signer.Status == kernel.Trusted:
 			p.Landing = cmp.Or(p.Landing, r)
-		} else if r.Type == kernel.Signoff && r.Signer.Status == kernel.Trusted && !isPasskey(r.Signer.Key, trust) {
+		case r.Type == kernel.Signoff && r.Signer.Status == kernel.Trusted && !isPasskey(r.Signer.Key, trust):
 			p.LoneSignoffs = append(p.LoneSignoffs, r)
 		}
 	}
