@@ -32,8 +32,8 @@ func TestFreezeEvidence(t *testing.T) {
 	}
 	agree("allow")
 	author, reviewer := p.Serve("claude-code"), p.Serve("codex")
-	review := func(id, verdict string, findings ...string) string {
-		return reviewer.Call("ledger_review", rig.Args{"target": id, "verdict": verdict, "findings": append([]string{}, findings...)}).OK().Get("id")
+	review := func(id, verdict string, findings ...string) {
+		reviewer.Call("ledger_review", rig.Args{"target": id, "verdict": verdict, "findings": append([]string{}, findings...)}).OK()
 	}
 	propose := func(content string, more rig.Args) string {
 		return author.Call("ledger_propose", limitOf(content, more)).OK().Get("id")
