@@ -11,6 +11,7 @@ import (
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/handoff"
 	"ledger-mcp/kernel/roster"
+	"ledger-mcp/kernel/secret"
 )
 
 var (
@@ -57,7 +58,7 @@ func settle(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) error {
 func carryOut(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) (row handoff.Row, err error) {
 	switch item.Kind {
 	case handoff.OutboxDeliver:
-		row, err = deliverPacket.Run(ctx, c, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})
+		row, err = deliver(ctx, c, item)
 	case handoff.OutboxRecall:
 		row, err = closePacket.Run(ctx, c, handoff.Closure{ID: item.ID, Outcome: handoff.Recalled})
 	case handoff.OutboxAccept:
@@ -68,10 +69,21 @@ func carryOut(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) (row 
 	return row, err
 }
 
+func deliver(ctx context.Context, c *verb.Call, item *handoff.OutboxItem) (handoff.Row, error) {
+	p, err := handoff.Parse(item.Body, item.Digest)
+	if err == nil {
+		err = checkForHub(c, p)
+	}
+	if err != nil {
+		return handoff.Row{}, err
+	}
+	return deliverPacket.Run(ctx, c, handoff.Delivery{Body: item.Body, Digest: item.Digest, Consent: item.Consent})
+}
+
 // isFinal reports whether err is a rule's refusal, which no retry would change.
 func isFinal(err error) bool {
 	return err != nil && slices.Contains([]string{
-		fault.InvalidArgument, fault.NotFound, fault.TooLarge, gate.NotApproved, handoff.InvalidTransition, handoff.Sensitive, roster.Unknown,
+		fault.InvalidArgument, fault.NotFound, fault.TooLarge, gate.NotApproved, handoff.InvalidTransition, handoff.Sensitive, roster.Unknown, secret.Detected,
 	}, verb.Refusal(err).Code)
 }
 

@@ -96,7 +96,8 @@ func saveDraft(ctx context.Context, c *verb.Call, args SendArgs, draft handoff.C
 		if id, draft.Packet, err = revision(ctx, c, args.ID); err != nil {
 			return "", err
 		}
-		if !args.changesPacket() {
+		// What was delivered needs no screening, and has no ID here.
+		if !args.changesPacket() && (draft.ID == "" || checkForHub(c, &draft.Packet) == nil) {
 			return submitDraft.Run(ctx, c, handoff.Submission{ID: id, Timeout: draft.Timeout, Member: draft.Member})
 		}
 	}

@@ -87,10 +87,28 @@ func screen(ctx context.Context, c *verb.Call, p *handoff.Packet) error {
 		if findings = leaks(ctx, c, p.Work, fields, findings); len(findings) == 0 {
 			return nil
 		}
-		for _, f := range findings {
-			p.Allowed = append(p.Allowed, f.Place()+", rule "+f.Rule)
-		}
-		p.Allowed = frame.First(p.Allowed, mostListed)
+		p.Allowed = placesOf(findings)
 		return c.AllowSecrets(ctx, false)(fields, findings)
 	}, fields...)
+}
+
+// placesOf lists findings as a packet does those that were allowed.
+func placesOf(findings []secret.Finding) (places []string) {
+	for _, f := range findings {
+		places = append(places, f.Place()+", rule "+f.Rule)
+	}
+	return frame.First(places, mostListed)
+}
+
+// checkForHub refuses a stored packet that would take to a hub a secret that nobody has
+// allowed. It passed as a committed value, before the project joined the hub.
+func checkForHub(c *verb.Call, p *handoff.Packet) error {
+	if !c.OnHub() {
+		return nil
+	}
+	fields, err := textsOf(p)
+	if findings := secret.Scan(fields...); findings != nil && !slices.Equal(placesOf(findings), p.Allowed) {
+		return secret.Refusal(findings)
+	}
+	return err
 }

@@ -200,6 +200,26 @@ func TestACommittedSecretInTheWorkPassesWithoutAHub(t *testing.T) {
 	member.Agent("codex").Call("handoff_send", args).Refused("secret-detected", "ci.txt, line 1")
 }
 
+func TestADraftIsScreenedAgainForAHub(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	p := rig.New(t)
+	p.Write("ci.txt", token+"\n1\n")
+	p.Commit()
+	p.Write("ci.txt", token+"\n2\n")
+	a := p.Agent("claude-code")
+	draft := a.Call("handoff_send", rig.Handoff("share", "any", rig.Args{"work": "worktree"})).Want("status", "pending_sender_approval")
+	p.Run("hub", "join", p.StartHub().Invite("ann")).Want(0)
+	p.Decide(draft.Get("approval"), "go")
+
+	again := rig.Args{"id": draft.Get("id"), "wait": 0}
+	refusal := a.Call("handoff_send", again)
+	refusal.Refused("secret-detected", "ci.txt, line 1")
+	p.Decide(refusal.Get("question"), "go")
+	a.Send(again)
+	a.Call("handoff_send", again).Want("status", "delivered")
+}
+
 func TestWhereTheWorkStarts(t *testing.T) {
 	rig.Long(t)
 	t.Parallel()
