@@ -210,10 +210,22 @@ func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) erro
 	case !after.atEnd():
 		return after.malformed("this line starts with none of space, + and -, and %s", disagreement)
 	case size.old <= header.old && size.new <= header.new:
-		return top.malformed("%s; the diff may be cut off", disagreement).
+		p.cutOff = top.malformed("%s; the diff may be cut off", disagreement).
 			WithHint("Send the whole diff, or correct the last hunk's counts if it is whole. git_diff and diff_file avoid retyping it.")
+		if !p.rough || !seemsWhole(p.text[p.pos:end.pos], counts{header.old - size.old, header.new - size.new}) {
+			return p.cutOff
+		}
+		p.notes = append(p.notes, "The last hunk is shorter than its header said, and was taken as whole. If the diff was cut off, revise it.")
 	}
 	return nil
+}
+
+// seemsWhole reports whether a hunk that lacks some of its header's lines ends in context after a change,
+// and those lines could all be context, or are too few to be another change with the usual context below it.
+func seemsWhole(body string, missing counts) bool {
+	const usualContext = 3
+	h, _ := readBody(body)
+	return h.old != h.new && h.tail == run{} && (missing.old == missing.new || min(missing.old, missing.new) < usualContext)
 }
 
 // readBody splits a hunk's lines into its two sides.

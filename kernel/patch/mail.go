@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -31,16 +32,17 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 var (
 	mailboxLine  = lazyRegexp(`^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d.*\n$`)
 	coverLetter  = lazyRegexp(`^(\[[^]]*] *)*\[[^]]*\b0+/\d+]`)
+	replyToPatch = lazyRegexp(`(?i)^(\[[^]]*] *)?((re|aw|sv): *)+\[`)
 	comparison   = lazyRegexp(`^(Interdiff|Range-diff)( against .*)?:\n$`)
 	quotedHeader = lazyRegexp(`(?im)^Content-Transfer-Encoding:\s*quoted-printable`)
 	quotedEscape = lazyRegexp(`=([0-9A-F]{2}|\r?\n)`)
 )
 
-// unwrapMail returns the text of a mail or a mailbox as plain patches: decoded, with attachments
-// in line, and without the diffs that only compare two versions of a series. A mail that
-// needs none of that, and any other text, comes back as it is.
-func unwrapMail(text string) (string, error) {
-	var r mailReader
+// unwrap returns the text of a mail or a mailbox as plain patches: decoded, with attachments
+// in line, and without replies or the diffs that only compare two versions of a series. A mail
+// that needs none of that, and any other text, comes back as it is.
+func (r *mailReader) unwrap(text string) (string, error) {
+	r.changed = false
 	plain, err := r.mailbox(strings.TrimLeft(text, "\n"), 0)
 	if err == nil && slices.ContainsFunc(splitMailbox(plain), isStillEncoded) {
 		err = errors.New("its diff is quoted-printable, but its header is damaged or does not come first")
@@ -64,6 +66,7 @@ func isStillEncoded(message string) bool {
 // mailReader takes mail apart.
 type mailReader struct {
 	changed bool // the mail would be misread as it is
+	replies int  // how many were left out
 }
 
 func (r *mailReader) mailbox(text string, depth int) (string, error) {
@@ -71,14 +74,21 @@ func (r *mailReader) mailbox(text string, depth int) (string, error) {
 		return text, nil
 	}
 	var out strings.Builder
-	for i, raw := range splitMailbox(text) {
-		if first := (cursor{text: raw}); mailboxLine().MatchString(first.raw()) {
+	messages := splitMailbox(text)
+	for i, raw := range messages {
+		first := cursor{text: raw}
+		if mailboxLine().MatchString(first.raw()) {
 			r.changed = r.changed || i > 0 && !first.atMessage()
 			raw = raw[len(first.raw()):]
 		}
 		m := readMessage(raw)
 		if m == nil {
 			out.WriteString(separator + raw)
+			continue
+		}
+		subject := subjectOf(m)
+		if len(messages) > 1 && isReply(subject, first.atMessage()) {
+			r.changed, r.replies = true, r.replies+1
 			continue
 		}
 		body, err := r.part(textproto.MIMEHeader(m.Header), m.Body, depth)
@@ -91,9 +101,20 @@ func (r *mailReader) mailbox(text string, depth int) (string, error) {
 				out.WriteString(key + ": " + strings.ToValidUTF8(value, "?") + "\n")
 			}
 		}
-		out.WriteString("\n" + r.withoutComparisons(m.Header.Get("Subject"), body) + "\n")
+		out.WriteString("\n" + r.withoutComparisons(subject, body) + "\n")
 	}
 	return out.String(), nil
+}
+
+func subjectOf(m *mail.Message) string {
+	decoded, _ := new(mime.WordDecoder).DecodeHeader(m.Header.Get("Subject")) // It is empty in an unknown character set.
+	return cmp.Or(decoded, m.Header.Get("Subject"))
+}
+
+// isReply reports whether a message answers another, so that a diff in it is
+// only a suggestion. The subject of a commit, which git wrote, may start with "re:" too.
+func isReply(subject string, fromGit bool) bool {
+	return replyToPatch().MatchString(subject) || !fromGit && strings.HasPrefix(strings.ToLower(subject), "re:")
 }
 
 func splitMailbox(text string) (messages []string) {
@@ -194,9 +215,6 @@ func (r *mailReader) decode(encoding string, body io.Reader) (string, error) {
 // withoutComparisons cuts from a message what only compares it with an earlier version: a cover
 // letter's diff, or a range-diff below the patch. Git indents any other interdiff.
 func (r *mailReader) withoutComparisons(subject, body string) string {
-	if decoded, err := new(mime.WordDecoder).DecodeHeader(subject); err == nil {
-		subject = decoded
-	}
 	start, end := startOfDiff(body), len(body)
 	if coverLetter().MatchString(subject) {
 		end = start

@@ -73,3 +73,20 @@ func TestMailThatWasSealedWithItsEscapesDoesNotLand(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestRepliesAreLeftOutOfAMailbox(t *testing.T) {
+	const fromList, first, other = "From b@example.com Sat Jan  2 17:11:00 2027\n", fromGit + subject + "\n" + change + footer, "\n\n" + headG + oneLine
+	for mail, want := range map[string]string{
+		first + fromList + "Subject: Re: x" + other:                          "f",
+		first + fromList + "Subject: [list] =?utf-8?q?AW:_[PATCH]?=" + other: "f",
+		first + fromGit + "Subject: Re: [PATCH] x" + other:                   "f",
+		first + fromGit + "Subject: re: fix a pattern" + other:               "f g",
+		first + fromList + "Subject: [PATCH 2/2] re: fix a pattern" + other:  "f g",
+		fromList + "Subject: Re: [PATCH] x" + other:                          "g",
+	} {
+		m, err := patch.Fix(mail)
+		if err != nil || strings.Join(m.Files, " ") != want || strings.Contains(strings.Join(m.Notes, ""), "replies (1)") != (want == "f") {
+			t.Errorf("%q gives %q, %v", mail, m, err)
+		}
+	}
+}

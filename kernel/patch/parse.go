@@ -2,6 +2,7 @@ package patch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ledger-mcp/kernel/fault"
@@ -68,6 +69,7 @@ type parser struct {
 	rough   bool     // also read what only the files can make a diff of
 	root    string   // for a rough diff: the folder to drop from absolute names
 	wasMail bool     // the text is what a mail was decoded to
+	cutOff  error    // for a rough diff: the refusal of its last hunk, unless the files show it to be miscounted
 	edits   []edit   // the corrections, in order
 	recount []string // the names of files with corrected counts
 	notes   []string
@@ -104,8 +106,9 @@ func withoutCRLF(text string) string {
 func newFixer(diff string) (*parser, error) {
 	p := newParser(diff)
 	p.fixing = true
+	var mail mailReader
 	for range maxNesting { // What a mail is decoded to may hold another.
-		plain, err := unwrapMail(p.text)
+		plain, err := mail.unwrap(p.text)
 		if err != nil {
 			return nil, err
 		}
@@ -116,6 +119,9 @@ func newFixer(diff string) (*parser, error) {
 	}
 	if p.wasMail {
 		p.notes = append(p.notes, "Took the mail apart, and kept its messages and patches as plain text.")
+	}
+	if mail.replies > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("Left out the mailbox's replies (%d), with any diffs in them. To propose one, send it alone.", mail.replies))
 	}
 	// The indentation of a closing quote looks like one more line of context.
 	if rest := strings.TrimRight(strings.TrimSuffix(p.text, "\n"), " \t"); strings.HasSuffix(rest, "\n") && len(p.text)-len(rest) > len(" \n") {
@@ -133,6 +139,9 @@ func (p *parser) parse() error {
 		prose  = true // in a commit message, where a line may start with "-"
 		commit int
 		orphan *cursor // a hunk that belongs to no file
+		fenced bool    // in a Markdown code block
+		closes bool    // the last section is in that block
+		ended  bool    // the author has marked the end of the last section
 	)
 	for !p.done() {
 		switch here := p.cursor; {
@@ -142,17 +151,24 @@ func (p *parser) parse() error {
 				return err
 			}
 			s.commit, s.from, s.to, prose = commit, here.pos, p.pos, false
-			p.patch.sections = append(p.patch.sections, s)
+			p.patch.sections, closes, ended = append(p.patch.sections, s), fenced, false
 			continue
 		case p.rough && p.atMark(codexBegin) && !p.next().has("diff --git ") && !p.next().atNames():
 			if err := p.codexPatch(); err != nil {
 				return err
 			}
-			prose = false
+			prose, ended = false, true
 			continue
 		case p.atMessage():
 			commit, prose = commit+1, true
-		case p.atSignature():
+		case p.atSignature(), p.atMark(codexEnd):
+			ended = true
+		case p.has("```"):
+			fenced, ended = !fenced, ended || closes
+		case p.fixing && !prose && ended && !fenced && p.atBullet():
+			p.starBullet()
+		case p.has("@@") && !prose:
+			return p.malformed(orphanHunk)
 		case p.has("@@") && orphan == nil:
 			orphan = &here
 		case p.atBinaryNotice():
@@ -163,9 +179,26 @@ func (p *parser) parse() error {
 		p.advance()
 	}
 	if orphan != nil && len(p.patch.sections) > 0 {
-		return orphan.malformed("this hunk does not follow a file header or another hunk")
+		return orphan.malformed(orphanHunk)
 	}
 	return nil
+}
+
+const orphanHunk = "this hunk does not follow a file header or another hunk"
+
+// atBullet reports whether this line is an item of a Markdown list, or a rule, that is written with dashes.
+func (c cursor) atBullet() bool {
+	return c.line() == "---" || c.has("- ") && !c.has("-  ") && !c.next().has("+")
+}
+
+// starBullet writes a bullet with stars, so that no reader of the sealed diff takes it for a removed line.
+func (p *parser) starBullet() {
+	const note = "Kept the list below the diff as text, with * for -."
+	dashes := len(p.raw()) - len(strings.TrimLeft(p.raw(), "-"))
+	p.edits = append(p.edits, edit{p.pos, p.pos + dashes, strings.Repeat("*", dashes)})
+	if !slices.Contains(p.notes, note) {
+		p.notes = append(p.notes, note)
+	}
 }
 
 func (c cursor) atBinaryNotice() bool {

@@ -84,7 +84,7 @@ func Parse(diff string) (*Patch, error) {
 	if err := p.parse(); err != nil {
 		return nil, err
 	}
-	if plain, err := unwrapMail(p.text); err != nil || plain != p.text {
+	if plain, err := new(mailReader).unwrap(p.text); err != nil || plain != p.text {
 		p.obstruct("is a mail that was sealed without being taken apart")
 	}
 	return &p.patch, nil

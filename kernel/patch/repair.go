@@ -62,6 +62,9 @@ func (r *Rough) Repair(committed, edited Reader) (Repaired, error) {
 		return Repaired{Diff: r.given}, nil //nolint:nilerr // It can be sealed for reading, and Fix says so.
 	}
 	f := r.choose(committed, edited)
+	if r.parser.cutOff != nil && (f.problem != "" || f.endsAsGitWrote(r.parser.patch.sections)) {
+		return Repaired{}, r.parser.cutOff
+	}
 	if f.problem == "" {
 		return f.Repaired, nil
 	}
@@ -138,6 +141,13 @@ func (r *Rough) fit(read Reader, committed bool) *fitting {
 		f.FromCommit = sameResults(stated, f.Changes)
 	}
 	return f
+}
+
+// endsAsGitWrote reports whether the last section is from git, which does not miscount: it is in a mail, or has its file's true id.
+func (f *fitting) endsAsGitWrote(sections []*section) bool {
+	s := sections[len(sections)-1]
+	old := f.draft.disk[s.oldName]
+	return s.commit > 0 || s.oldID != "" && old != nil && HasID(old.Data, s.oldID)
 }
 
 // agreesWith reports whether landing f on the files of other gives what other does.

@@ -217,3 +217,43 @@ func FuzzRepair(f *testing.F) {
 		}
 	})
 }
+
+func TestAnOvercountedLastHunk(t *testing.T) {
+	const body = " a\n-b\n+B\n c\n"
+	before := files{"f": letters}
+	for _, diff := range []string{headF + "@@ -1,7 +1,7 @@\n" + body, gitF + "index 1234567..89abcde\n" + headF + "@@ -1,3 +1,4 @@\n" + body} {
+		r, err := repair(diff, before, before)
+		if err != nil || !strings.Contains(r.Notes[0], "taken as whole") || landRepaired(t, r, before)["f"] != "a\nB"+letters[3:] {
+			t.Errorf("%q gives %+v, %v", diff, r, err)
+		}
+	}
+	for name, diff := range map[string]string{
+		"ends in a change":  headF + "@@ -1,7 +1,7 @@\n a\n-b\n+B\n",
+		"lacks a change":    headF + "@@ -1,6 +1,8 @@\n" + body,
+		"is only context":   headF + "@@ -1 +1 @@\n-a\n+A\n@@ -3,4 +3,4 @@\n c\n",
+		"fits no file":      headG + "@@ -1,7 +1,7 @@\n" + body,
+		"has the file's id": gitF + "index " + blobID(letters)[:7] + "..89abcde\n" + headF + "@@ -1,7 +1,7 @@\n" + body,
+		"is git's mail":     fromGit + subject + "\n" + headF + "@@ -1,7 +1,7 @@\n" + body,
+	} {
+		if r, err := repair(diff, before, before); !fault.Is(err, patch.Malformed) || !strings.Contains(err.Error(), "cut off") {
+			t.Errorf("%s: got %+v, %v", name, r, err)
+		}
+	}
+}
+
+func TestBulletsBelowADiffAreText(t *testing.T) {
+	const fenced, bullets = "```diff\n" + headF + oneLine + "```\n", "\n- one\n- two\n\n---\n"
+	before := files{"f": "a\n"}
+	for _, diff := range []string{fenced, fenced + "```sh\nmake\n```\n", updateF("@@\n-a\n+b\n"), "```\n" + updateF("@@\n-a\n+b\n") + "```\n", headF + oneLine + footer} {
+		r, err := repair(diff+bullets, before, before)
+		if err != nil || !strings.HasSuffix(r.Diff, "\n* one\n* two\n\n***\n") || landRepaired(t, r, before)["f"] != "b\n" {
+			t.Errorf("%q gives %+v, %v", diff, r, err)
+		}
+	}
+	// These may be changes: the fence could be a line of the file that has lost its space.
+	for _, diff := range []string{fenced + "-c\n", fenced + "- c\n+ d\n", fenced + "```\n- c\n```\n", headF + oneLine + "```\nx\n```\n- c\n"} {
+		if r, err := repair(diff, before, before); !fault.Is(err, patch.Malformed) {
+			t.Errorf("%q gives %+v, %v", diff, r, err)
+		}
+	}
+}
