@@ -181,6 +181,11 @@ func connective(text string, start, end int) (string, int) {
 		}
 	case isQuote(byteAt(text, end)) && byteAt(text, end+1) == ',' && byteAt(text, start-2) == '(': // Setenv("API_KEY", "…")
 		return ",", end + 2
+	default: // getenv("API_KEY") or "…"
+		i := skip(text, end, 4, func(c byte) bool { return isQuote(c) || among(c, ")] ") })
+		if i > end && listed(" or || ?? ?: ", ahead(text, i, 2)) && isBlank(byteAt(text, i+2)) {
+			return ",", i + 2
+		}
 	}
 	return "", 0
 }

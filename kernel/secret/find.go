@@ -63,6 +63,7 @@ var ruleIndex = sync.OnceValue(func() *index {
 		{"command-password", "mysql mariadb sshpass redis-cli mongo sqlcmd login", true, anywhere(commandPasswordAt)},
 		{"sql-password", "password identified", true, anywhere(sqlPasswordAt)},
 		{"netrc-password", "password", true, netrcPasswordAt},
+		{"config-password", "pass masterauth", true, directivePasswordAt},
 		{"pgpass-password", ":5432:", true, anywhere(pgpassPasswordAt)},
 		{"secret-assignment", "key secret token pass pwd credential auth _pat _pw", true, assignmentAt},
 	}

@@ -129,6 +129,31 @@ func netrcPasswordAt(from *source, i int) span {
 	return span{}
 }
 
+func isRedisPassword(name string) bool { return listed(" requirepass masterauth ", name) }
+
+// directivePasswordAt finds a password that follows its name with only a space between them. Prose looks the
+// same, so it must be random and end a line that the name starts, unless the name is one of Redis's.
+func directivePasswordAt(from *source, i int) span {
+	text := from.text
+	start, end := skipBack(text, i, maxName, isName), skip(text, i, maxName, isName)
+	redis, gap := isRedisPassword(strings.TrimLeft(text[start:end], "-")), end
+	if redis && isQuote(byteAt(text, end)) && byteAt(text, end+1) == ',' { // ["--requirepass", "…"]
+		gap += 2
+	}
+	at := skip(text, gap, 40, isBlank)
+	if at == end || !redis && (from.program || !startsLine(text, start) || roleOf(text[start:end]) != password) {
+		return span{}
+	}
+	s := wordAt(text, at)
+	v, ownLine := text[s.start:s.end], startsLine(text, start) && endsLine(text, skip(text, s.end, 2, isVisible))
+	switch {
+	case len(v) < minPassword || isPlaceholder(v) || isLocation(v) || v == "foobared", gap > end && s.start == at:
+	case redis && (ownLine || isMixed(v) || isGenerated(v)), ownLine && isGenerated(v) && !isExpression(v):
+		return s
+	}
+	return span{}
+}
+
 // followsMachine reports whether text ends in "machine HOST login NAME".
 func followsMachine(text string) bool {
 	at := strings.LastIndex(text, "machine ")

@@ -50,12 +50,24 @@ func NewView(fields ...Field) View {
 	view := View{fields: fields, matches: make([][]match, len(fields))}
 	values := map[string]bool{}
 	for i, field := range fields {
-		view.matches[i] = find(field)
-		for _, m := range view.matches[i] {
-			if v := field.Text[m.start:m.end]; len(v) >= minPassword && len(v) <= maxValue && !strings.Contains(v, "\n") {
-				values[v] = true
+		matches := find(field)
+		for n, m := range matches {
+			room := span{0, len(field.Text)}
+			if n > 0 {
+				room.start = matches[n-1].end
+			}
+			if n+1 < len(matches) {
+				room.end = matches[n+1].start
+			}
+			matches[n].span = m.widest(field.Text, room)
+			// A repeat may end wherever the value may.
+			for end := m.end; end <= min(matches[n].end, m.end+maxName); end++ {
+				if v := field.Text[m.start:end]; len(v) >= minPassword && len(v) <= maxValue && !strings.Contains(v, "\n") && !continuesRune(byteAt(field.Text, end)) {
+					values[v] = true
+				}
 			}
 		}
+		view.matches[i] = matches
 	}
 	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
 	var pairs []string
@@ -64,6 +76,40 @@ func NewView(fields ...Field) View {
 	}
 	view.repeats = strings.NewReplacer(pairs...)
 	return view
+}
+
+// widest returns all within room that could be part of m's value. A rule stops at a mark such
+// as ; or a quote, which a password may hold too, so only quotes around it or a space surely end one.
+func (m match) widest(text string, room span) span {
+	if !m.generic || m.rule == "authorization-header" { // A token's alphabet is known.
+		return m.span
+	}
+	before, after := byteAt(text, m.start-1), text[m.end:skip(text[:room.end], m.end, maxToken, func(c byte) bool { return c > ' ' })]
+	switch {
+	case m.rule == "url-password":
+		return span{m.start, m.end + max(0, strings.LastIndexByte(after, '@'))}
+	case isQuote(before) && strings.HasPrefix(strings.TrimPrefix(after, `\`), string(before)):
+		if _, rest, _ := strings.Cut(after, string(before)); rest == "" || among(rest[0], ",;)]}>/") {
+			return m.span
+		}
+	case before == '>' && strings.HasPrefix(after, "</"):
+		return m.span
+	}
+	s := span{m.start, m.end + len(after)}
+	lead := skipBack(text, m.start, 4, func(c byte) bool { return c > ' ' && !among(c, ":=") })
+	op := skipBack(text, lead, 40, isBlank) - 1
+	if lead < room.start || !among(byteAt(text, op), ":=") {
+		return s
+	}
+	s.start = lead // What was read as an operator's end or a string's start, as in => and b".
+	if op+1 < lead && startsLine(text, skipBack(text, op, 40, isBlank)) {
+		// In YAML and INI a passphrase may hold spaces. Anything but words could be code, which a person must see.
+		end := skip(text[:room.end], s.end, maxJudged, func(c byte) bool { return isAlnum(c) || c == ' ' })
+		if endsLine(text, end) {
+			s.end += len(strings.TrimRight(text[s.end:end], " "))
+		}
+	}
+	return s
 }
 
 // Masked returns the text of the field with an index, with every value hidden.

@@ -33,6 +33,7 @@ var logins = [][2]string{
 	{".pgpass", "db:6432:shop:build:§"},
 	{"dump.sh", "mysqldump -u build -p'§' shop"},
 	{"init.sql", "CREATE ROLE build LOGIN PASSWORD '§';"},
+	{"redis.conf", "requirepass §"},
 	{"secrets/db_password.txt", "§"},
 }
 
@@ -51,6 +52,33 @@ func TestRandomPasswordsAreFound(t *testing.T) {
 			}
 			if 100*found < 98*tries {
 				t.Errorf("%q over …%s: found %d of %d", login, alphabet[len(alphabet)-8:], found, tries)
+			}
+		}
+	}
+}
+
+func TestAMaskCoversAllOfAPassword(t *testing.T) {
+	tries := 100
+	if *long {
+		tries = 10_000
+	}
+	for _, login := range logins {
+		before, after, _ := strings.Cut(login[1], "§")
+		alphabet := alnum + symbols + symbols
+		if !isQuote(byteAt(after, 0)) {
+			alphabet += "'\"`\\"
+		}
+		r := seeded(6)
+		for range tries {
+			value := random(r, alnum+symbols, 2) + random(r, alphabet, 18) // A quote at its start would open a string.
+			if strings.HasSuffix(before, " ") && !strings.ContainsAny(before, ":=") {
+				value = strings.TrimLeft(value, ":=") // Here it would be an operator.
+			}
+			masked := NewView(Field{File: login[0], Text: before + value + after + "\n"}).Masked(0)
+			start, end := strings.Index(masked, hidden), strings.LastIndex(masked, hidden)+len(hidden)
+			if start >= 0 && (start > len(before) || !strings.HasSuffix(after+"\n", masked[end:]) || strings.ReplaceAll(masked[start:end], hidden, "") != "") {
+				t.Errorf("%q with %q is shown as %q", login[1], value, masked)
+				break
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func roleOf(name string) role {
 	case last == "auth", before == "" && (last == "pass" || name == "PWD"):
 		return maybeKey
 	case strings.HasSuffix(last, "password"), strings.HasSuffix(last, "secret"),
-		last == "passwd", last == "passphrase", last == "pass", last == "pwd", last == "pw" && before != "":
+		isRedisPassword(last), last == "passwd", last == "passphrase", last == "pass", last == "pwd", last == "pw" && before != "":
 		return password
 	case last == "pat", last == "keys" && keyRole(before) == token, isQualified(words):
 		return maybeKey
@@ -99,7 +99,7 @@ func (a assignment) fitsRole() bool {
 		return (shouted || strings.TrimPrefix(a.name, "_") == "auth" && a.quoted) && isRandom(v) && !isUUID(v)
 	}
 	if a.form == argument {
-		return a.quoted && !isUUID(v) && (isRandom(v) || a.role == password && !some(a.name, isLower) && isGenerated(v))
+		return a.quoted && !isUUID(v) && (isRandom(v) || (a.role == password || len(v) >= 2*minRandom) && !some(a.name, isLower) && isGenerated(v))
 	}
 	if isUUID(v) {
 		return a.form != code && !strings.EqualFold(a.name, "token")

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -65,6 +66,15 @@ var blocked = [][3]string{
 	{"sql-password", "SET PASSWORD FOR a = PASSWORD('§');", fake(12)},
 	{"netrc-password", "machine git.test login build password §", fake(12)},
 	{"netrc-password", "+machine git.test\n+  login build\n+  password §\n", fake(12)},
+	{"config-password", "+requirepass §\n", "sword" + "fish"},
+	{"config-password", "redis-server --requirepass § --save 60", fake(12)},
+	{"config-password", `["redis-server", "--masterauth", "§"]`, fake(12)},
+	{"config-password", "  auth_pass §", fake(12)},
+	{"secret-assignment", "password: § # old", "tr0ub4" + "dor and more"},
+	{"secret-assignment", "password: § && run this", "tr0ub4" + "dor"},
+	{"secret-assignment", "requirepass: §", fake(12)},
+	{"secret-assignment", `os.environ.get("SECRET_KEY") or "§"`, fake(20) + "#(!" + fake(27)},
+	{"secret-assignment", `process.env.DB_PASSWORD ?? '§';`, fake(12)},
 	{"pgpass-password", "db.test:5432:shop:build:§", fake(12)},
 	{"secret-assignment", "DB_PASSWORD=§\n", fake(3) + ";" + fake(9)},
 	{"secret-assignment", "PGPASSWORD=§ psql", fake(3) + "," + fake(8)},
@@ -120,6 +130,16 @@ var blocked = [][3]string{
 	{"secret-assignment", "API_KEY=§", "3f2b8c1e-7a4d-4e9b" + "-9c55-0d6e1f2a3b4c"},
 }
 
+// maskedWider holds the texts in which the value could go on past the place where its rule stops.
+var maskedWider = map[string]string{
+	`["CMD", "mysqladmin", "ping", "-p§"]`:  `["CMD", "mysqladmin", "ping", "-p[hidden]`,
+	"CREATE USER a IDENTIFIED BY §;":        "CREATE USER a IDENTIFIED BY [hidden]",
+	"Server=db;Password=§;Database=shop":    "Server=db;Password=[hidden]",
+	"Server=db;User Id=sa;Password=§;":      "Server=db;User Id=sa;Password=[hidden]",
+	"https://h.test/?access_token=§&page=2": "https://h.test/?access_token=[hidden]",
+	`password = """§"""`:                    "password = [hidden]",
+}
+
 func TestSecretsAreFoundAndMasked(t *testing.T) {
 	for _, c := range blocked {
 		rule, text := c[0], strings.Replace(c[1], "§", c[2], 1)
@@ -127,6 +147,7 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 			t.Errorf("%q: found %v, want %s", c[1], found, rule)
 		}
 		want := strings.Replace(c[1], "§", hidden+strings.Repeat("\n", strings.Count(c[2], "\n")), 1)
+		want = cmp.Or(maskedWider[c[1]], want)
 		if got := Mask(text); got != want {
 			t.Errorf("masked as %q, want %q", got, want)
 		}
@@ -210,6 +231,12 @@ POSTGRES_PASSWORD: postgres
 postgresql://shop:shop@localhost:5432/shop
 'password' => 'required|string|min:8',
 mysql -u root -p shop
+# requirepass foobared
+Set requirepass before you expose the port.
+redis-server --requirepass "$REDIS_PASSWORD"
+["redis-server", "--requirepass", redisPw1]
+password VARCHAR(255),
+Password requirements
 run(["mysql", "-p", "shop", "-p" + pw])
 mysql -P3306 -p"$MYSQL_PWD" shop
 docker run --name mysql -p3306:3306 mysql && mkdir -pv logs
