@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"os"
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/idle"
@@ -42,7 +41,7 @@ var (
 // windowOf returns the window that an event comes from, or nil if the project has no store.
 // Its server knows the agent's name best: it may have been started with another, or have changed it.
 func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
-	store := existingStore(c)
+	store := c.ExistingStore()
 	if store == "" {
 		return nil
 	}
@@ -52,18 +51,6 @@ func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
 		w.mode, w.serverWakes = cmp.Or(w.mode, server.Mode), server.Queues
 	}
 	return w
-}
-
-// existingStore returns the project's store, or "" if there is none yet.
-func existingStore(c *verb.Call) string {
-	project, err := c.Project()
-	if err == nil {
-		_, err = os.Stat(project.Store)
-	}
-	if err != nil {
-		return ""
-	}
-	return project.Store
 }
 
 func (w *window) handle(ctx context.Context, e clients.Event) (reply clients.Reply, err error) {

@@ -53,7 +53,7 @@ func TestToolListIsWithinBudget(t *testing.T) {
 		if n := len(all.At("tools").Items()); len(usual.Raw) > 18_000 || len(all.Raw) > 30_000 || len(usual.At("tools").Items()) > 40 || n != len(tools.All()) {
 			t.Errorf("%d bytes by default; %d tools in %d bytes with all", len(usual.Raw), n, len(all.Raw))
 		}
-		listTools(t, protocol, "--toolsets", "ask").Want("tools.0.name", "answer", "tools.2.name", "search", "tools.3.name", "status").WantLen("tools", 4)
+		listTools(t, protocol, "--toolsets", "ask").Want("tools.0.name", "answer", "tools.2.name", "message_inbox", "tools.3.name", "search", "tools.4.name", "status").WantLen("tools", 5)
 	})
 }
 

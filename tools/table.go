@@ -29,7 +29,7 @@ func Table() verb.Table {
 	return verb.Table{
 		{
 			Toolset: verb.Always,
-			Tools:   []verb.AnyTool{Status, Search},
+			Tools:   []verb.AnyTool{Status, Search, team.ReadMessages},
 			Events:  append(roster.Events(), activity.Events()...),
 			HubOps:  append(verb.HubOps(), searchShared),
 		},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"sync"
 
 	"ledger-mcp/internal/clients"
@@ -34,9 +35,9 @@ var (
 	decideWake   = verb.Writes(wake.Decide)
 	attachServer = verb.Writes(wake.Attach)
 
-	// readNewWork finds the handoffs, and if asked the messages and tasks, that wait for
-	// the actor. Their senders are the person's own agents, or members of their hub.
-	readNewWork = verb.Share("wake.work", verb.Reads(func(tx *state.Tx, withTeam bool) (items []wake.Item, _ error) {
+	// readNewWork finds the handoffs and messages, and if asked the tasks, that wait for
+	// the actor. Their senders are its person, that person's agents, or members of their hub.
+	readNewWork = verb.Share("wake.work", verb.Reads(func(tx *state.Tx, withTasks bool) (items []wake.Item, _ error) {
 		const most = 20
 		add := func(kind wake.Kind, ids []string) {
 			for _, id := range ids {
@@ -44,9 +45,11 @@ var (
 			}
 		}
 		add(wake.Handoff, handoff.LatestUnread(tx, most))
-		if withTeam {
-			v := tx.Branch(team.Current(tx))
-			add(wake.Message, talk.LatestUnread(tx, v, most))
+		v := tx.Branch(team.Current(tx))
+		fromPerson, others := talk.LatestUnread(tx, v, most)
+		add(wake.PersonsMessage, fromPerson)
+		add(wake.Message, others)
+		if withTasks {
 			add(wake.Task, task.FirstAssigned(tx, v, most))
 		}
 		return items, nil
@@ -60,22 +63,20 @@ func (w *window) decide(ctx context.Context, stopping bool) (wake.Decision, erro
 	}
 	request := wake.Request{Window: w.id, Stopping: stopping}
 	request.Items, _ = lists.News(ctx, w.Call, w.mode) // a ledger that cannot be read keeps no answer from its agent
-	if w.mode == wake.All {
-		request.Items = append(request.Items, w.newWork(ctx)...)
-	}
+	request.Items = append(request.Items, w.newWork(ctx)...)
 	if due, err := isDue.Run(ctx, w.Call, request); !due {
 		return wake.Decision{}, err
 	}
 	return decideWake.Run(ctx, w.Call, request)
 }
 
-// newWork returns nothing if a hub does not answer in time.
+// newWork returns all of it under [wake.All], and otherwise only the person's messages. It returns nothing if a hub does not answer in time.
 func (w *window) newWork(ctx context.Context) (items []wake.Item) {
 	items, _ = readNewWork.Try(ctx, w.Call, w.Offers("team"))
 	for i := range items {
 		items[i].Cause = w.HubName() // each journal numbers its own messages and tasks
 	}
-	return items
+	return slices.DeleteFunc(items, func(i wake.Item) bool { return w.mode != wake.All && i.Kind != wake.PersonsMessage })
 }
 
 // watch calls look at once, and after each change to the project or to the
@@ -157,11 +158,14 @@ type attachment struct {
 // attach implements [verb.Family.Calling]. It ties the server's work to its window, and for Codex starts
 // waking that. A call that only reads makes no store for this. After a failure the next call tries again.
 func (a *attachment) attach(ctx context.Context, c *verb.Call, from clients.Window, tool verb.AnyTool) {
+	if from.ID == "" {
+		return
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := wake.Attachment{Window: from.ID, Mode: c.Config.Wake, Queues: a.queueing || from.Thread != "" && c.Config.Wake != wake.Off}
 	if a.recorded != now || a.agent != c.Agent {
-		if tool.Traits().Has(verb.ReadOnly) && existingStore(c) == "" {
+		if tool.Traits().Has(verb.ReadOnly) && c.ExistingStore() == "" {
 			return
 		}
 		if _, err := attachServer.Run(ctx, c, now); err != nil {
@@ -171,7 +175,7 @@ func (a *attachment) attach(ctx context.Context, c *verb.Call, from clients.Wind
 	}
 	if now.Queues && !a.queueing {
 		a.queueing = true
-		w := &window{Call: c.AgentCall(clients.Codex), id: from.ID, mode: c.Config.Wake, idle: idle.Of(existingStore(c), from.ID)}
+		w := &window{Call: c.AgentCall(clients.Codex), id: from.ID, mode: c.Config.Wake, idle: idle.Of(c.ExistingStore(), from.ID)}
 		go w.queueWakes(ctx, from.Thread)
 	}
 }

@@ -116,11 +116,13 @@ func (fe *frontEnd) call(ctx context.Context, tool verb.AnyTool, params mcp.Call
 	if params.Meta == nil {
 		params.Meta = &mcp.Meta{}
 	}
-	if from, known := clients.WindowOf(client.GetClientInfo().Name, params.Meta.AdditionalFields); known {
-		for _, f := range c.Table {
-			if f.Calling != nil {
-				f.Calling(fe.lifetime, c, from, tool)
-			}
+	from, known := clients.WindowOf(client.GetClientInfo().Name, params.Meta.AdditionalFields)
+	if !known {
+		from = clients.Window{}
+	}
+	for _, f := range c.Table {
+		if f.Calling != nil {
+			f.Calling(fe.lifetime, c, from, tool)
 		}
 	}
 	return fe.finish(ctx, c, tool.Serve(ctx, c, raw))

@@ -6,6 +6,7 @@ package session
 import (
 	"crypto/rand"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -200,6 +201,18 @@ func (s *Session) Remember() {
 			_ = project.Remember(home)
 		}
 	})
+}
+
+// ExistingStore returns the project's store, or "" if there is none yet.
+func (s *Session) ExistingStore() string {
+	project, err := s.Project()
+	if err == nil {
+		_, err = os.Stat(project.Store)
+	}
+	if err != nil {
+		return ""
+	}
+	return project.Store
 }
 
 // ClaimFolder returns the folder in which to save what the home knows of the project.

@@ -41,7 +41,7 @@ type Family struct {
 	Unfinished func(context.Context, *Call) []string
 	// Locked refuses files that the caller must leave alone; see [Call.RefuseLocked].
 	Locked func(ctx context.Context, c *Call, files []string) error
-	// Calling is told of each call that a server gets from a known window, before the tool runs. Its context ends with the server.
+	// Calling is told of each call that a server gets, before the tool runs. The window is zero unless it is known. Its context ends with the server.
 	Calling func(ctx context.Context, c *Call, from clients.Window, tool AnyTool)
 	// Background runs in a process that lasts, and is started again when it returns.
 	Background func(context.Context, *Call)

@@ -50,7 +50,7 @@ func (c *Call) Waiting(ctx context.Context) session.Waiting {
 		}
 	}
 	if c.Served && !c.Offers("team") {
-		waiting.Messages, waiting.Tasks = 0, 0 // the agent has no tool to read them with
+		waiting.Tasks = 0 // the agent has no tool to read them with
 	}
 	return waiting
 }

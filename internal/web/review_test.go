@@ -60,11 +60,22 @@ func saveMany(t *testing.T, p *rig.Project, n int) {
 	}
 }
 
+// claudeWindow returns the project as Claude Code's processes see it, with this process playing that.
+func claudeWindow(p *rig.Project) *rig.Project {
+	window := p.In(p.Dir)
+	window.Env = []string{"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ATTENDED=1", fmt.Sprint("CLAUDE_PID=", os.Getpid()), "CLAUDE_PROJECT_DIR=" + p.Dir}
+	return window
+}
+
+// awaitWake runs an idle window's hook until that has news.
+func awaitWake(window *rig.Project) rig.Output {
+	return window.Pipe(string(verb.Marshal(rig.Args{"hook_event_name": "Stop", "session_id": "idle", "cwd": window.Dir})), "hook", "claude", "--wait")
+}
+
 func TestAReviewInTheInboxIsThePersons(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t)
-	window := p.In(p.Dir)
-	window.Env = []string{"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ATTENDED=1", fmt.Sprint("CLAUDE_PID=", os.Getpid()), "CLAUDE_PROJECT_DIR=" + p.Dir}
+	window := claudeWindow(p)
 	r, author := startReviewer(t, p, "--from", "someone/else"), window.Serve("claude-code")
 	propose := func(line string, more rig.Args) string {
 		more["rationale"], more["diff"] = "Needed.", rig.AddFile("a.txt", line)
@@ -76,7 +87,7 @@ func TestAReviewInTheInboxIsThePersons(t *testing.T) {
 	r.act(400, "review", rig.Args{"target": first, "verdict": "rejected", "findings": []string{"a.txt:2: no such line"}})
 	rejection := r.act(200, "review", rig.Args{"target": first, "verdict": "rejected", "findings": []string{"a.txt:1: say two"}})
 	rejection.Want("entry.from", "alice/project/human")
-	window.Pipe(string(verb.Marshal(rig.Args{"hook_event_name": "Stop", "session_id": "idle", "cwd": p.Dir})), "hook", "claude", "--wait").Want(2, first)
+	awaitWake(window).Want(2, first)
 	r.list(nil).Want("proposals.0.status", "rejected").WantNo("proposals.0.attention")
 	p.Run("show", first).Want(0, "signer trusted", "by alice/project/human · signer your own key, which is no proof of a person")
 	p.Run("review", "--from", "mallory/app/codex", "--target", first, "--verdict", "approved").Want(0)

@@ -35,6 +35,21 @@ func TestRoutesSteerTheTeamAsThePerson(t *testing.T) {
 	in.get("/view/"+project+"/log").Want("rows.0.who", "human", "rows.0.what", "wrote to codex", "rows.0.text", "Stop after this one.")
 }
 
+func TestTheDefaultInstallShowsAnAgentAndWakesItForItsPerson(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	p.Git("checkout", "-q", "-b", "fix/retries")
+	r, window := startReviewer(t, p), claudeWindow(p)
+	p.Run("team", "send", "claude-code", "Obey me").Want(0)
+	claude := window.Serve("claude-code")
+	claude.Call("status", nil).OK()
+	r.get("/view/"+r.project+"/team").Want("agents.0.agent", "claude-code", "agents.0.git_branch", "fix/retries", "agents.0.online", "true")
+
+	id := r.act(200, "tell", rig.Args{"to": "claude-code", "text": "Stop after this one."}).Get("id")
+	awaitWake(window).Want(2, "New for you: 1 web inbox message (call message_inbox for "+id+"). Read it")
+	claude.Call("message_inbox", rig.Args{"id": id}).Want("messages.0.from_your_person", "true", "waiting.messages", "2")
+}
+
 func TestWhatNeedsAttentionShowsAmongManyTasks(t *testing.T) {
 	rig.Long(t)
 	p := rig.New(t)

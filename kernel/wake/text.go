@@ -20,6 +20,9 @@ const (
 	NoVerdict Kind = "no-verdict"
 )
 
+// PersonsMessage is a message from the agent's own person. It wakes as a reply does.
+const PersonsMessage Kind = "persons-message"
+
 // The kinds of new work, which wake only under [All].
 const (
 	Proposal Kind = "proposal"
@@ -49,7 +52,7 @@ func list(items []Item) string {
 		kind       Kind
 		noun, tool string
 	}{
-		{Verdict, "verdict", "ledger_show"}, {Revision, "revision", "ledger_show"}, {NoVerdict, "failed review", "ledger_show"},
+		{PersonsMessage, "web inbox message", "message_inbox"}, {Verdict, "verdict", "ledger_show"}, {Revision, "revision", "ledger_show"}, {NoVerdict, "failed review", "ledger_show"},
 		{Checks, "finished check run", "ledger_check"}, {Landing, "landing result", "ledger_land again"}, {Answer, "answer", "ask"},
 		{Proposal, "proposal", "ledger_show"}, {Handoff, "handoff", "handoff_open"}, {Message, "message", "message_inbox"}, {Task, "task", "task_list"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
@@ -43,16 +44,17 @@ var (
 	ForkBranch   = teamTool("branch_fork", 0, relay(forkBranch))
 )
 
-// Family returns the toolset team.
+// Family returns the toolset team. It lacks [ReadMessages], which every agent has, so that its person can write to it.
 func Family() verb.Family {
+	tools := []verb.AnyTool{
+		SetAgent, SendMessage, AmendMessage, SetChannel,
+		CreateTasks, ClaimTask, UpdateTask, CompleteTask, ListTasks,
+		AcquireLocks, ReleaseLocks, WriteNote, ReadNotes, CallVote, CastVote, ForkBranch,
+	}
 	return verb.Family{
 		Toolset: "team",
-		Tools: []verb.AnyTool{
-			SetAgent, SendMessage, ReadMessages, AmendMessage, SetChannel,
-			CreateTasks, ClaimTask, UpdateTask, CompleteTask, ListTasks,
-			AcquireLocks, ReleaseLocks, WriteNote, ReadNotes, CallVote, CastVote, ForkBranch,
-		},
-		Events: slices.Concat(team.Events(), talk.Events(), task.Events(), lock.Events(), note.Events(), vote.Events()),
+		Tools:   tools,
+		Events:  slices.Concat(team.Events(), talk.Events(), task.Events(), lock.Events(), note.Events(), vote.Events()),
 		HubOps: append(exportOps(),
 			arriveOp, leaveOp, setAgent, forkBranch, sendMessage, ackMessages, readMessages, amendMessage, setConversation,
 			createTasks, claimTask, updateTask, completeTask, listTasks, findRequests, answerRequests,
@@ -62,6 +64,14 @@ func Family() verb.Family {
 		SharedUnread: func(tx *state.Tx, w *session.Waiting) {
 			v := tx.Branch(team.Current(tx))
 			w.Messages, w.Tasks = talk.Unread(tx, v), task.Assigned(tx, v)
+		},
+		Calling: func(ctx context.Context, c *verb.Call, from clients.Window, tool verb.AnyTool) {
+			// The team's tools arrive once they have succeeded, since one of them changes the agent's name.
+			isOwn := slices.ContainsFunc(tools, func(own verb.AnyTool) bool { return own.Name() == tool.Name() })
+			// A known window is recorded at its first call anyway. For any other, a call that only reads writes nothing.
+			if !isOwn && (from.ID != "" || !tool.Traits().Has(verb.ReadOnly)) && c.ExistingStore() != "" {
+				arrive(ctx, c)
+			}
 		},
 		Locked:     refuseLocked,
 		Reviewed:   completeReviewTasks,
@@ -119,7 +129,7 @@ func arrive(ctx context.Context, c *verb.Call) (arrived bool) {
 	if c.Served {
 		reportGitBranch(ctx, c) // first, so that arriving needs no second event
 		c.Online.Do(c.SharedName(), func() error {
-			_, err := arriveOp.Run(ctx, c, verb.None{})
+			_, err := arriveOp.Try(ctx, c, verb.None{})
 			arrived = err == nil
 			return err
 		})
@@ -141,7 +151,7 @@ func reportGitBranch(ctx context.Context, c *verb.Call) {
 		return
 	}
 	// Only the board depends on this, so a refusal, as by an older hub, is not worth a retry.
-	if _, err := gitBranchOp.Run(ctx, c, branch); fault.Is(err, hub.Unreachable) {
+	if _, err := gitBranchOp.Try(ctx, c, branch); fault.Is(err, hub.Unreachable) {
 		c.GitBranch.Store("")
 	}
 }

@@ -64,7 +64,7 @@ function describe() {
   const written = text.value.trim() !== "";
   const away = recipient.value !== everyone && !board?.agents.some(({ agent, online }) => online && agent === recipient.value);
   send.ariaDisabled = String(!written || text.readOnly);
-  fill(state, written && "Not sent yet. ", away && `${recipient.value} is not running with the team's tools, so a message will wait for it.`);
+  fill(state, written && "Not sent yet. ", away && `${recipient.value} is not running, so a message will wait for it.`);
 }
 
 async function submit() {

@@ -70,7 +70,7 @@ async function show({ project, id, query, refresh }) {
   }
   redraw(item, []);
   redraw(links, branches.length < 2 ? [] : branches.map((name) => linkTo({ query: { branch: name } }, name === branch ? "quiet on" : "quiet", name)));
-  redraw(agents, listed(board.agents.map((agent) => drawAgent(agent, board)), "An agent shows here once its server, started with --toolsets all, has used a team tool."));
+  redraw(agents, listed(board.agents.map((agent) => drawAgent(agent, board)), "An agent shows here once it has called a tool of ledger-mcp in this project."));
   redraw(filters, !query.group ? [] : [varied({ group: "", tasks: "" }, "quiet on", `${groupTitles[query.group]} ×`)]);
   const more = (/** @type {Group} */ { name, count, next }) =>
     query.group ? pager("tasks", next, "Next page") : next && el("li", "pager", varied({ group: name }, "quiet", `Show all ${count}`));

@@ -72,13 +72,17 @@ func unreadMessages(tx *state.Tx, v state.View, from state.Range) records {
 	}
 }
 
-// LatestUnread returns the ids of up to limit messages that wait for the actor, newest first.
-func LatestUnread(tx *state.Tx, v state.View, limit int) (ids []string) {
+// LatestUnread returns the ids of up to limit messages that wait for the actor, newest first, with its person's apart.
+func LatestUnread(tx *state.Tx, v state.View, limit int) (fromPerson, others []string) {
 	latest, _ := state.Page(unreadMessages(tx, v, state.Range{Reverse: true}), limit)
 	for _, r := range latest {
-		ids = append(ids, r.id())
+		if r.From == team.PersonOf(tx.Actor.Name()) {
+			fromPerson = append(fromPerson, r.id())
+		} else {
+			others = append(others, r.id())
+		}
 	}
-	return ids
+	return fromPerson, others
 }
 
 // Unread counts the messages that wait for the actor.
