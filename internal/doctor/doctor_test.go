@@ -167,7 +167,7 @@ func TestOwnConfig(t *testing.T) {
 	set("ledger-mcp", "serve")
 	p.want("cursor", "warn", "no --root")
 	set("ledger-mcp", "serve", "--root", "${workspaceFolder}", "--toolsets", "ask")
-	p.want("cursor", "ok", "with 4 tools")
+	p.want("cursor", "ok", "with 5 tools")
 
 	const peer = `read _; echo '{"jsonrpc":"2.0","id":1,"result":{"serverInfo":{"name":"%s","version":"v0.0.1"}}}'
 		read _; read _; echo '{"jsonrpc":"2.0","id":2,"result":{"tools":[]}}'; read _`
@@ -196,7 +196,7 @@ func TestProjectConfigRunsOnlyOurServer(t *testing.T) {
 		}
 	}
 	p.Write(".mcp.json", config(rig.Args{"command": "ledger-mcp", "args": []string{"serve", "--toolsets=ask", "--agent", "reviewer"}}))
-	p.want("claude (project)", "ok", "with 4 tools")
+	p.want("claude (project)", "ok", "with 5 tools")
 }
 
 func TestAMirrorIsTriedWithTheClientsEnvironment(t *testing.T) {

@@ -35,18 +35,21 @@ type RecentEvent struct {
 	Title string     `json:"title,omitzero"`
 }
 
-// ReadRecent returns the actor's last events, newest first.
+// ReadRecent returns the actor's last events, newest first, less those that only say that its server runs.
 var ReadRecent = verb.Reads(func(tx *state.Tx, _ verb.None) ([]RecentEvent, error) {
-	events, err := state.Titles(tx, state.Filter{Member: tx.Actor.Member, Agent: tx.Actor.Agent, Newest: true, Limit: RecentEvents})
+	events, err := state.Titles(tx, state.Filter{Member: tx.Actor.Member, Agent: tx.Actor.Agent, Newest: true, Limit: 4 * RecentEvents})
 	var recent []RecentEvent
 	for _, e := range events {
+		if e.Type == "agent.status_updated" || e.Type == "wake.attached" {
+			continue
+		}
 		row := RecentEvent{Type: e.Type, At: e.At, ID: string(e.Correlation)}
 		if e.Body != nil {
 			row.Title = frame.Clip(frame.Defuse(e.Body.Title), verb.BriefText/2)
 		}
 		recent = append(recent, row)
 	}
-	return recent, err
+	return verb.First(recent, RecentEvents), err
 })
 
 type hubStatus struct {

@@ -50,7 +50,7 @@ func TestEightWritersStartTogether(t *testing.T) {
 	for i, e := range events {
 		e.Want("seq", fmt.Sprint(i+1))
 	}
-	p.Run("check", "--json").Want(0).JSON().Want("events", fmt.Sprint(writers*each))
+	p.Run("check", "--json").Want(0).JSON().Want("events", fmt.Sprint(writers*each+len(logged(p, "--type", "agent"))))
 }
 
 func TestKillsLoseNothingAcknowledged(t *testing.T) {
@@ -105,7 +105,7 @@ func TestAFullStoreIsAnError(t *testing.T) {
 	}
 	s.Call("status", nil).OK()
 	s.Kill()
-	p.Run("check", "--json").Want(0).JSON().Want("events", fmt.Sprint(stored))
+	p.Run("check", "--json").Want(0).JSON().Want("events", fmt.Sprint(stored+len(logged(p, "--type", "agent"))))
 	if stored == 1000 {
 		t.Fatal("the store never filled")
 	}
@@ -123,11 +123,9 @@ func tamper(t *testing.T, p *rig.Project, statements string) {
 // fiveQuestions returns a project whose journal has five events and no process.
 func fiveQuestions(t *testing.T) *rig.Project {
 	p := rig.New(t)
-	s := p.Serve("codex")
-	for i := range 5 {
-		s.Ask(fmt.Sprint("Question ", i+1))
+	for i := range 5 { // by commands, since a server also records that it runs
+		p.Run("call", "ask", fmt.Sprintf(`{"question":"Question %d","wait":0}`, i+1), "--agent", "codex").Want(0)
 	}
-	rig.Must(t, s.Close())
 	return p
 }
 
@@ -212,9 +210,9 @@ func TestBackupOfALiveStore(t *testing.T) {
 	s := p.Serve("codex")
 	id := s.Call("ask", rig.Args{"question": "Live?", "key": "k", "wait": 0}).Get("id")
 	restored := t.TempDir()
-	p.Run("backup", filepath.Join(restored, "journal.db")).Want(0, "6 events")
+	p.Run("backup", filepath.Join(restored, "journal.db")).Want(0, "7 events") // one says that the server runs
 	p.Run("backup", filepath.Join(restored, "journal.db")).Want(2, "exists")
-	p.Run("check", "--store", restored).Want(0, "6 events")
+	p.Run("check", "--store", restored).Want(0, "7 events")
 	p.Serve("codex", "--store", restored).Call("ask", rig.Args{"question": "Other?", "key": "k"}).Refused("key-conflict")
 	p.Run("search", "live", "--store", restored).Want(0, id)
 }

@@ -117,7 +117,7 @@ func TestMessagesComeUntilAcknowledged(t *testing.T) {
 		bob.Call("message_inbox", rig.Args{"ack": unacked, "thread": "nonsense"}).Refused("not-found")
 	})
 	bob.Call("status", nil).Want("waiting.messages", "1")
-	p.Serve("codex", "--agent", "bob").Call("status", nil).WantNo("waiting")
+	p.Serve("codex", "--agent", "bob").Call("status", nil).Want("waiting.messages", "1", "recent.0.type", "message.acknowledged")
 
 	woken := bob.Go("message_inbox", rig.Args{"ack": unacked, "wait": 600})
 	rig.Eventually(t, "bob has acknowledged", func() bool { return len(inboxOf(bob)) == 0 })

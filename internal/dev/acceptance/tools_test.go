@@ -104,6 +104,7 @@ func (t *tour) defaults(p *rig.Project, self string) {
 	t.ok("packet_ingest", rig.Args{"packet": rig.Args{"format": "mathbox-deferred-v1", "base": base, "artifacts": []string{}, "index_append": nil, "proposals": claim("A")}})
 	t.ok("claim_record", rig.Args{"proposals": claim("B")})
 	t.ok("claim_status", rig.Args{}).Want("claims.1.id", "B")
+	t.ok("message_inbox", rig.Args{}).WantLen("messages", 0)
 
 	p.Write(".ledger/policy.toml", "[[check]]\nname = 'files'\nrun = ['git', 'ls-files']\n")
 	p.Commit()
