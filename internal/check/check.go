@@ -46,6 +46,9 @@ type Runner struct {
 	Hide []string
 }
 
+// DirIn returns a runner's folder within the one that the home has for the project.
+func DirIn(project string) string { return filepath.Join(project, "checks") }
+
 // A Job is some checks to run on one tree.
 type Job struct {
 	// Tree is the id of the commit Onto with Patch, if there is one, merged onto it.
@@ -77,7 +80,7 @@ func (r Runner) Run(ctx context.Context, job Job, ended func(o Outcome, news boo
 	var place *checkout
 	defer func() { place.close() }()
 	for _, c := range job.Checks {
-		o, known := r.last(job.Tree, c)
+		o, known := r.Last(job.Tree, c)
 		recent := known && o.Ended.After(job.Asked)
 		reuse := recent || known && o.Passed()
 		if !reuse && place == nil {

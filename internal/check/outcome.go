@@ -54,7 +54,7 @@ func (o Outcome) RecordStatus() string {
 
 // HasPassed reports whether c is known to pass on a tree, so that [Runner.Run] would not run it.
 func (r Runner) HasPassed(tree string, c policy.Check) bool {
-	o, known := r.last(tree, c)
+	o, known := r.Last(tree, c)
 	return known && o.Passed()
 }
 
@@ -70,8 +70,8 @@ type savedOutcome struct {
 	Outcome Outcome `json:"outcome"`
 }
 
-// last returns how c last ended on a tree. A damaged file is no outcome.
-func (r Runner) last(tree string, c policy.Check) (o Outcome, known bool) {
+// Last returns how c last ended on a tree. A damaged file is no outcome.
+func (r Runner) Last(tree string, c policy.Check) (o Outcome, known bool) {
 	var saved savedOutcome
 	key := outcomeKey(tree, c)
 	data, err := os.ReadFile(r.outcomeFile(key))

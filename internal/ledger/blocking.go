@@ -61,3 +61,33 @@ func (l *Listing) Blocking(proposal kernel.Report, forerunners ...*rounds.Propos
 		return digests[row.Target] == "" || row.Untrusted() && row.Verdict == kernel.Approve
 	})
 }
+
+// Damage is the inbox's failing files, for showing. It misses an old file that was written over and
+// that no view has read since, so ask for it after reading the proposals that it is to be held against.
+type Damage struct {
+	Failures []Row
+	inbox    *Listing // nil if none of them can hold up a landing
+}
+
+// Damage asks the index whether any file fails, and only then verifies all.
+func (l Ledger) Damage() (d Damage, err error) {
+	err = l.View(func(v *View) error {
+		d.Failures = v.Failures()
+		return nil
+	})
+	if err != nil || !slices.ContainsFunc(d.Failures, func(row Row) bool { return !row.IsStray() }) {
+		return d, err
+	}
+	if d.inbox, err = l.Inbox(); err == nil {
+		d.Failures = d.inbox.Failures()
+	}
+	return d, err
+}
+
+// Blocking is [Listing.Blocking].
+func (d Damage) Blocking(proposal kernel.Report, forerunners ...*rounds.Proposal) []Row {
+	if d.inbox == nil {
+		return nil
+	}
+	return d.inbox.Blocking(proposal, forerunners...)
+}

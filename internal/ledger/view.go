@@ -17,6 +17,8 @@ const recentFiles = 128
 type View struct {
 	ledger Ledger
 	db     *index.DB // nil if the inbox has no folder yet
+	// damaged has the files that failed when this view read them, though the index took them for whole.
+	damaged []index.Place
 }
 
 // View calls read with the up-to-date index. If that proves to be damaged, it calls
@@ -40,7 +42,11 @@ func (l Ledger) view(recent int, read func(*View) error) error {
 		return places
 	}
 	if failure := l.withIndex(func(x *Index) error {
-		return l.read(x, now, overwritten, func() { err = read(&View{l, x.db}) })
+		v := &View{ledger: l, db: x.db}
+		if err := l.read(x, now, overwritten, func() { err = read(v) }); err != nil || len(v.damaged) == 0 {
+			return err
+		}
+		return l.read(x, now, func(*index.DB) []index.Place { return v.damaged }, func() {}) // so that the next view has them among its failures
 	}); failure != nil {
 		return failure
 	}
@@ -116,7 +122,7 @@ func (v *View) Failures() []Row {
 		return nil
 	}
 	files := v.db.FailingFiles()
-	for _, id := range v.Oldest(v.list(collisions), 0) {
+	for _, id := range v.Oldest(v.List(collisions), 0) {
 		files = append(files, slices.DeleteFunc(v.db.FilesAbout(id), func(f index.File) bool { return f.ID != id || f.Failing })...)
 	}
 	rows := v.read(files)
@@ -127,12 +133,13 @@ func (v *View) Failures() []Row {
 // Verified returns how many rows of a listing of the inbox's folders would verify.
 func (v *View) Verified(dirs []string) int {
 	if len(dirs) == 1 {
-		return Size(v.list(entries)) + Size(v.list(copies))
+		return Size(v.List(entries)) + Size(v.List(copies))
 	}
-	return Size(v.list(entries))
+	return Size(v.List(entries))
 }
 
-func (v *View) list(name string) []Group {
+// List returns the groups of one list.
+func (v *View) List(name string) []Group {
 	return slices.DeleteFunc(v.Groups(), func(g Group) bool { return g.List != name })
 }
 
@@ -142,6 +149,14 @@ func (v *View) read(files []index.File) []Row {
 		places[i] = f.Place
 	}
 	rows, _ := v.ledger.readPlaces(places)
+	for _, row := range rows {
+		if row.OK() {
+			continue
+		}
+		if place := v.ledger.placeOf(row); slices.ContainsFunc(files, func(f index.File) bool { return f.Place == place && !f.Failing }) {
+			v.damaged = append(v.damaged, place)
+		}
+	}
 	return rows
 }
 

@@ -102,7 +102,8 @@ func TestAReviewInTheInboxIsThePersons(t *testing.T) {
 	r.act(200, "dismiss", rig.Args{"ID": rejection.Get("id"), "Reason": "Done."})
 	r.proposal(second).Want("status", "approved", "needs", "[]", "records.0.from", "alice/project/human", "records.0.details.reason", "Done.")
 	r.act(200, "land", rig.Args{"id": second}).Want("outcome.ok", "true")
-	r.list(rig.Args{"filter": "landed"}).Want("proposals.0.id", second)
+	r.list(rig.Args{"filter": "landed"}).Want("proposals.0.id", second, "counts.landed", "1", "counts.superseded", "1", "counts.all", "2")
+	r.list(rig.Args{"filter": "all", "search": first}).WantLen("proposals", 1).Want("counts.all", "1", "counts.superseded", "1")
 	rig.Contains(t, p.Read("a.txt"), "two")
 }
 
@@ -132,8 +133,20 @@ func TestWhatNeedsThePersonIsListedFirst(t *testing.T) {
 	r.list(rig.Args{"filter": "pending", "limit": 500}).WantLen("proposals", 203)
 	r.call(400, "GET", "/view/"+r.project+"/proposals?args="+url.QueryEscape(`{"filter":"green"}`), "", nil)
 
-	damage(t, p, rejection, "loses")
+	damage(t, p, rejection, "loses") // too old a file for the index to look at by itself
 	r.list(nil).Want("proposals.0.id", disputed, "proposals.0.attention", "damaged", "counts.held", "204", "failed", "1").WantNo("counts.approved")
 	r.proposal(disputed).Want("status", "held", "held_by.0.code", "ledger-digest-mismatch")
 	p.Run("show", disputed).Want(0, rejection+".json, which fails to verify")
+}
+
+func TestAProposalsPageNoticesAnOldRejectionThatWasWrittenOver(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	id := save(t, p, proposal("The oldest", "Why.", rig.AddFile("a.txt", "one")))
+	rejection := save(t, p, review(id, kernel.Reject, "It loses data."))
+	saveMany(t, p, 130)
+	r := startReviewer(t, p)
+	r.proposal(id).Want("status", "rejected")
+	damage(t, p, rejection, "loses")
+	r.proposal(id).Want("status", "held")
 }

@@ -202,7 +202,7 @@ func checkRunner(ctx context.Context, c *verb.Call) (runner check.Runner, err er
 	}
 	key, err := filepath.Abs(keys.KeyPath())
 	gitDir := filepath.Dir(own.Store)
-	runner.Dir, runner.Hide = filepath.Join(dir, "checks"), []string{own.Root, gitDir, runner.Project.Store, keys.Dir, key}
+	runner.Dir, runner.Hide = check.DirIn(dir), []string{own.Root, gitDir, runner.Project.Store, keys.Dir, key}
 	if filepath.Base(gitDir) == ".git" {
 		runner.Hide = append(runner.Hide, filepath.Dir(gitDir)) // the main work tree, if this is a linked one
 	}

@@ -9,6 +9,9 @@ import (
 	"ledger-mcp/kernel/rounds"
 )
 
+// states name the lists of the index that together hold each proposal once.
+var states = []rounds.State{rounds.Open, rounds.Superseded, rounds.Withdrawn, rounds.Landed}
+
 // listByState lists the project's proposals in one state, newest first, after
 // any failures. The index chooses and counts, so only the page's files are read.
 func listByState(c *verb.Call, args ListArgs) (listed *Listed, err error) {
@@ -41,7 +44,7 @@ func (args ListArgs) chooseGroups(groups []ledger.Group, all *Resolution) (chose
 	tallies := map[kernel.Outcome]*int{kernel.Pending: &all.Pending, kernel.Approved: &all.Approved, kernel.Rejected: &all.Rejected, kernel.Contested: &all.Contested}
 	for _, g := range groups {
 		state, resolution := rounds.State(g.List), kernel.Outcome(g.Note)
-		if !slices.Contains([]rounds.State{rounds.Open, rounds.Superseded, rounds.Withdrawn, rounds.Landed}, state) || tallies[resolution] == nil {
+		if !slices.Contains(states, state) || tallies[resolution] == nil {
 			continue
 		}
 		*tallies[resolution] += g.Size

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
@@ -50,7 +51,8 @@ type OverviewRow struct {
 	// Revision counts from 1.
 	Revision int `json:"revision"`
 	// Attention says why it needs the person, if it does.
-	Attention Attention `json:"attention,omitzero"`
+	Attention   Attention `json:"attention,omitzero"`
+	CheckFailed bool      `json:"check_failed,omitzero"`
 
 	open bool
 }
@@ -76,17 +78,26 @@ func overview(ctx context.Context, c *verb.Call, args OverviewArgs) (*Overview, 
 	if err != nil {
 		return nil, err
 	}
-	list := &Overview{Counts: map[string]int{}, Failures: proposals.FailedFiles(t.failures), Failed: len(t.failures), You: t.you}
-	words := strings.Fields(strings.ToLower(args.Search))
-	for _, p := range t.inbox.Graph().Proposals {
-		if !hasWords(p, words) {
-			continue
-		}
+	limit := cmp.Or(max(args.Limit, 0), defaultLimit)
+	list := &Overview{You: t.you}
+	var found []candidate
+	if err := t.ledger.View(func(v *ledger.View) error {
+		found, list.Counts = t.find(v, filter, strings.Fields(strings.ToLower(args.Search)), limit)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	damage, err := t.ledger.Damage()
+	if err != nil {
+		return nil, err
+	}
+	list.Failures, list.Failed = proposals.FailedFiles(damage.Failures), len(damage.Failures)
+	for _, p := range found {
 		row := OverviewRow{
 			ID: p.ID, Title: frame.Clip(p.Title, longestTitle), From: p.From, To: p.To, CreatedAt: p.CreatedAt, Signer: p.Signer,
-			Revision: len(p.Earlier()) + 1, open: p.State() == rounds.Open,
+			Revision: len(p.Earlier()) + 1, CheckFailed: t.failsACheck(p.Proposal), open: p.State() == rounds.Open,
 		}
-		row.Status, row.Attention = t.weigh(p)
+		row.Status, row.Attention = t.weigh(p, damage)
 		for _, passed := range row.filters() {
 			if list.Counts[passed]++; passed == filter {
 				list.Proposals = append(list.Proposals, row)
@@ -94,8 +105,33 @@ func overview(ctx context.Context, c *verb.Call, args OverviewArgs) (*Overview, 
 		}
 	}
 	slices.SortStableFunc(list.Proposals, inOverviewOrder)
-	list.Proposals = verb.First(list.Proposals, cmp.Or(max(args.Limit, 0), defaultLimit))
+	list.Proposals = verb.First(list.Proposals, limit)
 	return list, nil
+}
+
+// find reads the proposals that could be on the page, and counts the others by the filters that they pass.
+// Without a search those are the open ones and the latest that pass the filter, so history costs nothing.
+func (t *triage) find(v *ledger.View, filter string, words []string, limit int) (found []candidate, others map[string]int) {
+	others = map[string]int{}
+	for _, state := range states {
+		groups := v.List(string(state))
+		var ids []string
+		if state == rounds.Open || len(words) > 0 {
+			ids = v.Oldest(groups, 0)
+		} else if filter == filterAll || filter == string(state) {
+			ids = v.Newest(groups, nil, limit)
+		}
+		if unread := ledger.Size(groups) - len(ids); unread > 0 {
+			others[string(state)] += unread
+			others[filterAll] += unread
+		}
+		for _, id := range ids {
+			if p, row := v.Proposal(id); p != nil && hasWords(p, words) {
+				found = append(found, t.examine(v, p, row))
+			}
+		}
+	}
+	return found, others
 }
 
 func hasWords(p *rounds.Proposal, words []string) bool {

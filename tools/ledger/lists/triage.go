@@ -30,32 +30,20 @@ const (
 // attentions has the most urgent first.
 var attentions = []Attention{asked, revised, addressed, signoff, contested, damaged}
 
-// A triage is all that is needed to say which proposals need the person. It verifies every
-// file, as a landing does: the index would not notice an old rejection that was written over.
+// A triage is all that is needed to say which proposals need the person.
 type triage struct {
-	ledger   ledger.Ledger
-	inbox    *ledger.Listing
-	failures []ledger.Row
-	rows     map[string]ledger.Row // of the verified proposals
-	you      proposals.Person
-	asked    map[string]string
-	policy   *policy.Policy // nil if there is none
+	ledger ledger.Ledger
+	you    proposals.Person
+	asked  map[string]string
+	policy *policy.Policy // nil if there is none
 }
 
 func newTriage(ctx context.Context, c *verb.Call) (t *triage, err error) {
-	t = &triage{rows: map[string]ledger.Row{}}
+	t = &triage{}
 	if t.ledger, err = c.Ledger(); err != nil {
 		return nil, err
 	}
-	if t.inbox, err = t.ledger.Inbox(); err != nil {
-		return nil, err
-	}
-	t.failures, t.you = t.inbox.Failures(), proposals.PersonOf(ctx, c, t.ledger)
-	for _, row := range t.inbox.Rows {
-		if row.OK() && row.Kind == kernel.Proposal {
-			t.rows[row.ID] = row
-		}
-	}
+	t.you = proposals.PersonOf(ctx, c, t.ledger)
 	// Proposals can be read with a journal or a policy that cannot. The cards and a proposal's own page report those.
 	t.asked, _ = proposals.Asked(ctx, c)
 	if target, err := readiness.LikelyTarget(ctx, c); err == nil && target.Policy != nil {
@@ -64,57 +52,71 @@ func newTriage(ctx context.Context, c *verb.Call) (t *triage, err error) {
 	return t, nil
 }
 
+// A candidate is a proposal for the list, with what bears on it if it is open.
+type candidate struct {
+	*rounds.Proposal
+	forerunners  []*rounds.Proposal
+	rejections   []*kernel.Report
+	needsSignoff bool
+}
+
+// examine reads what bears on a proposal. It reads one whole only if its diff could change the answer.
+func (t *triage) examine(v *ledger.View, p *rounds.Proposal, row ledger.Row) candidate {
+	if p.State() != rounds.Open {
+		return candidate{Proposal: p}
+	}
+	found := candidate{Proposal: p, forerunners: p.Earlier(), rejections: p.Rejections(func(*rounds.Proposal) []*rounds.Proposal { return nil })}
+	if len(found.rejections) == 0 && (p.Standing.Resolution == kernel.Approved || t.policy != nil) {
+		if change, err := v.Change(row); err == nil {
+			found.forerunners, found.rejections, found.needsSignoff = change.Forerunners, change.Rejections, t.needsSignoff(row, change)
+		}
+	}
+	return found
+}
+
 // weigh returns a proposal's status, and why it needs the person if it does.
-func (t *triage) weigh(p *rounds.Proposal) (string, Attention) {
+func (t *triage) weigh(p candidate, damage ledger.Damage) (string, Attention) {
 	if p.State() != rounds.Open {
 		return p.Status(), ""
 	}
-	forerunners, rejections := p.Earlier(), p.Rejections(func(*rounds.Proposal) []*rounds.Proposal { return nil })
-	// A proposal is read whole only if its diff could change the answer.
-	needsSignoff := false
-	if len(rejections) == 0 && (p.Standing.Resolution == kernel.Approved || t.policy != nil) {
-		if entry, change := t.open(p); change != nil {
-			forerunners, rejections, needsSignoff = change.Forerunners, change.Rejections, t.needsSignoff(entry, change)
-		}
-	}
-	stopsAll := slices.ContainsFunc(t.failures, ledger.Row.StopsAll)
-	heldUp := stopsAll || len(t.failures) > 0 && len(t.inbox.Blocking(*p.Report, forerunners...)) > 0
-	status, reviewed := proposals.Status(p, rejections, heldUp), slices.ContainsFunc(p.Reviews, t.you.Wrote)
+	stopsAll := slices.ContainsFunc(damage.Failures, ledger.Row.StopsAll)
+	heldUp := stopsAll || len(damage.Blocking(*p.Report, p.forerunners...)) > 0
+	status, reviewed := proposals.Status(p.Proposal, p.rejections, heldUp), slices.ContainsFunc(p.Reviews, t.you.Wrote)
 	switch {
 	case t.asked[p.ID] != "":
 		return status, asked
-	case !reviewed && slices.ContainsFunc(rejections, t.you.Wrote):
+	case !reviewed && slices.ContainsFunc(p.rejections, t.you.Wrote):
 		return status, revised
 	case !reviewed && t.isForPerson(p.To):
 		return status, addressed
-	case needsSignoff && len(rejections) == 0:
+	case p.needsSignoff && len(p.rejections) == 0:
 		return status, signoff
 	case status == string(kernel.Contested):
 		return status, contested
-	case heldUp && (!stopsAll || slices.ContainsFunc(t.failures, func(row ledger.Row) bool { return row.Target == p.ID })):
+	case heldUp && (!stopsAll || slices.ContainsFunc(damage.Failures, func(row ledger.Row) bool { return row.Target == p.ID })):
 		return status, damaged
 	}
 	return status, ""
 }
 
-// open reads a proposal and all that bears on it. Both are nil if its file has just changed.
-func (t *triage) open(p *rounds.Proposal) (*kernel.Entry, *ledger.Change) {
-	entry, report := t.ledger.Open(t.rows[p.ID])
-	if entry == nil {
-		return nil, nil
-	}
-	change, _ := t.inbox.Change(entry, report)
-	return entry, change
-}
-
-func (t *triage) needsSignoff(entry *kernel.Entry, change *ledger.Change) bool {
+func (t *triage) needsSignoff(row ledger.Row, change *ledger.Change) bool {
 	if t.policy == nil {
+		return false
+	}
+	entry, _ := t.ledger.Open(row)
+	if entry == nil { // its file has just changed
 		return false
 	}
 	parsed, err := proposals.ParseDiff(entry)
 	return err == nil && slices.ContainsFunc(readiness.Judge(t.policy, change, parsed.Names(), "").Needs, func(need policy.Need) bool {
 		return need.Kind == policy.NeedSignoff
 	})
+}
+
+// failsACheck reports whether an open proposal failed the last run of one of the policy's checks.
+func (t *triage) failsACheck(p *rounds.Proposal) bool {
+	return t.policy != nil && p.State() == rounds.Open &&
+		slices.ContainsFunc(readiness.LastResults(t.policy, p.Records), func(r policy.CheckResult) bool { return r.Record != nil && !r.Passed })
 }
 
 func (t *triage) isForPerson(to string) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ledger-mcp/internal/ledger"
@@ -76,6 +77,25 @@ func IsCleared(l ledger.Ledger, row ledger.Row, change *ledger.Change, target fu
 	}
 	parsed, err := proposals.ParseDiff(entry)
 	return err == nil && len(BesidesChecks(Judge(t.Policy.Policy, change, parsed.Names(), "").Needs)) == 0
+}
+
+// LastResults says how each of the policy's checks stands on the tree that it last ran on. Only the policy's signers count.
+func LastResults(p *policy.Policy, records []*kernel.Report) []policy.CheckResult {
+	var judged []*kernel.Report
+	for _, record := range records {
+		judged = append(judged, new(p.Trust.Judge(*record)))
+	}
+	results := make([]policy.CheckResult, len(p.Checks))
+	for i, check := range p.Checks {
+		results[i].Name = check.Name
+		for _, record := range slices.Backward(judged) {
+			if result := check.Result(judged, policy.RunOf(record).Tree); result.Record != nil && !result.OtherTree {
+				results[i] = result
+				break
+			}
+		}
+	}
+	return results
 }
 
 // reviewNeeds says what a proposal's reviews lack where there is no policy.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"ledger-mcp/internal/check"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
@@ -50,6 +51,8 @@ type ShownCheck struct {
 	Name   string       `json:"name"`
 	Passed bool         `json:"passed"`
 	Record *ShownRecord `json:"record,omitzero"`
+	// Output is the end of what a failed run wrote, if that was on this machine.
+	Output string `json:"output,omitzero"`
 }
 
 func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, error) {
@@ -59,7 +62,6 @@ func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, er
 	}
 	r := newReading(c, entry)
 	defer r.close()
-	r.verifiesAll = true // so that the page never shows as approved what a landing would refuse
 	shown := headingOf(entry, report)
 	if err := r.addProposal(ctx, shown, report, ShowArgs{}); err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, er
 	// A policy that cannot be read is among the needs, and a journal that cannot is reported with the cards.
 	if target, err := readiness.LikelyTarget(ctx, c); err == nil && target.Policy != nil {
 		page.Target = target.Branch
-		page.addChecks(target.Policy.Policy, r.change.Records)
+		page.addChecks(c, target.Policy.Policy, r.change.Records)
 	}
 	asked, _ := proposals.Asked(ctx, c)
 	page.Question = asked[entry.ID]
@@ -112,20 +114,33 @@ func (page *ForReview) addRecords(change *ledger.Change) {
 	}
 }
 
-// addChecks says how each check stands on the tree that it last ran on. Only the policy's signers count.
-func (page *ForReview) addChecks(p *policy.Policy, records []*kernel.Report) {
-	var judged []*kernel.Report
-	for _, record := range records {
-		judged = append(judged, new(p.Trust.Judge(*record)))
-	}
-	for _, check := range p.Checks {
-		row := ShownCheck{Name: check.Name}
-		for _, record := range slices.Backward(judged) {
-			if result := check.Result(judged, policy.RunOf(record).Tree); result.Record != nil && !result.OtherTree {
-				row.Passed, row.Record = result.Passed, recordOf(result.Record)
-				break
-			}
+// addChecks says how each check stands, and what a failed one wrote.
+func (page *ForReview) addChecks(c *verb.Call, p *policy.Policy, records []*kernel.Report) {
+	for i, result := range readiness.LastResults(p, records) {
+		row := ShownCheck{Name: result.Name, Passed: result.Passed}
+		if result.Record != nil {
+			row.Record = recordOf(result.Record)
+		}
+		if result.Record != nil && !result.Passed {
+			row.Output = outputOf(c, p.Checks[i], result.Record)
 		}
 		page.Checks = append(page.Checks, row)
 	}
+}
+
+// outputOf returns what a check wrote in the run that a record is of, or "" if this machine does not have that.
+func outputOf(c *verb.Call, failed policy.Check, record *kernel.Report) string {
+	project, err := c.Project()
+	if err != nil {
+		return ""
+	}
+	home, err := c.Home()
+	if err != nil {
+		return ""
+	}
+	run := policy.RunOf(record)
+	if o, known := (check.Runner{Dir: check.DirIn(project.Dir(home))}).Last(run.Tree, failed); known && o.RecordStatus() == run.Status {
+		return o.Output
+	}
+	return ""
 }

@@ -151,9 +151,11 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 		if err != nil { // Whatever keeps it from landing, it can still be read.
 			needs = []string{"What it needs could not be worked out (" + verb.Refusal(err).Code + "). A landing will say why."}
 		}
-		if r.heldBy, err = r.blocking(report); err != nil {
+		damage, err := r.store.Damage()
+		if err != nil {
 			return err
-		} else if len(r.heldBy) > 0 {
+		}
+		if r.heldBy = damage.Blocking(report, r.change.Forerunners...); len(r.heldBy) > 0 {
 			needs = append([]string{"A person's look at " + labels.Name(r.c, r.heldBy[0].File) + ", which fails to verify and may be a rejection."}, needs...)
 		}
 		shown.Needs = append([]string{}, needs...)

@@ -23,8 +23,6 @@ type reading struct {
 	change *ledger.Change
 	// heldBy has the failing files that keep it from landing, once its needs are worked out.
 	heldBy []ledger.Row
-	// verifiesAll has every file of the inbox verified for that, as a landing does.
-	verifiesAll bool
 
 	opened     *worktree.Trees
 	triedTrees bool
@@ -46,26 +44,6 @@ func (r *reading) gather(report kernel.Report) (err error) {
 		r.change, err = r.store.Change(r.entry, report)
 	}
 	return err
-}
-
-// blocking returns the failing files that keep the proposal from landing. Unless it is to
-// verify all, it asks the index first whether any file fails, which misses an old one that was written over.
-func (r *reading) blocking(report kernel.Report) ([]ledger.Row, error) {
-	if !r.verifiesAll {
-		var failing []ledger.Row
-		err := r.store.View(func(v *ledger.View) error {
-			failing = slices.DeleteFunc(v.Failures(), ledger.Row.IsStray)
-			return nil
-		})
-		if err != nil || len(failing) == 0 {
-			return nil, err
-		}
-	}
-	inbox, err := r.store.Inbox()
-	if err != nil {
-		return nil, err
-	}
-	return inbox.Blocking(report, r.change.Forerunners...), nil
 }
 
 // trees returns the project's repository, or nil if there is none to use. A proposal can be read without it.
