@@ -104,18 +104,31 @@ func (b *browser) press(keys string) {
 	b.do(chromedp.KeyEvent(keys))
 }
 
+// colours says whether the page is dark or light, and which of its texts have a contrast below WCAG's 4.5.
+const colours = `{
+	const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
+	const light = (colour) => [0.2126, 0.7152, 0.0722].reduce((sum, weight, i) => sum + weight * ((channels(colour)[i] / 255 + 0.055) / 1.055) ** 2.4, 0.05);
+	const behind = (e) => { const colour = getComputedStyle(e).backgroundColor; return channels(colour)[3] < 1 && e.parentElement ? behind(e.parentElement) : light(colour) };
+	const contrast = (e) => Math.exp(Math.abs(Math.log(light(getComputedStyle(e).color) / behind(e))));
+	const texts = [...document.querySelectorAll("body *")].filter((e) => [...e.childNodes].some((node) => node.data?.trim()) && e.checkVisibility());
+	return (behind(document.body) < 0.2 ? "dark" : "light") + ", unreadable: " + [...new Set(texts.filter((e) => contrast(e) < 4.5).map((e) => e.tagName + "." + e.className + " " + contrast(e).toFixed(1)))];
+}`
+
 // shoot saves pictures in light and dark, wide and narrow, if WEB_SHOTS names a
-// folder. At each size it checks that the page does not scroll sideways.
+// folder. At each size it checks that the page does not scroll sideways, and can be read in both.
 func (b *browser) shoot(name string) {
 	b.t.Helper()
 	for _, size := range []struct{ width, height int64 }{{375, 1100}, {1200, 1040}} {
 		b.do(chromedp.EmulateViewport(size.width, size.height))
 		b.want("document.documentElement.scrollWidth <= innerWidth", "true")
 		for _, scheme := range []string{"dark", "light"} {
+			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			rig.Must(b.t, err)
+			if got := b.eval(colours); got != scheme+", unreadable: " {
+				b.t.Errorf("%s in the %s scheme is %s", name, scheme, got)
+			}
 			if dir := os.Getenv("WEB_SHOTS"); dir != "" {
-				_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
-					emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-				rig.Must(b.t, err)
 				picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 				rig.Must(b.t, err)
 				rig.Must(b.t, os.WriteFile(filepath.Join(dir, name+"-"+scheme+"-"+strconv.FormatInt(size.width, 10)+".png"), picture, 0o644))

@@ -85,6 +85,16 @@ func TestPageReviewsInRoundsWithAWaitingAuthor(t *testing.T) {
 	b.until(texts(".t-changed") + " === '30|3|second|minute'")
 	b.sees(".thread .finding", "of revision 1", "Lines changed since")
 	b.shoot("review-since")
+	b.do(chromedp.EmulateViewport(375, 800))
+	b.want(`[...document.querySelectorAll(".review-bar select")].map((select) => {
+		const alone = select.parentNode.appendChild(select.cloneNode());
+		alone.append(select.selectedOptions[0].cloneNode(true));
+		alone.style.position = "absolute";
+		const fits = alone.offsetWidth <= select.offsetWidth;
+		alone.remove();
+		return fits;
+	})`, "true,true")
+	b.do(chromedp.EmulateViewport(1200, 1040))
 	b.click(".open-review")
 	b.click(".dialog [value=approved]")
 	b.click(".dialog .decide")
@@ -172,6 +182,8 @@ func TestPageDismissesChecksAndLands(t *testing.T) {
 	b.shoot("review-check")
 	b.click(".dialog .close")
 	b.sees(".readiness .check", "failed", "status 1")
+	b.sees(".overview .failure", "lint", "Be sloppy")
+	r.list(rig.Args{"search": "sloppy"}).Want("proposals.0.check_failed", "true")
 
 	b.eval("location.hash = 'proposals/" + careful + "'")
 	b.sees(".needs", "a dismissal")
@@ -266,6 +278,8 @@ func TestPageShowsAnyDiffAsText(t *testing.T) {
 	const odd = "A message above the files.\n" +
 		"--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +70,2 @@\n select 1;\n--- old\n+" + markup + "\u202e\n\\ No newline at end of file\n" +
 		"diff --git a/old.sh b/new.sh\nold mode 100644\nnew mode 100755\nsimilarity index 100%\nrename from old.sh\nrename to new.sh\n" +
+		"diff --git a/doc.py b/doc.py\n--- a/doc.py\n+++ b/doc.py\n@@ -9,3 +9,3 @@\n its end.\n \"\"\"\n-return\n+raise\n" +
+		"@@ -19,3 +19,3 @@\n def f():\n \"\"\"\n-if\n+else\n" +
 		"diff --git a/gone.py b/gone.py\ndeleted file mode 100644\n--- a/gone.py\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-'''if\n-else'''\n-pass\n"
 	id := save(t, p, proposal(markup, markup, odd))
 	save(t, p, review(id, kernel.Reject, markup, "q.sql:8: "+markup))
@@ -277,6 +291,7 @@ func TestPageShowsAnyDiffAsText(t *testing.T) {
 	b.want("[...$('.file').querySelectorAll('.line')].map((line) => line.classList[1] + [...line.children].map((cell) => cell.dataset.n ?? '').join('.'))", "same7.7.,del8..,add.8.")
 	b.want(texts(".unended"), markup+`\u202e`)
 	b.want(texts(".file:last-child .t-string")+" + ' ' + "+texts(".file:last-child .t-keyword"), "'''if|else''' pass")
+	b.want(texts(".file:nth-last-child(2) .t-keyword"), "return|raise|def") // one hunk starts in a docstring, and one starts a docstring
 	b.want("document.querySelectorAll('main img, main script').length", "0")
 	b.shoot("review-odd")
 

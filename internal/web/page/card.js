@@ -61,7 +61,7 @@ export class Card {
         this.#state),
       title,
       this.#content,
-      (ask.digest || proposal) && el("p", "binding", ask.digest && "Your GO is used once, and for exactly this content. ", proposal),
+      (ask.digest || proposal) && el("p", "binding", ask.digest && `Your GO ${ask.action === "allow" ? "lasts until you revoke it, and is" : "is used once, and"} for exactly this content. `, proposal),
       this.options.length > 0 && choices,
       el("footer", "", this.#note, this.#no, this.#go),
       this.#noteState,

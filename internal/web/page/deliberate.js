@@ -8,11 +8,12 @@ import { el } from "./dom.js";
  * @param {string} label
  * @param {string} className
  * @param {() => void} action
+ * @param {() => void} [rest] puts the focus where typing is harmless; by default on what is around the button
  * @returns {HTMLButtonElement}
  */
-export function deliberate(label, className, action) {
+export function deliberate(label, className, action, rest) {
   const element = el("button", className, label);
-  const leave = () => /** @type {HTMLElement | null} */ (element.parentElement?.closest("[tabindex]"))?.focus({ preventScroll: true });
+  const leave = rest ?? (() => /** @type {HTMLElement | null} */ (element.parentElement?.closest("[tabindex]"))?.focus({ preventScroll: true }));
   element.addEventListener("click", ({ detail: clicks }) => {
     if (clicks === 0 && !inView(element)) return element.scrollIntoView({ block: "center" });
     leave();

@@ -1,6 +1,6 @@
-// A modal dialog in which the person decides something. No typing can press its deciding button: that never gets
-// the focus by itself, takes Enter but not the space bar, and loses the focus to any other character and once it is pressed.
+// A modal dialog in which the person decides something. Its deciding button never gets the focus by itself.
 
+import { deliberate } from "./deliberate.js";
 import { button, el, fill, problem } from "./dom.js";
 
 /** @import {Child} from "./dom.js" */
@@ -29,11 +29,7 @@ export class Dialog {
       closed.abort();
       this.element.remove();
     });
-    this.element.addEventListener("keydown", (event) => {
-      event.stopPropagation(); // The page's own keys are off meanwhile.
-      const isCharacter = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey;
-      if (isCharacter && !(event.target instanceof HTMLTextAreaElement)) this.#rest();
-    });
+    this.element.addEventListener("keydown", (event) => event.stopPropagation()); // The page's own keys are off meanwhile.
     document.body.append(this.element);
     this.element.showModal();
     this.show([], []);
@@ -71,21 +67,17 @@ export class Dialog {
    * @returns {HTMLButtonElement} a button that decides something
    */
   decider(label, action) {
-    const element = button(label, "decide", async () => {
+    const element = deliberate(label, "decide", async () => {
       if (element.ariaDisabled === "true" || this.#busy) return;
       this.#busy = true;
       element.ariaDisabled = "true";
-      this.heading.focus({ preventScroll: true });
       this.say(null);
       await action().catch((failure) => this.say(problem(failure)));
       this.#busy = false;
       element.ariaDisabled = "false";
-    });
+    }, () => this.#rest());
     element.ariaDisabled = "true";
     setTimeout(() => (element.ariaDisabled = "false"), settleTime);
-    const refuse = (/** @type {KeyboardEvent} */ event) => (event.key === " " || (event.key === "Enter" && event.repeat)) && event.preventDefault();
-    element.addEventListener("keydown", refuse);
-    element.addEventListener("keyup", refuse);
     return element;
   }
 }

@@ -139,11 +139,12 @@ export class FileDiff {
       const row = this.rows[this.#coloured++];
       if (row.kind === "gap") {
         old.open = fresh.open = undefined;
+        old.sinceGap = fresh.sinceGap = "";
         continue;
       }
-      const text = row.text.length > longestColoured ? "" : row.text, inStep = old.open === fresh.open;
+      const text = row.text.length > longestColoured ? "" : row.text, inStep = old.open === fresh.open && old.sinceGap === fresh.sinceGap;
       row.syntax = (row.kind === "del" ? old : fresh).read(text);
-      if (row.kind === "same" && inStep) old.open = fresh.open;
+      if (row.kind === "same" && inStep) Object.assign(old, fresh);
       else if (row.kind === "same") old.read(text);
     }
   }

@@ -8,7 +8,7 @@ import { failedFiles, signature, signerPill, statuses, statusPill } from "./stan
 
 /** @import {Place} from "./shell.js" */
 /** @import {FailedFile, Person, Signer} from "./standing.js" */
-/** @typedef {{id: string, title: string, from: string, to: string, createdAt: string, signer: Signer, status: string, revision: number, attention?: string}} Row */
+/** @typedef {{id: string, title: string, from: string, to: string, createdAt: string, signer: Signer, status: string, revision: number, attention?: string, check_failed?: boolean}} Row */
 /** @typedef {{proposals: Row[], counts: Record<string, number>, failures: FailedFile[], failed: number, you: Person}} Overview */
 
 const pageRows = 50;
@@ -70,7 +70,7 @@ function drawNone(others, q) {
 function drawRow(row, you) {
   return link("proposals", row.id, row.attention ? "proposal-row yours" : "proposal-row",
     el("b", "clamp", row.title),
-    el("div", "marks", row.attention && pill(attentions[row.attention], "warn"), statusPill(row.status)),
+    el("div", "marks", row.attention && pill(attentions[row.attention], "warn"), row.check_failed && pill("A check failed", "bad"), statusPill(row.status)),
     el("div", "byline", el("span", "", `${row.from} → ${row.to}`), signature(row, you)[1] === "warn" && signerPill(row, you),
       row.revision > 1 && el("span", "", `revision ${row.revision}`), when(row.createdAt), el("code", "", row.id)));
 }

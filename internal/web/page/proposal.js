@@ -7,7 +7,7 @@ import { button, el, fill, linkTo, problem } from "./dom.js";
 import { Draft, recall, remember } from "./drafts.js";
 import { drawActivity, findingsOf } from "./reviews.js";
 import { statuses, statusPill } from "./standing.js";
-import { drawDescription, drawHeading, drawReadiness } from "./summary.js";
+import { drawDescription, drawFailures, drawHeading, drawReadiness } from "./summary.js";
 import { openDismissal, openVerdict } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
@@ -27,7 +27,7 @@ import { openDismissal, openVerdict } from "./verdict.js";
  * @property {FailedFile[]} held_by
  * @property {{id: string, createdAt: string, status: string, reviewed: boolean}[]} rounds
  * @property {SignedRecord[]} records
- * @property {{name: string, passed: boolean, record?: SignedRecord}[]} checks
+ * @property {{name: string, passed: boolean, record?: SignedRecord, output?: string}[]} checks
  * @property {Person} you
  * @property {string[]} [needs]
  * @property {string[]} [notes]
@@ -49,6 +49,7 @@ const wide = matchMedia("(min-width: 800px)");
 export class ProposalPage {
   #heading = el("div", "proposal-heading");
   #description = el("div", "panel description");
+  #failures = el("div", "");
   #activity = el("ol", "panel activity");
   #readiness = el("section", "panel readiness");
   #bar = el("div", "review-bar");
@@ -74,7 +75,7 @@ export class ProposalPage {
     this.proposal = proposal;
     this.draft = new Draft(`${project} ${proposal.digest}`, () => this.#showDraft());
     this.element = el("article", "proposal", back, this.#heading,
-      el("div", "overview", el("div", "", this.#description, this.#activity), this.#readiness), this.#bar, this.#body, drawKeys());
+      el("div", "overview", el("div", "", this.#description, this.#failures, this.#activity), this.#readiness), this.#bar, this.#body, drawKeys());
     const { signal } = this.#closed;
     wide.addEventListener("change", () => this.#split && this.#layOut(), { signal });
     addEventListener("storage", () => {
@@ -103,6 +104,7 @@ export class ProposalPage {
     this.#changes?.setFindings(this.#findings);
     fill(this.#heading, ...drawHeading(proposal));
     fill(this.#description, ...drawDescription(proposal));
+    fill(this.#failures, ...drawFailures(proposal));
     refill(this.#activity, drawActivity(proposal, this.#findings, { reveal: (finding) => this.#reveal(finding), dismiss: (review) => openDismissal(this.project, proposal, review) }));
     refill(this.#readiness, drawReadiness(this.project, proposal));
     this.#drawBar();
@@ -146,7 +148,7 @@ export class ProposalPage {
     const { id, rounds, status } = this.proposal, since = this.#since ?? "";
     const earlier = rounds.slice(0, rounds.findIndex((round) => round.id === id)), lastReviewed = earlier.findLast((round) => round.reviewed);
     const revisions = rounds.map((round, i) => [round.id, `Revision ${i + 1} of ${rounds.length}${round.id === id ? "" : ` · ${statuses[round.status][0]}`}`]);
-    const comparisons = earlier.map((round, i) => [round.id, round === lastReviewed ? `Since my last review (revision ${i + 1})` : `Since revision ${i + 1}`]).reverse();
+    const comparisons = earlier.map((round, i) => [round.id, round === lastReviewed ? "Since my last review" : `Since revision ${i + 1}`]).reverse();
     const layouts = ["Unified", "Side by side"].map((label, i) => Object.assign(button(label, `layout-${i}`, () => this.#setSplit(i === 1)), { ariaPressed: String(this.#split === (i === 1)) }));
     refill(this.#bar, [
       statusPill(status),

@@ -2,6 +2,7 @@
 
 import { button, el, link, linkTo, pill, when } from "./dom.js";
 import { openChecks, openLanding } from "./landing.js";
+import { reader } from "./reader.js";
 import { prose, reviewsOf, revisionName } from "./reviews.js";
 import { failedFiles, signerPill, statusPill } from "./standing.js";
 
@@ -41,6 +42,14 @@ export function drawDescription({ id, rationale, base, depends_on = [], suggesti
 }
 
 /**
+ * @param {Proposal} proposal
+ * @returns {Child[]} what its failed checks wrote
+ */
+export function drawFailures({ checks }) {
+  return checks.map(({ name, output }) => output && el("section", "panel description failure", el("div", "byline", pill("Check failed", "bad"), el("b", "", name)), reader(output, "output.txt")));
+}
+
+/**
  * @param {string} project
  * @param {Proposal} proposal
  * @returns {Child[]} what it still needs, how its checks stand, and the buttons that run those and land it
@@ -48,7 +57,7 @@ export function drawDescription({ id, rationale, base, depends_on = [], suggesti
 export function drawReadiness(project, proposal) {
   const { state, checks, held_by, needs = [] } = proposal, open = state === "open";
   const failed = checks.some((check) => check.record && !check.passed), ready = needs.length === 0 && !failed;
-  const heading = !open ? { landed: "It has landed", withdrawn: "It cannot land", superseded: "It cannot land" }[state] : ready ? "Ready to land" : needs.length > 0 ? "To land, it needs" : "A check failed";
+  const heading = !open ? { landed: "It has landed", withdrawn: "It cannot land", superseded: "It cannot land" }[state] : ready ? "Ready to land" : needs.length > 0 ? "Before it can land" : "A check failed";
   return [
     el("h2", open && ready ? "ready" : "", heading),
     open && needs.length > 0 && el("ul", "needs", ...needs.map((need) => el("li", "", ...withLinks(need, proposal)))),

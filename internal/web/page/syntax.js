@@ -10,6 +10,8 @@ import { grammarOf } from "./languages.js";
 export class Highlighter {
   /** @type {Block | undefined} the comment or string that the last line left open */
   open;
+  /** @type {string | undefined} the last line since a gap, until a triple quote shows whether the gap ended inside a string */
+  sinceGap;
 
   /** @param {Grammar} grammar */
   constructor(grammar) {
@@ -38,6 +40,10 @@ export class Highlighter {
       const rule = rules[match.findIndex((group, i) => i > 0 && group !== undefined) - 1];
       const start = match.index, end = pattern.lastIndex;
       if (typeof rule !== "string") {
+        if (this.#closesUnseenString(rule, text, start, end)) {
+          spans.splice(0, spans.length, { start: 0, end, kind: rule.kind });
+          continue;
+        }
         this.open = rule;
         pattern.lastIndex = this.#readBlock(text, start, end, spans);
       } else if (rule !== "word") {
@@ -48,7 +54,23 @@ export class Highlighter {
         spans.push({ start, end, kind: "name" });
       }
     }
+    if (this.sinceGap !== undefined && text.trim()) this.sinceGap = text;
     return spans;
+  }
+
+  /**
+   * Guesses whether the first triple quote after a gap ends a string, as where a hunk starts in a docstring.
+   * @param {Block} block
+   * @param {string} text
+   * @param {number} start
+   * @param {number} end
+   * @returns {boolean} true if it ends its line, and follows nothing that calls for a value or a body
+   */
+  #closesUnseenString({ open, close }, text, start, end) {
+    if (this.sinceGap === undefined || open !== close || open.length < 3) return false;
+    const before = `${this.sinceGap} ${text.slice(0, start)}`;
+    this.sinceGap = undefined;
+    return !text.slice(end).trim() && !/([:=(,[{+]|\breturn)\s*[rbf]{0,2}$/.test(before);
   }
 
   /**
