@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -215,6 +216,7 @@ func TestPageDismissesChecksAndLands(t *testing.T) {
 	b.click(".dialog .decide")
 	b.sees(".dialog", "Landed as", "on main")
 	rig.Contains(t, p.Git("show", "main:AGENTS.md"), "Be careful")
+	r.get("/view/"+r.project+"/log?args="+url.QueryEscape(`{"search":"ran the checks"}`)).Want("rows.0.topic", "Be careful", "rows.0.text", "Checks passed")
 }
 
 func TestPageNeverShowsMoreThanSignaturesProve(t *testing.T) {

@@ -65,6 +65,9 @@ func Tell(e *chain.Event) Story {
 	return s
 }
 
+// RanChecks is the words for the end of a run of a proposal's checks.
+const RanChecks = "ran the checks"
+
 // phrase returns the words for an event whose meaning depends on its payload, or else "".
 func (f facts) phrase(e *chain.Event) string {
 	switch e.Type {
@@ -77,7 +80,7 @@ func (f facts) phrase(e *chain.Event) string {
 		return map[string]string{gate.Go: "said GO", gate.Deny: "said No"}[decision]
 	case Minted:
 		if f.Kind == "checks" {
-			return "ran the checks"
+			return RanChecks
 		}
 		return "wrote a " + f.Kind
 	case Imported:

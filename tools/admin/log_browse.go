@@ -91,7 +91,7 @@ func rowsOf(events []*chain.Event) []LogRow {
 		switch {
 		case e.Type == "question.asked":
 			topics[row.Question] = body.Title
-		case introduces(e.Type):
+		case introduces(e.Type) && row.What != activity.RanChecks: // whose title is their result
 			topics[row.Subject] = body.Title
 		default:
 			row.Topic = cmp.Or(topics[row.Question], topics[row.Subject])
