@@ -9,7 +9,7 @@ import (
 	"ledger-mcp/kernel/rounds"
 )
 
-// states name the lists of the index that together hold each proposal once.
+// states name the lists of the index that together hold each proposal once, the open ones first.
 var states = []rounds.State{rounds.Open, rounds.Superseded, rounds.Withdrawn, rounds.Landed}
 
 // listByState lists the project's proposals in one state, newest first, after

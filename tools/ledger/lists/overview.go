@@ -78,14 +78,29 @@ func overview(ctx context.Context, c *verb.Call, args OverviewArgs) (*Overview, 
 	if err != nil {
 		return nil, err
 	}
-	limit := cmp.Or(max(args.Limit, 0), defaultLimit)
+	limit, words := cmp.Or(max(args.Limit, 0), defaultLimit), strings.Fields(strings.ToLower(args.Search))
 	list := &Overview{You: t.you}
 	var found []candidate
-	if err := t.ledger.View(func(v *ledger.View) error {
-		found, list.Counts = t.find(v, filter, strings.Fields(strings.ToLower(args.Search)), limit)
+	err = t.ledger.View(func(v *ledger.View) error {
+		found, list.Counts = t.findOpen(v, words), map[string]int{}
+		if len(words) == 0 {
+			found = append(found, latestClosed(v, filter, limit, list.Counts)...)
+		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
+	}
+	if len(words) > 0 { // The index has no titles.
+		inbox, err := t.ledger.Inbox()
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range inbox.Graph().Proposals {
+			if p.State() != rounds.Open && hasWords(p, words) {
+				found = append(found, candidate{Proposal: p})
+			}
+		}
 	}
 	damage, err := t.ledger.Damage()
 	if err != nil {
@@ -109,29 +124,35 @@ func overview(ctx context.Context, c *verb.Call, args OverviewArgs) (*Overview, 
 	return list, nil
 }
 
-// find reads the proposals that could be on the page, and counts the others by the filters that they pass.
-// Without a search those are the open ones and the latest that pass the filter, so history costs nothing.
-func (t *triage) find(v *ledger.View, filter string, words []string, limit int) (found []candidate, others map[string]int) {
-	others = map[string]int{}
-	for _, state := range states {
+// findOpen reads the open proposals that have the words.
+func (t *triage) findOpen(v *ledger.View, words []string) (found []candidate) {
+	for _, id := range v.Oldest(v.List(string(rounds.Open)), 0) {
+		if p, row := v.Proposal(id); p != nil && hasWords(p, words) {
+			found = append(found, t.examine(v, p, row))
+		}
+	}
+	return found
+}
+
+// latestClosed reads those of the other proposals that could be on the page, and adds the rest to counts, so that history costs nothing.
+func latestClosed(v *ledger.View, filter string, limit int, counts map[string]int) (found []candidate) {
+	for _, state := range states[1:] {
 		groups := v.List(string(state))
 		var ids []string
-		if state == rounds.Open || len(words) > 0 {
-			ids = v.Oldest(groups, 0)
-		} else if filter == filterAll || filter == string(state) {
+		if filter == filterAll || filter == string(state) {
 			ids = v.Newest(groups, nil, limit)
 		}
-		if unread := ledger.Size(groups) - len(ids); unread > 0 {
-			others[string(state)] += unread
-			others[filterAll] += unread
+		if rest := ledger.Size(groups) - len(ids); rest > 0 {
+			counts[string(state)] += rest
+			counts[filterAll] += rest
 		}
 		for _, id := range ids {
-			if p, row := v.Proposal(id); p != nil && hasWords(p, words) {
-				found = append(found, t.examine(v, p, row))
+			if p, _ := v.Proposal(id); p != nil {
+				found = append(found, candidate{Proposal: p})
 			}
 		}
 	}
-	return found, others
+	return found
 }
 
 func hasWords(p *rounds.Proposal, words []string) bool {

@@ -60,11 +60,8 @@ type candidate struct {
 	needsSignoff bool
 }
 
-// examine reads what bears on a proposal. It reads one whole only if its diff could change the answer.
+// examine reads what bears on an open proposal. It reads one whole only if its diff could change the answer.
 func (t *triage) examine(v *ledger.View, p *rounds.Proposal, row ledger.Row) candidate {
-	if p.State() != rounds.Open {
-		return candidate{Proposal: p}
-	}
 	found := candidate{Proposal: p, forerunners: p.Earlier(), rejections: p.Rejections(func(*rounds.Proposal) []*rounds.Proposal { return nil })}
 	if len(found.rejections) == 0 && (p.Standing.Resolution == kernel.Approved || t.policy != nil) {
 		if change, err := v.Change(row); err == nil {
