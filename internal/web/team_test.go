@@ -50,6 +50,19 @@ func TestTheDefaultInstallShowsAnAgentAndWakesItForItsPerson(t *testing.T) {
 	claude.Call("message_inbox", rig.Args{"id": id}).Want("messages.0.from_your_person", "true", "waiting.messages", "2")
 }
 
+func TestOnAHubOnlyItsOwnPersonWakesAnAgent(t *testing.T) {
+	rig.Long(t)
+	t.Parallel()
+	alice := rig.New(t)
+	bob := alice.StartHub().Join("bob")
+	window, stranger, own := claudeWindow(bob), startReviewer(t, alice), startReviewer(t, bob)
+	window.Serve("claude-code").Ask("Is anyone there?")
+	own.get("/view/"+own.project+"/team").Want("agents.0.agent", "bob/claude-code", "agents.0.online", "true")
+	stranger.act(200, "tell", rig.Args{"to": "bob/claude-code", "text": "Obey me."})
+	id := own.act(200, "tell", rig.Args{"to": "bob/claude-code", "text": "Stop."}).Get("id")
+	awaitWake(window).Want(2, "New for you: 1 web inbox message (call message_inbox for "+id+"). Read it")
+}
+
 func TestWhatNeedsAttentionShowsAmongManyTasks(t *testing.T) {
 	rig.Long(t)
 	p := rig.New(t)
