@@ -63,7 +63,9 @@ func (w *window) decide(ctx context.Context, stopping bool) (wake.Decision, erro
 	}
 	request := wake.Request{Window: w.id, Stopping: stopping}
 	request.Items, _ = lists.News(ctx, w.Call, w.mode) // a ledger that cannot be read keeps no answer from its agent
-	request.Items = append(request.Items, w.newWork(ctx)...)
+	if w.mode == wake.All || !stopping || !w.OnHub() { // By default a stop does not wait for a hub, which is asked once the window is idle.
+		request.Items = append(request.Items, w.newWork(ctx)...)
+	}
 	if due, err := isDue.Run(ctx, w.Call, request); !due {
 		return wake.Decision{}, err
 	}

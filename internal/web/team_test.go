@@ -56,7 +56,7 @@ func TestOnAHubOnlyItsOwnPersonWakesAnAgent(t *testing.T) {
 	alice := rig.New(t)
 	bob := alice.StartHub().Join("bob")
 	window, stranger, own := claudeWindow(bob), startReviewer(t, alice), startReviewer(t, bob)
-	window.Serve("claude-code").Ask("Is anyone there?")
+	window.Serve("claude-code").Call("status", nil).OK()
 	own.get("/view/"+own.project+"/team").Want("agents.0.agent", "bob/claude-code", "agents.0.online", "true")
 	stranger.act(200, "tell", rig.Args{"to": "bob/claude-code", "text": "Obey me."})
 	id := own.act(200, "tell", rig.Args{"to": "bob/claude-code", "text": "Stop."}).Get("id")

@@ -68,8 +68,7 @@ func Family() verb.Family {
 		Calling: func(ctx context.Context, c *verb.Call, from clients.Window, tool verb.AnyTool) {
 			// The team's tools arrive once they have succeeded, since one of them changes the agent's name.
 			isOwn := slices.ContainsFunc(tools, func(own verb.AnyTool) bool { return own.Name() == tool.Name() })
-			// A known window is recorded at its first call anyway. For any other, a call that only reads writes nothing.
-			if !isOwn && (from.ID != "" || !tool.Traits().Has(verb.ReadOnly)) && c.ExistingStore() != "" {
+			if !isOwn && showsPresence(c, from, tool) {
 				arrive(ctx, c)
 			}
 		},
@@ -78,6 +77,15 @@ func Family() verb.Family {
 		Background: func(ctx context.Context, c *verb.Call) { reportReviews(ctx, c, 24*time.Hour) },
 		Unfinished: unfinished,
 	}
+}
+
+// showsPresence reports whether a call of another family's tool should show its agent as running.
+func showsPresence(c *verb.Call, from clients.Window, tool verb.AnyTool) bool {
+	if c.OnHub() { // Local work must not wait for a hub, and status asks that anyway.
+		return tool.Name() == "status"
+	}
+	// A known window is recorded at its first call anyway. For any other, a call that only reads writes nothing.
+	return (from.ID != "" || !tool.Traits().Has(verb.ReadOnly)) && c.ExistingStore() != ""
 }
 
 // toolOp shares an op whose command holds a tool's arguments. Its name is the
