@@ -135,7 +135,6 @@ func (p *person) holds(name, content string) bool {
 	return err == nil && string(there) == content
 }
 
-
 func (p *person) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.ctx, p.program, args...)
 	cmd.Dir, cmd.WaitDelay = p.clone, time.Second

@@ -63,6 +63,7 @@ func TestPolling(t *testing.T) {
 			t.Error("a change was reported while nothing changed")
 		case <-time.After(5 * coarsestClock):
 		}
+		synctest.Wait() // A poll is due at this very moment, and must not see the folder half removed.
 		must(t, os.RemoveAll(dir))
 		want("a removal", Other, pollInterval)
 		if err := w.Add(dir); !errors.Is(err, fs.ErrNotExist) {

@@ -3,8 +3,8 @@
 package rig
 
 import (
-	"cmp"
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"

@@ -83,7 +83,9 @@ func (a *loopAgent) mint(tool string, args rig.Args) string {
 	return id
 }
 
-func (a *loopAgent) sync() { a.call("ledger_sync", nil, "ledger-mirror-failed", "ledger-mirror-lost-entry") }
+func (a *loopAgent) sync() {
+	a.call("ledger_sync", nil, "ledger-mirror-failed", "ledger-mirror-lost-entry")
+}
 
 // makeChange takes one change through review, by the clone's other agent or one in the other clone.
 func (a *loopAgent) makeChange(r *rand.Rand, neighbour, teammate *loopAgent) {

@@ -100,15 +100,15 @@ func (s *simulation) goesOn() bool {
 func newSimulation(t *testing.T) *simulation {
 	first := rig.New(t)
 	s := &simulation{T: t, origin: first.In(filepath.Join(first.Home, "origin.git"))}
-	signers := ""
+	var signers strings.Builder
 	for i, user := range []string{"alice", "bob"} {
 		s.clones[i] = &clone{Project: rig.New(t), user: user, typed: map[string][]string{}, private: map[string]bool{}, counts: map[string]int{}}
-		signers += user + "/* " + s.clones[i].Run("key").Want(0).Stdout
+		signers.WriteString(user + "/* " + s.clones[i].Run("key").Want(0).Stdout)
 		first.Write(user+"/shared", strings.Join(sharedLines(), ""))
 		first.Write("notes/"+user, "")
 	}
 	first.Write(".ledger/policy.toml", loopPolicy)
-	first.Write(".ledger/allowed_signers", signers)
+	first.Write(".ledger/allowed_signers", signers.String())
 	first.Commit()
 	first.Git("clone", "-q", "--bare", ".", s.origin.Dir)
 	s.start = first.Git("rev-parse", "HEAD")
@@ -175,9 +175,11 @@ func (s *simulation) disturbMirror(r *rand.Rand) {
 		_ = s.origin.Program("git", "update-ref", "refs/heads/ledger-mcp", "ledger-mcp^").Run() // There may be none yet.
 		return
 	}
-	rig.Must(s, os.Rename(s.origin.Dir, s.origin.Dir+".down"))
+	// Without HEAD it is no repository. Moving the whole folder would strand the locks of a push that is under way.
+	head := s.origin.Path("HEAD")
+	rig.Must(s, os.Rename(head, head+".down"))
 	pause(r, time.Second)
-	rig.Must(s, os.Rename(s.origin.Dir+".down", s.origin.Dir))
+	rig.Must(s, os.Rename(head+".down", head))
 }
 
 // finish stops the agents, holds the clone to what was acknowledged and typed, and publishes it.
