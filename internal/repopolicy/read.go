@@ -5,6 +5,7 @@ package repopolicy
 import (
 	"bytes"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"ledger-mcp/internal/git"
@@ -37,9 +38,35 @@ func gitIn(dir string) git.Command {
 // At returns the policy of a commit or tree of the repository at dir, or nil if
 // it has none. A policy with no file of signers lists nobody.
 func At(ctx context.Context, dir, commit string) (*Policy, error) {
-	listed, err := gitIn(dir).Files(ctx, "--full-tree", "-t", "--end-of-options", commit, policy.Dir, policy.File, policy.SignersFile)
+	p, err := readFiles(ctx, dir, commit)
 	if err != nil {
 		return nil, err
+	}
+	return p.parsed()
+}
+
+// lastRead spares a server from asking git again while its branch stays at one commit.
+var lastRead atomic.Pointer[Policy]
+
+// atID is [At] for a commit's whole id, which always stands for the same files.
+func atID(ctx context.Context, dir, id string) (*Policy, error) {
+	if p := lastRead.Load(); p != nil && p.Commit == id {
+		return p.parsed()
+	}
+	p, err := readFiles(ctx, dir, id)
+	if err != nil {
+		return nil, err
+	}
+	lastRead.Store(&p)
+	return p.parsed()
+}
+
+// readFiles returns a policy that is not parsed yet. It has no Text if the commit has none.
+func readFiles(ctx context.Context, dir, commit string) (Policy, error) {
+	p := Policy{Commit: commit}
+	listed, err := gitIn(dir).Files(ctx, "--full-tree", "-t", "--end-of-options", commit, policy.Dir, policy.File, policy.SignersFile)
+	if err != nil {
+		return p, err
 	}
 	var files []git.File
 	for _, file := range listed {
@@ -47,21 +74,20 @@ func At(ctx context.Context, dir, commit string) (*Policy, error) {
 		case file.Path != policy.Dir && file.Path != policy.File && file.Path != policy.SignersFile:
 		case file.Path == policy.Dir && file.Folder:
 		case file.Path == policy.Dir && file.Regular:
-			return nil, nil // some other program's file
+			return p, nil // some other program's file
 		case !file.Regular:
-			return nil, fault.New(policy.Invalid, "%s in %.12s is a link, a submodule or a folder", file.Path, commit).
+			return p, fault.New(policy.Invalid, "%s in %.12s is a link, a submodule or a folder", file.Path, commit).
 				WithHint("Commit the policy as plain files.")
 		case file.Size > maxFile:
-			return nil, fault.New(policy.Invalid, "%s in %.12s is larger than %d bytes", file.Path, commit, maxFile).WithHint("Shorten it, and commit it.")
+			return p, fault.New(policy.Invalid, "%s in %.12s is larger than %d bytes", file.Path, commit, maxFile).WithHint("Shorten it, and commit it.")
 		default:
 			files = append(files, file)
 		}
 	}
 	contents, err := gitIn(dir).Contents(ctx, files)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
-	p := &Policy{Commit: commit}
 	for i, file := range files {
 		if file.Path == policy.File {
 			p.Text = contents[i]
@@ -69,13 +95,18 @@ func At(ctx context.Context, dir, commit string) (*Policy, error) {
 			p.Signers = contents[i]
 		}
 	}
+	return p, nil
+}
+
+// parsed returns the policy as it stands now, since keys expire, or nil if it has no Text.
+func (p Policy) parsed() (_ *Policy, err error) {
 	if p.Text == nil {
 		return nil, nil
 	}
 	if p.Policy, err = policy.Parse(p.Text, p.Signers, time.Now()); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return &p, nil
 }
 
 // same reports whether two policies, either of which may be nil, have the same files.

@@ -94,7 +94,7 @@ func (r resolver) at(ctx context.Context, commit string) (*Policy, error) {
 	if p, known := r.read[commit]; known || commit == "" {
 		return p, nil
 	}
-	p, err := At(ctx, r.dir, commit)
+	p, err := atID(ctx, r.dir, commit)
 	r.read[commit] = p
 	return p, err
 }
