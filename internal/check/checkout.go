@@ -192,6 +192,8 @@ func (c *checkout) restore(ctx context.Context, before snapshot) (changed []stri
 	for _, name := range c.job.Keep {
 		_ = c.putAway(name, before) // If the check made that impossible, the folder is swept away with the rest.
 	}
+	mark := make(chan []byte, 1)
+	go func() { mark <- before.digest() }()
 	touched, changed, err := before.sweep(work)
 	if err != nil {
 		return nil, err
@@ -207,7 +209,7 @@ func (c *checkout) restore(ctx context.Context, before snapshot) (changed []stri
 	for i, name := range changed {
 		changed[i] = strings.ToValidUTF8(name, "\uFFFD")
 	}
-	return changed, os.WriteFile(c.path(cleanMark), before.digest(), 0o600)
+	return changed, os.WriteFile(c.path(cleanMark), <-mark, 0o600)
 }
 
 // compare writes the tree again, and returns those of the touched files that had differed from it.

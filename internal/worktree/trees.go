@@ -21,6 +21,9 @@ import (
 // it makes lies in a throwaway repository until [Trees.Commit] copies it to the
 // project's, or [Trees.Write] to a folder. It is for one goroutine at a time.
 type Trees struct {
+	// SkipGuards leaves out each merge's Guarded, for a caller that lands nothing.
+	SkipGuards bool
+
 	project Project
 	repo    *repo
 }
@@ -33,7 +36,7 @@ func (w Project) OpenTrees(ctx context.Context) (*Trees, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Trees{w, r}, nil
+	return &Trees{project: w, repo: r}, nil
 }
 
 // Close discards all that was not kept or written.
@@ -85,10 +88,12 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 		return m, err
 	}
 	var guarding errgroup.Group
-	guarding.Go(func() (err error) {
-		m.Guarded, err = t.guarded(ctx, onto, changes)
-		return err
-	})
+	if !t.SkipGuards {
+		guarding.Go(func() (err error) {
+			m.Guarded, err = t.guarded(ctx, onto, changes)
+			return err
+		})
+	}
 	if m.Commit, m.Tree, err = t.commit(ctx, onto, changes); err == nil {
 		err = t.checkOnly(ctx, m.Commit, changes)
 	}
@@ -103,7 +108,7 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 func (t *Trees) MergeWhatFits(ctx context.Context, onto string, p *patch.Patch) (Merged, error) {
 	yielding := *t.repo
 	yielding.yielding = true
-	return (&Trees{t.project, &yielding}).Merge(ctx, onto, p)
+	return (&Trees{SkipGuards: true, project: t.project, repo: &yielding}).Merge(ctx, onto, p)
 }
 
 // guarded returns those of the changes to a commit that need a person, each with its reason.

@@ -109,6 +109,7 @@ func mergeForChecks(ctx context.Context, c *verb.Call, id string, target *sessio
 	if err != nil {
 		return s, err
 	}
+	trees.SkipGuards = true
 	merged, err := trees.Merge(ctx, target.Commit, s.Patch)
 	if err != nil {
 		trees.Close()
