@@ -118,7 +118,7 @@ func (a *loopAgent) makeChange(r *rand.Rand, neighbour, teammate *loopAgent) {
 			a.call("ledger_withdraw", rig.Args{"id": id})
 			return
 		case verdict == "rejected":
-			a.call("ledger_land", rig.Args{"id": id, "commit": true, "wait": 100}, "policy-unmet").Want("ok", "false")
+			a.call("ledger_land", rig.Args{"id": id, "commit": true, "wait": 100}, "policy-unmet", "ledger-drift").Want("ok", "false")
 		case a.land(r, id, buggy):
 			return
 		}
