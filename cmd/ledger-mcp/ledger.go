@@ -24,7 +24,7 @@ func (a *app) ledgerCommands() []*cobra.Command {
 		a.showCommand(), a.checkoutCommand(),
 		entryCommand(a, ledger.Import.Run, "import", "Verify an entry and save it in the project's ledger", func(p *printer, r *ledger.Imported) {
 			if r.File != "" {
-				p.line(plain, "%s %s (signer %s) is saved as %s", r.Kind, r.ID, r.Signer.Status, r.File)
+				p.line(plain, "%s %s%s is saved as %s", r.Kind, r.ID, unlessTrusted(r.Signer.Status), r.File)
 			}
 		}),
 		a.remoteCommand(), a.trustCommand(), a.keyCommand(), a.quarantineCommand(),

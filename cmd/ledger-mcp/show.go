@@ -139,3 +139,12 @@ func (p *printer) signer(from string, s kernel.Signer) {
 	}
 	p.line(colour, "signer %s", text)
 }
+
+// unlessTrusted returns a signer's status for the end of a short line. It leaves
+// out "trusted", which would vouch for the home's key under any name.
+func unlessTrusted(status string) string {
+	if status == kernel.Trusted {
+		return ""
+	}
+	return " (signer " + status + ")"
+}

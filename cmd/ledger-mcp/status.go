@@ -43,7 +43,7 @@ func printProposals(p *printer, brief *lists.Brief) {
 		p.heading(len(proposals), heading)
 		for _, proposal := range proposals {
 			p.write(plain, "  %s  %s", proposal.ID, proposal.Title)
-			p.line(dim, "  %s to %s, signer %s", proposal.From, proposal.To, proposal.Signer)
+			p.line(dim, "  %s to %s%s", proposal.From, proposal.To, unlessTrusted(proposal.Signer))
 		}
 		p.more(more)
 	}
