@@ -59,9 +59,8 @@ func Tell(e *chain.Event) Story {
 			s.Question = id
 		}
 	}
-	if _, channel := gate.Receipt(e); channel != "" {
-		s.What += cmp.Or(channels[channel], " by "+channel)
-	}
+	_, channel := gate.Receipt(e)
+	s.What += channels[channel]
 	return s
 }
 
@@ -78,6 +77,10 @@ func (f facts) phrase(e *chain.Event) string {
 	case "question.decided", "handoff.judged":
 		decision, _ := gate.Receipt(e)
 		return map[string]string{gate.Go: "said GO", gate.Deny: "said No"}[decision]
+	case "handoff.viewed":
+		if f.Action == "pass" {
+			return "declined a handoff that stays open to others"
+		}
 	case Minted:
 		if f.Kind == "checks" {
 			return RanChecks
@@ -125,7 +128,7 @@ var phrases = map[string]string{
 	"handoff.accepted": "accepted a handoff", "handoff.hydrated": "read a handoff", "handoff.queried": "asked about a handoff",
 	"handoff.replied": "replied to a handoff", "handoff.answered": "answered a handoff", "handoff.superseded": "replaced a handoff",
 	"handoff.withdrawn": "recalled a handoff", "handoff.closed": "closed a handoff", "handoff.told": "learnt that a handoff was closed",
-	"handoff.expired": "found a handoff expired", "handoff.lapsed": "found a draft's approval expired",
+	"handoff.expired": "found a handoff expired", "handoff.lapsed": "found a draft expired",
 
 	"message.acknowledged": "acknowledged messages", "message.corrected": "corrected a message", "message.redacted": "erased a message",
 	"conversation.channel_joined": "joined a channel", "conversation.channel_left": "left a channel", "conversation.mode_updated": "changed who may speak",
@@ -140,7 +143,8 @@ var phrases = map[string]string{
 	"workflow.step_completed": "completed a workflow's step", "workflow.step_reassigned": "reassigned a workflow's step",
 
 	"kb.written": "wrote a note", "decision.logged": "noted a decision", "workspace.written": "wrote in its workspace",
-	"rule.added": "wrote a rule", "rule.toggled": "turned a rule on or off", "vote.called": "called a vote", "vote.cast": "voted", "vote.resolved": "closed a vote",
+	"rule.added": "wrote a rule", "rule.toggled": "turned a rule on or off", "rule.removed": "removed a rule",
+	"vote.called": "called a vote", "vote.cast": "voted", "vote.resolved": "closed a vote",
 
 	"wake.attached": "attached a window", "wake.sent": "was woken", "wake.paused": "paused waking", "wake.reset": "resumed waking",
 	"wake.posted": "began to wait for a reply", "wake.collected": "got a reply",

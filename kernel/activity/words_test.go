@@ -23,6 +23,10 @@ func TestAnEventIsToldPlainlyAndCreditedToWhoDecided(t *testing.T) {
 		{"", "human", "task.updated", `{"action":"reassign"}`, "human gave a task to any agent"},
 		{"", "codex", "lock.released", `{"paths":["a","b"]}`, "codex unlocked a, b"},
 		{"", "human", "lock.released", `{"paths":["a"],"reason":"forced"}`, "human freed a lock"},
+		{"", "codex", "conversation.channel_joined", `{"channel":"#web"}`, "codex joined a channel"},
+		{"bob", "codex", "conversation.channel_left", `{"channel":"#web"}`, "bob/codex left a channel"},
+		{"", "codex", "handoff.viewed", `{"action":"view"}`, "codex looked at a handoff"},
+		{"", "codex", "handoff.viewed", `{"action":"pass"}`, "codex declined a handoff that stays open to others"},
 		{"", "codex", "newer.thing_done", `[]`, "codex newer thing done"},
 	} {
 		story := activity.Tell(&chain.Event{Member: chain.Optional(c.member), Agent: c.agent, Type: c.kind, Payload: []byte(c.payload)})

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -80,12 +82,7 @@ func (r record) emit(tx *state.Tx, event state.Type[reference]) {
 
 // logSubject returns the id under which the log lists a question's events: for an
 // approval, that of the thing approved.
-func (p asked) logSubject() string {
-	if p.Subject != "" {
-		return p.Subject
-	}
-	return p.ID
-}
+func (p asked) logSubject() string { return cmp.Or(p.Subject, p.ID) }
 
 // index makes a plain question searchable, with the person's note. Approvals never are.
 func index(v state.View, r record, question, note *chain.Body) {
@@ -110,6 +107,9 @@ func Receipt(e *chain.Event) (decision, channel string) {
 		Decision string `json:"decision"`
 		Channel  string `json:"channel"`
 	}
-	_ = json.Unmarshal(e.Payload, &p) // most payloads lack these fields
+	_ = json.Unmarshal(e.Payload, &p)                                        // most payloads lack these fields
+	if !slices.Contains([]string{Form, Terminal, Web, Relayed}, p.Channel) { // a conversation has channels too
+		return "", ""
+	}
 	return p.Decision, p.Channel
 }
