@@ -83,6 +83,27 @@ func TestAHubHearsOfAReviewWithNoFurtherCall(t *testing.T) {
 	})
 }
 
+func TestAReviewThatAnotherWorktreeReportsCompletesItsClientsTask(t *testing.T) {
+	t.Parallel()
+	alice := rig.New(t)
+	h := alice.StartHub()
+	alice.CommitBase()
+	reviewer, author := alice.WorkTree("side").ServeAll("codex"), alice.ServeAll("claude-code")
+	reviewer.Call("status", nil).OK()
+	proposal := author.ProposeTo("app", "Add it").Get("id")
+	draft := rig.Args{"title": "Review it", "proposal": proposal, "assignee": "codex"}
+	task := author.Call("task_create", rig.Args{"tasks": []rig.Args{draft}}).OK().Get("ids.0")
+
+	h.Kill()
+	reviewer.Call("ledger_review", rig.Args{"target": proposal, "verdict": "rejected"}).OK()
+	rig.Must(t, reviewer.Close())
+	h.Start()
+	rig.Eventually(t, "the author's server has reported the review", func() bool {
+		return strings.Contains(alice.Run("log", "--local", "--type", "review.reported").Stdout, "review.reported")
+	})
+	author.Call("task_list", rig.Args{"id": task}).Want("tasks.0.status", "done")
+}
+
 func TestLocalWorkGoesOnBesideASilentHub(t *testing.T) {
 	rig.Long(t)
 	t.Parallel()

@@ -52,6 +52,7 @@ func reportReviews(ctx context.Context, c *verb.Call, wait time.Duration) {
 			return
 		}
 		reviewer := c.CallAs(d.Agent)
+		reviewer.Client = d.Client // this process may be in another worktree
 		ids, err := findRequests.Run(ctx, reviewer, d.Review)
 		if len(ids) > 0 {
 			_, err = answerRequests.Run(ctx, reviewer, d.Review)

@@ -11,7 +11,8 @@ import (
 type Deferred struct {
 	Review
 	Agent   string `json:"agent"`
-	Session string `json:"session"` // of the server that reports it, or "" if any process may
+	Client  string `json:"client,omitzero"` // see [state.Actor]
+	Session string `json:"session"`         // of the server that reports it, or "" if any process may
 }
 
 var (
@@ -27,7 +28,7 @@ var (
 
 // Defer keeps the actor's review until [Reported].
 func Defer(tx *state.Tx, review Review) (struct{}, error) {
-	d := Deferred{Review: review, Agent: tx.Actor.Agent}
+	d := Deferred{Review: review, Agent: tx.Actor.Agent, Client: tx.Actor.Client}
 	if tx.Actor.Served {
 		d.Session = tx.Attend()
 	}
