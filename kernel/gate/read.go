@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"ledger-mcp/kernel/fault"
@@ -48,7 +47,9 @@ func ReadQueue(tx *state.Tx, limit int) (Queue, error) {
 	v := tx.Global()
 	var queue Queue
 	past, _ := state.Page(questions.List(v, "decided", state.Range{Reverse: true}), recentDecisions)
-	past = slices.AppendSeq(past, overdue(tx, "due"))
+	for r := range questions.Due(v, "due") {
+		past = append(past, r.expire())
+	}
 	slices.SortStableFunc(past, func(a, b record) int { return cmp.Compare(b.DecidedAt, a.DecidedAt) })
 	for _, r := range past[:min(len(past), recentDecisions)] {
 		queue.Decided = append(queue.Decided, describe(tx, r, false))
@@ -60,7 +61,7 @@ func ReadQueue(tx *state.Tx, limit int) (Queue, error) {
 // Open returns up to limit open questions, oldest first, and how many more there are.
 func Open(tx *state.Tx, limit int) (open []Question, more int) {
 	more = questions.Count(tx.Global(), "open")
-	for range overdue(tx, "due") {
+	for range questions.Due(tx.Global(), "due") {
 		more--
 	}
 	for _, r := range questions.List(tx.Global(), "open", state.Range{}) {
@@ -75,17 +76,11 @@ func Open(tx *state.Tx, limit int) (open []Question, more int) {
 }
 
 // Answers returns up to limit of the actor's questions whose answers it has not read, oldest first.
-func Answers(tx *state.Tx, limit int) []Question {
+func Answers(tx *state.Tx, limit int) (answers []Question) {
 	unread, _ := state.Page(questions.List(tx.Global(), "unread/"+tx.Actor.Name(), state.Range{}), limit)
-	for r := range overdue(tx, "due/"+tx.Actor.Name()) {
-		if len(unread) == limit {
-			break
-		}
-		unread = append(unread, r)
-	}
-	var answers []Question
-	for _, r := range unread {
-		answers = append(answers, describe(tx, r, false))
+	missed := state.First(questions.Due(tx.Global(), "due/"+tx.Actor.Name()), limit-len(unread))
+	for _, r := range append(unread, missed...) {
+		answers = append(answers, describe(tx, r.at(tx.Now), false))
 	}
 	return answers
 }
@@ -102,29 +97,10 @@ func LatestAnswers(tx *state.Tx, limit int) (answers []Question) {
 // Unread counts the answers that the actor has not read.
 func Unread(tx *state.Tx) int {
 	n := questions.Count(tx.Global(), "unread/"+tx.Actor.Name())
-	for range overdue(tx, "due/"+tx.Actor.Name()) {
+	for range questions.Due(tx.Global(), "due/"+tx.Actor.Name()) {
 		n++
 	}
 	return n
-}
-
-// overdue yields, from a list ordered by expiry, the questions that have expired
-// without an event. It has a waiting caller look again when the next one expires.
-func overdue(tx *state.Tx, list string) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		if questions.Count(tx.Global(), list) == 0 {
-			return
-		}
-		for _, r := range questions.List(tx.Global(), list, state.Range{}) {
-			if r.Expiry > tx.Now {
-				tx.Stale(r.Expiry)
-				return
-			}
-			if !yield(r.expire()) {
-				return
-			}
-		}
-	}
 }
 
 // All returns every question as the actor may see it, oldest first. Unlike the other

@@ -184,15 +184,7 @@ func logExpiry(tx *state.Tx, id string) {
 // of open questions short.
 func logExpiries(tx *state.Tx) {
 	const most = 100
-	if questions.Count(tx.Global(), "due") == 0 {
-		return
-	}
-	logged := 0
-	for _, r := range questions.List(tx.Global(), "due", state.Range{}) {
-		if r.Expiry > tx.Now || logged == most {
-			return
-		}
+	for _, r := range state.First(questions.Due(tx.Global(), "due"), most) {
 		r.emit(tx, expiredEvent)
-		logged++
 	}
 }

@@ -263,14 +263,8 @@ func Drafts(tx *state.Tx, q Query) (Listing, error) {
 }
 
 // expiredDrafts returns up to limit of the actor's drafts that have expired without an event.
-func expiredDrafts(tx *state.Tx, limit int) (past []draft) {
-	for _, d := range drafts.List(tx.Global(), "due/"+tx.Actor.Agent, state.Range{}) {
-		if d.Expiry > tx.Now || len(past) == limit {
-			break
-		}
-		past = append(past, d)
-	}
-	return past
+func expiredDrafts(tx *state.Tx, limit int) []draft {
+	return state.First(drafts.Due(tx.Global(), "due/"+tx.Actor.Agent), limit)
 }
 
 // SweepDrafts puts a batch of the expiries of the actor's drafts in the log.

@@ -179,16 +179,11 @@ func nonEmpty(v state.View, list string, r state.Range) iter.Seq2[string, record
 }
 
 // overdue yields, from the actor's lists ordered by expiry, the packets that have
-// expired without an event. It has a waiting caller look again when the next one
-// expires.
+// expired without an event.
 func overdue(tx *state.Tx, list string) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for _, name := range lists(tx, list) {
-			for _, r := range nonEmpty(tx.Global(), name, state.Range{}) {
-				if r.Expiry > tx.Now {
-					tx.Stale(r.Expiry)
-					break
-				}
+			for r := range packets.Due(tx.Global(), name) {
 				if !yield(r) {
 					return
 				}
@@ -239,7 +234,7 @@ func Sweep(tx *state.Tx, told []string) (struct{}, error) {
 		}
 	}
 	swept := 0
-	for r := range overdue(tx, "due") {
+	for r := range overdue(tx, "due") { // one at a time, since a packet can be on two of the lists
 		if _, err := r.advance(tx, expiredEvent, system, step{Action: actExpire}, ""); err != nil {
 			return struct{}{}, err
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/search"
@@ -256,4 +257,25 @@ func TestAProcessIsAliveToItselfAndToOthersOnceItAttends(t *testing.T) {
 		return nil
 	}).OK()
 	st.Equal(t, st.Query(j.Person(), alive), true)
+}
+
+func TestDueYieldsWhatHasExpiredAndSaysWhenToLookAgain(t *testing.T) {
+	alarms := state.Table[chain.Time]{Name: "alarms", Lists: func(at chain.Time) []state.Place { return []state.Place{{List: "set", Order: string(at)}} }}
+	set := state.Type[chain.Time]{Name: "alarm.set", Reduce: func(v state.View, e *chain.Event, at chain.Time) { alarms.Put(v, e.ID, at) }}
+	j := st.New(t, []state.Reducer{set})
+	p := j.Agent("codex")
+	due := func(tx *state.Tx, limit int) ([]chain.Time, error) {
+		return state.First(alarms.Due(tx.Branch("main"), "set"), limit), nil
+	}
+	st.Equal(t, st.Read(p, due, 5).OK(), nil)
+	first, second, third := j.Now().Add(time.Minute), j.Now().Add(time.Hour), j.Now().Add(2*time.Hour)
+	for _, at := range []chain.Time{third, first, second} {
+		emit(p, "main", set, at, state.About{})
+	}
+	j.Advance(time.Hour)
+	found := st.Read(p, due, 5)
+	st.Equal(t, found.OK(), []chain.Time{first, second})
+	st.Equal(t, found.Recheck, third)
+	st.Equal(t, st.Read(p, due, 1).OK(), []chain.Time{first})
+	st.Equal(t, st.Read(p, due, 0).OK(), nil)
 }

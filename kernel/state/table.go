@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -118,6 +119,26 @@ func (t Table[T]) List(v View, list string, r Range) iter.Seq2[string, T] {
 	}
 }
 
+// Due yields, from a list that is ordered by a time, the records whose time has come,
+// such as those that have expired without an event. It has a waiting caller look
+// again at the next one's time. It is for rules, since a reducer has no clock.
+func (t Table[T]) Due(v View, list string) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		if t.Count(v, list) == 0 { // a lookup costs less than a scan
+			return
+		}
+		for row := range rows(v, t.Name+":"+list, Range{}) {
+			if at, _, _ := strings.Cut(row.Key, " "); chain.Time(at) > v.tx.Now {
+				v.tx.Stale(chain.Time(at))
+				return
+			}
+			if record, found := t.Get(v, row.Value); found && !yield(record) {
+				return
+			}
+		}
+	}
+}
+
 // All yields the table's records with their ids, in the order of the ids.
 func (t Table[T]) All(v View, r Range) iter.Seq2[string, T] {
 	return func(yield func(string, T) bool) {
@@ -139,6 +160,17 @@ func Page[T any](records iter.Seq2[string, T], limit int) (page []T, next string
 		page, last = append(page, record), key
 	}
 	return page, ""
+}
+
+// First returns up to limit of the records.
+func First[T any](records iter.Seq[T], limit int) (first []T) {
+	for record := range records {
+		if len(first) >= limit {
+			break
+		}
+		first = append(first, record)
+	}
+	return first
 }
 
 // rows yields a bucket's rows, reading them in batches that grow, so that a short read stays cheap.

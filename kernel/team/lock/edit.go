@@ -14,12 +14,7 @@ import (
 // It knows the actor by name, since a hook is not the process that took the
 // actor's locks. A command's lock counts, and an ended server's does not.
 func CheckEdit(tx *state.Tx, files []string) (*fault.Error, error) {
-	anyLocks := false
-	for range live(tx, "all") {
-		anyLocks = true
-		break
-	}
-	if !anyLocks {
+	if len(state.First(live(tx, "all"), 1)) == 0 {
 		return nil, nil
 	}
 	for _, file := range files {
@@ -57,13 +52,9 @@ const maxKnown = 100
 
 // Remember returns the locks that stop the actor's edits.
 func Remember(tx *state.Tx) (known Known) {
-	read := 0
-	for r := range live(tx, "all") {
+	for _, r := range state.First(live(tx, "all"), maxKnown) {
 		if r.stopsEdits(tx) {
 			known = append(known, knownLock{r.lock(tx), r.Folder})
-		}
-		if read++; read == maxKnown {
-			break
 		}
 	}
 	return known

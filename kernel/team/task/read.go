@@ -248,10 +248,7 @@ func Assigned(tx *state.Tx, v state.View) (n int) {
 // FirstAssigned returns the ids of up to limit of the tasks that [Assigned] counts.
 func FirstAssigned(tx *state.Tx, v state.View, limit int) (ids []string) {
 	for _, assignee := range tx.Actor.Addresses() {
-		for r := range readyFor(tx, v, assignee) {
-			if len(ids) == limit {
-				return ids
-			}
+		for _, r := range state.First(readyFor(tx, v, assignee), limit-len(ids)) {
 			ids = append(ids, r.id())
 		}
 	}

@@ -30,14 +30,7 @@ func readyFor(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
 // server has gone. It has a waiting caller look again when there may be another.
 func lapsed(tx *state.Tx, v state.View, assignee string) iter.Seq[record] {
 	return func(yield func(record) bool) {
-		if tasks.Count(v, expiringOf+assignee) == 0 {
-			return
-		}
-		for _, r := range tasks.List(v, expiringOf+assignee, state.Range{}) {
-			if r.Lease.Live(tx) {
-				tx.Stale(r.Lease.Until)
-				break
-			}
+		for r := range tasks.Due(v, expiringOf+assignee) {
 			if !yield(r) {
 				return
 			}

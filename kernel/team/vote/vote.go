@@ -227,11 +227,8 @@ func (r record) logOutcome(tx *state.Tx, v state.View) {
 
 // logOverdue records the outcomes of a few votes that reached their deadline without an event.
 func logOverdue(tx *state.Tx, v state.View) {
-	first, _ := state.Page(votes.List(v, unlogged, state.Range{}), 4)
-	for _, r := range first {
-		if !r.open(tx) {
-			r.logOutcome(tx, v)
-		}
+	for _, r := range state.First(votes.Due(v, unlogged), 4) {
+		r.logOutcome(tx, v)
 	}
 }
 
