@@ -88,7 +88,8 @@ func (p *page) block(text string) {
 	}
 	longest, run := 2, 0
 	for _, b := range []byte(text) {
-		if run++; b != '`' {
+		run++
+		if b != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -24,7 +24,8 @@ type TrimmedLog struct {
 
 // Write is not safe for concurrent use; a slog handler calls it for one whole line at a time.
 func (l *TrimmedLog) Write(line []byte) (int, error) {
-	if l.untilCheck -= len(line); l.untilCheck < 0 {
+	l.untilCheck -= len(line)
+	if l.untilCheck < 0 {
 		l.untilCheck = 64 << 10
 		_ = l.trim() // a log that cannot be trimmed is still written
 	}

@@ -14,9 +14,8 @@ import (
 
 	embedded "modernc.org/sqlite"
 
-	"ledger-mcp/internal/filewatch"
-
 	"ledger-mcp/internal/filelock"
+	"ledger-mcp/internal/filewatch"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/search"
 	"ledger-mcp/kernel/state"
@@ -101,11 +100,7 @@ func (s *sqlite) String() string          { return s.path(databaseFile) }
 func (s *sqlite) path(name string) string { return filepath.Join(s.dir, name) }
 func (*sqlite) dialect() *dialect         { return sqliteDialect() }
 
-func openSQLite(path string) (*sql.DB, error) {
-	return openSQLiteWith(path, url.Values{"mode": {"rw"}})
-}
-
-func openSQLiteWith(path string, options url.Values) (*sql.DB, error) {
+func openSQLite(path string, options url.Values) (*sql.DB, error) {
 	// As in SQLite's own builds, a commit syncs the data and not its timestamps, where the system can.
 	_, _ = embedded.Fdatasync(true)
 	path, err := filepath.Abs(path)
@@ -138,7 +133,7 @@ func (s *sqlite) database(ctx context.Context, create bool) (*sql.DB, error) {
 		_ = s.db.Close()
 	}
 	s.file = file
-	s.db, err = openSQLite(s.String())
+	s.db, err = openSQLite(s.String(), url.Values{"mode": {"rw"}})
 	return s.db, err
 }
 

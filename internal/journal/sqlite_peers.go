@@ -9,9 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"ledger-mcp/internal/filewatch"
-
 	"ledger-mcp/internal/filelock"
+	"ledger-mcp/internal/filewatch"
 	"ledger-mcp/internal/tree"
 )
 

@@ -54,7 +54,7 @@ func (s *sqlite) connectAsFound(ctx context.Context) (c *conn, err error) {
 		options.Set("immutable", "1")
 	}
 	var db *sql.DB
-	if db, err = openSQLiteWith(s.String(), options); err != nil {
+	if db, err = openSQLite(s.String(), options); err != nil {
 		return nil, err
 	}
 	if c, err = connect(ctx, db, s.dialect()); err != nil {

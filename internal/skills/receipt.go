@@ -148,8 +148,9 @@ func (r Receipt) read() (map[string]*tree.File, error) {
 			return err
 		}
 		name := filepath.ToSlash(strings.TrimPrefix(path, r.Dir+string(filepath.Separator)))
+		files[name] = nil
 		info, err := entry.Info()
-		if files[name] = nil; err != nil || !info.Mode().IsRegular() || info.Size() > skill.MaxFile {
+		if err != nil || !info.Mode().IsRegular() || info.Size() > skill.MaxFile {
 			return err
 		}
 		data, err := os.ReadFile(path)

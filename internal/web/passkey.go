@@ -15,13 +15,13 @@ import (
 func (s *Server) addPasskeys(mux *http.ServeMux) {
 	// Browsers allow passkeys on localhost, and on no IP address. They leave the default port out of an origin.
 	origin := strings.TrimSuffix("http://"+kernel.PasskeyHost+":"+strconv.Itoa(s.port), ":80")
-	mux.Handle("GET /view/{project}/passkeys", view(s, audit.ShowPasskeys.Run))
-	mux.Handle("POST /act/{project}/enrol-passkey", action(s, func(ctx context.Context, c *verb.Call, args audit.EnrolArgs) (*audit.Enrolled, error) {
+	mux.Handle(reads+"passkeys", view(s, audit.ShowPasskeys.Run))
+	mux.Handle(acts+"enrol-passkey", action(s, func(ctx context.Context, c *verb.Call, args audit.EnrolArgs) (*audit.Enrolled, error) {
 		args.Origin = origin
 		return audit.EnrolPasskey.Run(ctx, c, args)
 	}))
-	mux.Handle("POST /act/{project}/begin-signoff", action(s, inPerson(audit.BeginSignoff.Run)))
-	mux.Handle("POST /act/{project}/finish-signoff", action(s, func(ctx context.Context, c *verb.Call, args audit.FinishArgs) (*audit.SignedOff, error) {
+	mux.Handle(acts+"begin-signoff", action(s, inPerson(audit.BeginSignoff.Run)))
+	mux.Handle(acts+"finish-signoff", action(s, func(ctx context.Context, c *verb.Call, args audit.FinishArgs) (*audit.SignedOff, error) {
 		args.Origin = origin
 		return inPerson(audit.FinishSignoff.Run)(ctx, c, args)
 	}))

@@ -84,7 +84,7 @@ func (d draft) body(tx *state.Tx) string {
 
 // ReadDraft returns a packet that the actor wrote, given its id or that of a copy.
 func ReadDraft(tx *state.Tx, id string) (Draft, error) {
-	d, err := findDraft(tx, Original(id))
+	d, err := findDraft(tx, originalID(id))
 	if err != nil {
 		return Draft{}, err
 	}
@@ -173,7 +173,7 @@ type Submission struct {
 
 // Submit asks for approval to send a draft. It does nothing if that is already pending or decided.
 func Submit(tx *state.Tx, s Submission) (string, error) {
-	d, err := findDraft(tx, Original(s.ID))
+	d, err := findDraft(tx, originalID(s.ID))
 	if err != nil || d.Status != Drafted {
 		return d.ID, err
 	}

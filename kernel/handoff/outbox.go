@@ -30,7 +30,7 @@ func Show(tx *state.Tx, r Review) (gate.Question, error) {
 	if before.Decision == gate.Go && before.Digest == row.Digest {
 		return gate.Get(tx, before.Approval)
 	}
-	d, _ := drafts.Get(tx.Global(), Original(row.ID))
+	d, _ := drafts.Get(tx.Global(), originalID(row.ID))
 	sameHome := d.Digest == row.Digest && d.Home != "" && d.Home == r.Home
 	if sameHome && d.Both {
 		return acceptAsSent(tx, row, d.Approval)

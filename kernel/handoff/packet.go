@@ -235,7 +235,7 @@ func (p *Packet) checkEnvelope() error {
 	isTime := func(t chain.Time) bool { return chain.At(t.Std()) == t }
 	isNoName := func(name string) bool { return !isToken(name, 64) }
 	switch project := p.Project; {
-	case !isID(p.ID, idPrefix) || p.ID != Original(p.ID) || p.Supersedes != "" && !isID(p.Supersedes, idPrefix):
+	case !isID(p.ID, idPrefix) || p.ID != originalID(p.ID) || p.Supersedes != "" && !isID(p.Supersedes, idPrefix):
 		return invalid("packet_id: not a packet's id")
 	case slices.ContainsFunc(strings.Split(p.To, ","), isNoName):
 		return invalid("to: not the name of an agent or a member")

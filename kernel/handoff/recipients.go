@@ -49,8 +49,8 @@ func checkRecipients(a Address) error {
 
 func copyID(id string, index int) string { return id + "." + strconv.Itoa(index+1) }
 
-// Original returns the id of the packet of which id is a copy, or else id itself.
-func Original(id string) string {
+// originalID returns the id of the packet of which id is a copy, or else id itself.
+func originalID(id string) string {
 	original, _, _ := strings.Cut(id, ".")
 	return original
 }

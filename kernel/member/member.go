@@ -16,13 +16,12 @@
 package member
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/chain"
+	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/roster"
 	"ledger-mcp/kernel/state"
@@ -75,10 +74,7 @@ var (
 )
 
 // Hash returns the form in which a token or an invite is stored.
-func Hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
+func Hash(secret string) string { return digest.Hex(secret) }
 
 // holder returns the member whose invite or token has this hash, if they have the given status.
 func holder(tx *state.Tx, hash, status string) (record, bool) {
@@ -111,9 +107,7 @@ func Admit(tx *state.Tx, caller Caller) error {
 	if slices.Contains(agent.Clients(), caller.Client) { // a later version may know more clients
 		tx.Actor.Client = caller.Client
 	}
-	if r.Admin {
-		tx.Actor.AllBodies, _ = settings.Get(tx.Global(), AdminBodyAccess)
-	}
+	tx.Actor.AllBodies = r.Admin && AdminsReadBodies(tx)
 	return err
 }
 

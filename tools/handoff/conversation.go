@@ -58,15 +58,13 @@ func Observe(ctx context.Context, c *verb.Call, e clients.Event) error {
 	}
 	last.Agent, last.Dir, last.At = c.Agent, cmp.Or(e.Dir, project.Root), time.Now()
 	last.Message, last.Summary = cmp.Or(keep(e.Message, maxMessage), last.Message), cmp.Or(keep(e.Summary, maxSummary), last.Summary)
-	encoded, err := json.Marshal(last)
-	if err == nil {
-		err = file.Set(string(encoded))
+	err = file.Set(string(verb.Marshal(last)))
+	if e.Moment != clients.AtLimit {
+		return err
 	}
-	if e.Moment == clients.AtLimit {
-		c.Enter(last.Dir)
-		_, err = draftRecap(ctx, c, last, RecapArgs{To: agent.Any})
-	}
-	return err
+	c.Enter(last.Dir)
+	_, draftErr := draftRecap(ctx, c, last, RecapArgs{To: agent.Any})
+	return cmp.Or(draftErr, err)
 }
 
 func readConversation(file idle.Mark) (last conversation, found bool) {

@@ -71,16 +71,16 @@ func signedTicket[R any](action string, rule func(*state.Tx, handoff.Ticket) (R,
 
 // The ops on drafts and approvals, in the project's own journal.
 var (
-	composeDraft   = verb.Creates(handoff.Compose)
-	submitDraft    = verb.Writes(handoff.Submit)
-	readDraft      = verb.Reads(handoff.ReadDraft)
-	listDrafts     = verb.Reads(handoff.Drafts)
-	sweepDrafts    = verb.Writes(handoff.SweepDrafts)
-	withdrawDraft  = verb.Writes(handoff.Withdraw)
-	showPacket     = verb.Writes(handoff.Show)
-	readVerdict    = verb.Reads(handoff.ReadApproval)
-	abandonOpening = verb.Writes(handoff.VoidReadApprovals)
-	noteResponding = verb.Reads(handoff.WithReplyStatus)
+	composeDraft     = verb.Creates(handoff.Compose)
+	submitDraft      = verb.Writes(handoff.Submit)
+	readDraft        = verb.Reads(handoff.ReadDraft)
+	listDrafts       = verb.Reads(handoff.Drafts)
+	sweepDrafts      = verb.Writes(handoff.SweepDrafts)
+	withdrawDraft    = verb.Writes(handoff.Withdraw)
+	showPacket       = verb.Writes(handoff.Show)
+	readOpenApproval = verb.Reads(handoff.ReadApproval)
+	voidApprovalsOf  = verb.Writes(handoff.VoidReadApprovals)
+	addReplyStatus   = verb.Reads(handoff.WithReplyStatus)
 )
 
 // checkout says which code the agent is looking at.
@@ -112,15 +112,15 @@ func memberOf(c *verb.Call) string {
 	return ""
 }
 
-// abandonOpenings voids the pending approvals to read a packet that was closed, or its copies, unless it is still open to others.
-func abandonOpenings(ctx context.Context, c *verb.Call, row handoff.Row) error {
+// voidOpenApprovals voids the pending approvals to read a packet that was closed, or its copies, unless it is still open to others.
+func voidOpenApprovals(ctx context.Context, c *verb.Call, row handoff.Row) error {
 	if row.StillOffered {
 		return nil
 	}
-	_, err := abandonOpening.Run(ctx, c, row.ID)
+	_, err := voidApprovalsOf.Run(ctx, c, row.ID)
 	for _, other := range row.Copies {
 		if err == nil && other.ID != row.ID {
-			_, err = abandonOpening.Run(ctx, c, other.ID)
+			_, err = voidApprovalsOf.Run(ctx, c, other.ID)
 		}
 	}
 	return err
@@ -142,7 +142,7 @@ func closeHandoff(ctx context.Context, c *verb.Call, closure handoff.Closure) (*
 		draft, err = readDraft.Run(ctx, c, closure.ID)
 		row = draft.Row
 	} else if row, err = closePacket.Run(ctx, c, closure); err == nil {
-		err = abandonOpenings(ctx, c, row)
+		err = voidOpenApprovals(ctx, c, row)
 	}
 	return verb.Succeeded(presentRows(c, []handoff.Row{row})[0], err)
 }

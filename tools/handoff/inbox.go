@@ -72,30 +72,30 @@ func readInbox(ctx context.Context, c *verb.Call, args ListArgs) (*Inbox, error)
 	if verb.ReadCursor(args.Cursor, &half, &after) != nil || half != inDrafts && half != inDelivered {
 		return nil, verb.BadCursor()
 	}
-	filter, limit := cmp.Or(args.Filter, handoff.FilterOpen), min(cmp.Or(args.Limit, 20), handoff.MaxLimit)
-	ownQuery, sharedQuery := handoff.Query{Filter: filter, Limit: limit}, handoff.Query{Filter: filter, Limit: limit}
-	if half == inDrafts {
-		ownQuery.After = after
-	} else {
-		sharedQuery.After = after
-	}
-	if filter == handoff.FilterOpen {
-		ownQuery = handoff.Query{Filter: handoff.FilterReturned, Limit: handoff.MaxNotices}
-	}
-	own, err := listHalf(ctx, c, inDrafts, ownQuery, 0)
-	if filter == handoff.FilterOpen {
+	query := handoff.Query{Filter: cmp.Or(args.Filter, handoff.FilterOpen), Limit: min(cmp.Or(args.Limit, 20), handoff.MaxLimit)}
+	var own, shared handoff.Listing
+	var err error
+	switch {
+	case query.Filter == handoff.FilterOpen: // no draft is open, but those that came back are notices
+		own, err = draftsOf(ctx, c, handoff.Query{Filter: handoff.FilterReturned, Limit: handoff.MaxNotices})
 		own = handoff.Listing{Notices: own.Rows}
-	} else if half == inDelivered {
+	case half == inDrafts:
+		own, err = draftsOf(ctx, c, handoff.Query{Filter: query.Filter, Limit: query.Limit, After: after})
+	default: // the cursor is past the drafts, which only count
+		own, err = draftsOf(ctx, c, handoff.Query{Filter: query.Filter})
 		own = handoff.Listing{Total: own.Total}
 	}
-	var shared handoff.Listing
-	if wait := verb.Seconds(args.Wait, 0); err == nil && filter != handoff.FilterDrafts {
+	if err == nil && query.Filter != handoff.FilterDrafts {
+		wait := verb.Seconds(args.Wait, 0)
 		if len(own.Rows) > 0 {
 			wait = 0
 		}
-		shared, err = listHalf(ctx, c, inDelivered, sharedQuery, wait)
+		if half == inDelivered {
+			query.After = after
+		}
+		shared, err = deliveredOf(ctx, c, query, wait)
 	}
-	return verb.Succeeded(inboxPage(c, own, shared, limit), err)
+	return verb.Succeeded(inboxPage(c, own, shared, query.Limit), err)
 }
 
 // inboxPage joins the two halves, and keeps what fits a result.
@@ -116,26 +116,33 @@ func inboxPage(c *verb.Call, own, shared handoff.Listing, limit int) Inbox {
 	return inbox
 }
 
-// listHalf lists one half's packets, first putting any expiries in its log.
-func listHalf(ctx context.Context, c *verb.Call, half string, q handoff.Query, wait time.Duration) (listing handoff.Listing, err error) {
-	for deadline := time.Now().Add(wait); err == nil; {
-		if half == inDrafts {
-			listing, err = listDrafts.Run(ctx, c, q)
-			if !listing.Stale {
-				break
-			}
-			_, err = sweepDrafts.Run(ctx, c, verb.None{})
-			continue
+// draftsOf lists the caller's drafts, first putting any expiries in the log.
+func draftsOf(ctx context.Context, c *verb.Call, q handoff.Query) (handoff.Listing, error) {
+	for {
+		listing, err := listDrafts.Run(ctx, c, q)
+		if !listing.Stale {
+			return listing, err
 		}
-		if listing, err = listPackets.Wait(ctx, c, q, time.Until(deadline)); !listing.Stale {
-			break
+		if _, err := sweepDrafts.Run(ctx, c, verb.None{}); err != nil {
+			return listing, err
 		}
-		_, err = sweepPackets.Run(ctx, c, nil)
 	}
-	if err == nil && half == inDelivered && len(listing.Rows) > 0 {
-		listing.Rows, err = noteResponding.Run(ctx, c, listing.Rows)
+}
+
+// deliveredOf is [draftsOf] for delivered packets. With nothing unread, it waits.
+func deliveredOf(ctx context.Context, c *verb.Call, q handoff.Query, wait time.Duration) (handoff.Listing, error) {
+	for deadline := time.Now().Add(wait); ; {
+		listing, err := listPackets.Wait(ctx, c, q, time.Until(deadline))
+		if err == nil && len(listing.Rows) > 0 {
+			listing.Rows, err = addReplyStatus.Run(ctx, c, listing.Rows)
+		}
+		if !listing.Stale {
+			return listing, err
+		}
+		if _, err := sweepPackets.Run(ctx, c, nil); err != nil {
+			return listing, err
+		}
 	}
-	return listing, err
 }
 
 func presentRows(c *verb.Call, rows []handoff.Row) []handoff.Row {

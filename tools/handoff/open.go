@@ -47,7 +47,7 @@ func open(ctx context.Context, c *verb.Call, args OpenArgs) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := readVerdict.Run(ctx, c, row.ID)
+	q, err := readOpenApproval.Run(ctx, c, row.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func askToOpen(ctx context.Context, c *verb.Call, row handoff.Row, timeout strin
 	}
 	fetched, err := fetchPacket.Run(ctx, c, handoff.Ticket{ID: row.ID, Digest: row.Digest})
 	if fault.Is(err, handoff.InvalidTransition) && !row.StillOffered {
-		_, _ = abandonOpening.Run(ctx, c, row.ID) // an approval of it would be refused in any case
+		_, _ = voidApprovalsOf.Run(ctx, c, row.ID) // an approval of it would be refused in any case
 	}
 	if err != nil {
 		return gate.Question{}, err

@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"ledger-mcp/internal/verb"
@@ -93,8 +94,7 @@ func ReadBrief(ctx context.Context, c *verb.Call) (*Brief, error) {
 		return nil, err
 	}
 	if len(b.Locks) > 0 || slices.ContainsFunc(b.Tasks, func(t task.Task) bool { return t.Holder != "" }) {
-		arrived := arrive(ctx, c)
-		if arrived {
+		if arrive(ctx, c) {
 			return ReadBrief(ctx, c) // the leases may now end later
 		}
 	}
@@ -130,4 +130,13 @@ func (b *Brief) shrink() {
 // briefly returns the start of a text for a row of status.
 func briefly(text string) string {
 	return frame.Clip(frame.Defuse(frame.Clip(text, verb.BriefText)), verb.BriefText)
+}
+
+// unfinished implements [verb.Family.Unfinished]: it describes the tasks that the caller holds or is assigned.
+func unfinished(ctx context.Context, c *verb.Call) (items []string) {
+	b, _ := readTeamBrief.Try(ctx, c, verb.None{})
+	for _, t := range b.Tasks {
+		items = append(items, fmt.Sprintf("Its task %s is %s: %s", t.ID, t.Status, t.Title))
+	}
+	return items
 }

@@ -22,12 +22,13 @@ type Detail struct {
 	DroppedBy string `json:"dropped_by,omitzero"`
 	// Notes are its holders' notes, newest first. Only [Describe] fills them in.
 	Notes []Note `json:"notes,omitzero"`
-
-	summary Task
 }
 
 // Summary returns the task as a list shows it.
-func (d Detail) Summary() Task { return d.summary }
+func (t Task) Summary() Task {
+	t.DependsOn, t.BuildsOn, t.Description, t.Note, t.Evidence = nil, nil, "", nil, nil
+	return t
+}
 
 // Group is a page of the tasks that have one status, or are [Stalled].
 type Group struct {
@@ -105,7 +106,7 @@ func (r record) group(tx *state.Tx, v state.View) string {
 }
 
 func (r record) detail(tx *state.Tx, v state.View) Detail {
-	d := Detail{Task: r.whole(tx, v), summary: r.summary(tx, v)}
+	d := Detail{Task: r.whole(tx, v)}
 	if !r.Lease.Held(tx) {
 		d.DroppedBy = r.Lease.Holder
 	}

@@ -3,8 +3,8 @@
 // A task is blocked until all that it depends on is done, then ready. A claim
 // leases it to one process, and only that process can complete it, before the
 // lease runs out. Expiry needs no event: a claimed task whose lease is past is
-// ready again, and so is one whose server has gone. A workflow is a named batch of tasks, which can be paused,
-// resumed or stopped as one.
+// ready again, and so is one whose server has gone. A workflow is a named batch
+// of tasks, which can be paused, resumed or stopped as one.
 package task
 
 import (
