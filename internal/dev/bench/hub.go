@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -17,14 +18,15 @@ import (
 func hubRows(s *scene) {
 	members := s.size(200, 3)
 	for _, engine := range []string{"SQLite", "PostgreSQL"} {
-		load := sync.OnceValue(func() hubLoad {
+		start := func(n int) (*exec.Cmd, []teammate) {
 			if engine == "SQLite" {
-				return s.loadHub(members)
+				return s.startHub(n)
 			} else if !s.postgres {
 				s.Skip("needs -postgres")
 			}
-			return s.loadHub(members, "--database", rig.StartPostgres(s).URL)
-		})
+			return s.startHub(n, "--database", rig.StartPostgres(s).URL)
+		}
+		load := sync.OnceValue(func() hubLoad { return s.loadHub(start(members)) })
 		row := func(what string, u unit, g goal, figure func(hubLoad) float64) {
 			s.row(fmt.Sprintf("%s, %d waiting members, %s", engine, members, what), u, g, func() score { return score{ours: figure(load())} })
 		}
@@ -33,6 +35,14 @@ func hubRows(s *scene) {
 		row("p99 of a write", ms, bound(100), func(l hubLoad) float64 { return l.writes.p99() })
 		row("p99 from send to wake", ms, bound(100), func(l hubLoad) float64 { return quantile(l.wakes, 0.99) })
 		row("peak memory of the hub", mib, bound(100), func(l hubLoad) float64 { return s.memory(l.pid, peakResident) })
+
+		ceiling := sync.OnceValue(func() crowd {
+			defer s.unwind(len(s.cleanups))
+			_, writers := start(s.size(32, 2))
+			return s.saturateHub(writers)
+		})
+		s.row(engine+", ceiling, synced writes", perSecond, goal{}, func() score { return score{ours: ceiling().rate()} })
+		s.row(engine+", ceiling, p99 of a write", ms, goal{}, func() score { return score{ours: ceiling().p99()} })
 	}
 }
 
@@ -83,17 +93,23 @@ func (m teammate) run(ctx context.Context, op string, wait time.Duration, args r
 	return reply{rig.JSON{T: m.s, Raw: r.Result}, time.Since(began)}
 }
 
-// loadHub sends messages on a fixed schedule to members who wait for them. A
-// send's time runs from when it was due, so a hub that falls behind cannot hide it.
-func (s *scene) loadHub(n int, flags ...string) hubLoad {
-	const interval = 2 * time.Second / hubRate
-	admin, w := rig.New(s), s.words("hub")
+// startHub starts a hub on loopback, and has n members join it.
+func (s *scene) startHub(n int, flags ...string) (*exec.Cmd, []teammate) {
+	admin := rig.New(s)
 	cmd := s.ours(admin, append([]string{"hub", "start", "--name", "admin", "--listen", "127.0.0.1:0"}, flags...)...)
 	s.daemon(cmd)
 	members := make([]teammate, n)
 	for i := range members {
 		members[i] = s.join(admin, fmt.Sprint("member", i))
 	}
+	return cmd, members
+}
+
+// loadHub sends messages on a fixed schedule to members who wait for them. A
+// send's time runs from when it was due, so a hub that falls behind cannot hide it.
+func (s *scene) loadHub(cmd *exec.Cmd, members []teammate) hubLoad {
+	const interval = 2 * time.Second / hubRate
+	n, w := len(members), s.words("hub")
 	// Each member is sent as many messages, by others.
 	each, order := s.size(12, 2), w.Perm(n)
 	texts := list(n*each, func() string { return w.text(30) })
@@ -124,4 +140,34 @@ func (s *scene) loadHub(n int, flags ...string) hubLoad {
 	elapsed := time.Since(began)
 	sent()
 	return hubLoad{crowd{slices.Concat(sends, acks), elapsed}, wakes, cmd.Process.Pid}
+}
+
+// saturateHub finds, in short trials, how many writes in flight get the most done. It then
+// measures a longer run with that many, since the best of several trials is partly luck.
+func (s *scene) saturateHub(members []teammate) crowd {
+	trial := time.Duration(s.size(2000, 50)) * time.Millisecond
+	best, most := 1, 0.0
+	for inFlight := 1; inFlight <= len(members); inFlight *= 2 {
+		if rate := s.writeFlatOut(members, inFlight, trial).rate(); rate > most {
+			best, most = inFlight, rate
+		}
+	}
+	return s.writeFlatOut(members, best, 5*trial)
+}
+
+// writeFlatOut keeps that many writes in flight for a time: a message, then its acknowledgement.
+// The members take turns, so that the limit on one member's requests plays no part.
+func (s *scene) writeFlatOut(members []teammate, inFlight int, lasts time.Duration) crowd {
+	took, began := make([][]float64, inFlight), time.Now()
+	together(inFlight, func(i int) {
+		w := s.words("hub ceiling", inFlight, lasts, i)
+		for turn := i; took[i] == nil || time.Since(began) < lasts; turn++ {
+			from, to := members[turn%len(members)], members[(turn+1)%len(members)]
+			sent := from.run(s.ctx, "message_send", 0, rig.Args{"to": to.name, "text": w.text(30)}).has("id")
+			id := sent.Get("id")
+			acked := to.run(s.ctx, "message_inbox.ack", 0, rig.Args{"ack": []string{id}}).want("0", id)
+			took[i] = append(took[i], float64(sent.took), float64(acked.took))
+		}
+	})
+	return crowd{slices.Concat(took...), time.Since(began)}
 }
