@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -52,7 +53,9 @@ func (h *connection) close() {
 // A HubCall is one op for a hub to run.
 type HubCall struct {
 	Op, Agent string
-	Served    bool // whether a server makes the call
+	// Client is the agent's, if that is not what its name means in this worktree.
+	Client string
+	Served bool // whether a server makes the call
 	// Optional marks a call that local work can do without. It waits only for [hub.Silence.Patience].
 	Optional bool
 	Request  hub.Request
@@ -106,7 +109,7 @@ func (s *Session) Redeem(ctx context.Context, l *Link, invite string) error {
 
 func (s *Session) send(ctx context.Context, l *Link, secrets hub.Secrets, call HubCall) (hub.Reply, error) {
 	request := call.Request
-	request.Caller = member.Caller{Agent: call.Agent, Client: s.ClientOf(call.Agent), Session: s.ID, Served: call.Served, Clone: l.Clone}
+	request.Caller = member.Caller{Agent: call.Agent, Client: cmp.Or(call.Client, s.ClientOf(call.Agent)), Session: s.ID, Served: call.Served, Clone: l.Clone}
 	if approval := call.Approval; approval != nil {
 		key, err := s.hubKey(l, secrets)
 		if err != nil {

@@ -87,7 +87,7 @@ func (o SharedOp[C, R]) Try(ctx context.Context, c *Call, command C) (result R, 
 // Remote is Wait on the given hub.
 func (o SharedOp[C, R]) Remote(ctx context.Context, c *Call, l *session.Link, command C, d time.Duration) (result R, err error) {
 	local := c.request(o.Local.Keyed, d)
-	call := session.HubCall{Op: o.name, Agent: c.Agent, Served: c.Served, Optional: o.optional, Request: hub.Request{
+	call := session.HubCall{Op: o.name, Agent: c.Agent, Client: c.Client, Served: c.Served, Optional: o.optional, Request: hub.Request{
 		WaitMillis: d.Milliseconds(), Key: local.Key, Fingerprint: local.Fingerprint, Command: Marshal(command),
 	}}
 	if c.inPerson { // A hub admits agents' names only. A signed op that is for a person takes their name there.
