@@ -31,9 +31,9 @@ func (l Ledger) Change(entry *kernel.Entry, proposal kernel.Report) (c *Change, 
 	if err := entry.RequireProposal(); err != nil {
 		return nil, err
 	}
-	changeID := changeIDOf(entry.SuggestedDiff)
+	changeID := l.changeIDOf(entry.Digest, entry.SuggestedDiff)
 	err = l.view(0, func(v *View) (err error) {
-		c, err = l.change(v, entry, proposal, changeID)
+		c, err = l.change(v, entry, Row{Report: proposal}, changeID)
 		return err
 	})
 	return c, err
@@ -44,14 +44,15 @@ func (l *Listing) Change(entry *kernel.Entry, proposal kernel.Report) (*Change, 
 	if err := entry.RequireProposal(); err != nil {
 		return nil, err
 	}
-	return l.ledger.change(l.links(), entry, proposal, changeIDOf(entry.SuggestedDiff))
+	return l.ledger.change(l.links(), entry, Row{Report: proposal}, l.ledger.changeIDOf(entry.Digest, entry.SuggestedDiff))
 }
 
-func (l Ledger) change(find finder, entry *kernel.Entry, proposal kernel.Report, changeID string) (*Change, error) {
+// change gathers what bears on a proposal. Entry is nil if the proposal's row names its file.
+func (l Ledger) change(find finder, entry *kernel.Entry, proposal Row, changeID string) (*Change, error) {
 	g := newGathering(find)
-	g.add(Row{Report: proposal})
+	g.add(proposal)
 	forerunners := g.addForerunners(l, proposal.ID, changeID)
-	g.addDependencies(proposal)
+	g.addDependencies(proposal.Report)
 	c := &Change{ledger: l, entry: entry, changeID: changeID, Graph: g.graph(l.Trust), rows: map[*kernel.Report]Row{}}
 	for _, row := range g.rows {
 		if row.ID == proposal.ID && row.failed(kernel.IDCollision) {
@@ -109,11 +110,15 @@ func (c *Change) ChangeID(r *kernel.Report) string {
 	return ""
 }
 
-// changeIDOf returns the change id of a diff, or "" if it is none that could land.
-func changeIDOf(diff string) string {
-	p, err := patch.Parse(diff)
-	if err != nil || diff == "" {
-		return ""
+// changeIDOf returns the change id of the diff of the proposal with a digest, or "" if it is none that could land.
+func (l Ledger) changeIDOf(digest, diff string) string {
+	id, known := l.Cache.changeID(digest)
+	if known {
+		return id
 	}
-	return p.ChangeID()
+	if p, err := patch.Parse(diff); err == nil && diff != "" {
+		id = p.ChangeID()
+	}
+	l.Cache.setChangeID(digest, id)
+	return id
 }

@@ -102,7 +102,5 @@ func (l Ledger) changeID(proposal Row) string {
 	}
 	text, _ := paste.Locate(buffer.Bytes())
 	_ = json.Unmarshal(text, &entry) // it has just verified
-	id := changeIDOf(entry.Diff)
-	l.Cache.setChangeID(proposal.Digest, id)
-	return id
+	return l.changeIDOf(proposal.Digest, entry.Diff)
 }

@@ -113,7 +113,7 @@ func (v *View) Proposal(id string) (*rounds.Proposal, Row) {
 
 // Change is [Ledger.Change] for the row of a verified proposal.
 func (v *View) Change(proposal Row) (*Change, error) {
-	return v.ledger.change(v, nil, proposal.Report, v.ledger.changeID(proposal))
+	return v.ledger.change(v, nil, proposal, v.ledger.changeID(proposal))
 }
 
 // Failures returns the files that failed to verify when they were last read, and still do.

@@ -39,3 +39,14 @@ func TestWhatLandedWithNoRecordIsNotReadyAgain(t *testing.T) {
 	author.agent.Call("ledger_show", rig.Args{"id": landed}).Want("state", "open")
 	author.agent.Call("status", nil).WantLen("ready_to_land", 1).Want("ready_to_land.0.id", waiting).WantNo("more_ready_to_land")
 }
+
+func TestStatusOfAPartThatEditsItsDependencysLines(t *testing.T) {
+	author, reviewer := twoWorktrees(t)
+	bottom := author.offer(rig.Args{"diff": raiseLimit}).OK().Get("id")
+	top := author.offer(rig.Args{"diff": "--- a/limit\n+++ b/limit\n@@ -1 +1 @@\n-3\n+4\n", "depends_on": []string{bottom}}).OK().Get("id")
+	reviewer.judge(top, "approved")
+	author.Write("limit", "7\n") // neither part's
+	author.agent.Call("status", nil).OK().WantNo("ready_to_land")
+	author.Write("limit", "4\n") // The later part vouches for the earlier.
+	author.agent.Call("status", nil).OK().Want("ready_to_land.0.id", top)
+}
