@@ -25,17 +25,14 @@ type inspected struct {
 // maxCached bounds the memory of a server that is shown folder after folder.
 const maxCached = 250_000
 
-// Inspect is [kernel.Inspect], or [kernel.InspectRecord] for a file among records.
-func Inspect(data []byte, record bool) kernel.Report {
+// Inspect is [kernel.Inspect], or [kernel.InspectRecord] for a file among records. A nil Cache remembers nothing.
+func (c *Cache) Inspect(data []byte, record bool) kernel.Report {
+	inspect := kernel.Inspect
 	if record {
-		return kernel.InspectRecord(data)
+		inspect = kernel.InspectRecord
 	}
-	return kernel.Inspect(data)
-}
-
-func (c *Cache) inspect(data []byte, record bool) kernel.Report {
 	if c == nil {
-		return Inspect(data, record)
+		return inspect(data)
 	}
 	key := inspected{sha256.Sum256(data), record}
 	c.mu.RLock()
@@ -44,7 +41,7 @@ func (c *Cache) inspect(data []byte, record bool) kernel.Report {
 	if known != nil {
 		return *known
 	}
-	report := Inspect(data, record)
+	report := inspect(data)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.reports == nil || len(c.reports) >= maxCached {

@@ -116,7 +116,7 @@ func (l Ledger) Save(entry *kernel.Entry, route Route, by *agent.Identity) (file
 	if err != nil {
 		return "", false, err
 	}
-	ours := l.Judge().Judge(l.Cache.inspect(data, isRecord))
+	ours := l.Judge().Judge(l.Cache.Inspect(data, isRecord))
 	if f := ours.Failure; f != nil && f.Code == kernel.UntrustedSigner {
 		return "", false, fault.From(ours.Err()).WithHint("%s", l.otherKeysHint(ours.From))
 	}

@@ -94,7 +94,7 @@ func (l Ledger) changeID(proposal Row) string {
 	if readInto(&buffer, proposal.Path()) != nil {
 		return ""
 	}
-	if report := l.Cache.inspect(buffer.Bytes(), false); !report.OK() || report.Digest != proposal.Digest {
+	if report := l.Cache.Inspect(buffer.Bytes(), false); !report.OK() || report.Digest != proposal.Digest {
 		return ""
 	}
 	var entry struct {

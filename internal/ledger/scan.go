@@ -94,7 +94,7 @@ func (l Ledger) verify(rows []Row, wanted func([]byte) bool) []Row {
 					row.Failure = readInto(&buffer, row.Dirs[0]+string(os.PathSeparator)+row.File)
 				}
 				if row.Failure == nil && (wanted == nil || wanted(buffer.Bytes())) {
-					row.Report = trust.Judge(l.Cache.inspect(buffer.Bytes(), row.Record))
+					row.Report = trust.Judge(l.Cache.Inspect(buffer.Bytes(), row.Record))
 				}
 			}
 		})

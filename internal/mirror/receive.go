@@ -139,7 +139,7 @@ func (s *session) copyBatch(ctx context.Context, part *part, files []git.File) e
 			data, contents = contents[0], contents[1:]
 		}
 		group.Go(func() (err error) {
-			reports[i] = ledger.Inspect(data, part == &s.records)
+			reports[i] = s.ledger.Cache.Inspect(data, part == &s.records)
 			sightings[i], err = copyFile(part.copies, f, data, reports[i])
 			return errors.Join(err, ctx.Err())
 		})
@@ -153,7 +153,8 @@ func (s *session) copyBatch(ctx context.Context, part *part, files []git.File) e
 	part.seen.Files = append(part.seen.Files, sightings...)
 	trust := s.ledger.Judge()
 	for i, f := range sightings {
-		if row := part.copyOf(f, trust.Judge(reports[i])); row.Untrusted() {
+		row := part.copyOf(f, trust.Judge(reports[i]))
+		if row.Untrusted() {
 			s.result.untrusted = append(s.result.untrusted, row)
 		}
 		switch {
@@ -163,7 +164,7 @@ func (s *session) copyBatch(ctx context.Context, part *part, files []git.File) e
 		case part == &s.records:
 			s.result.RecordsReceived++
 		default:
-			s.result.Received = append(s.result.Received, f.ID)
+			s.result.Received, s.result.arrived = append(s.result.Received, f.ID), append(s.result.arrived, row)
 		}
 	}
 	return nil

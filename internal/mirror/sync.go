@@ -41,6 +41,7 @@ type Result struct {
 	Err error
 
 	kept      []string
+	arrived   []ledger.Row // our copies of Received
 	untrusted []ledger.Row // newly arrived
 }
 
@@ -51,6 +52,8 @@ type Report struct {
 	Unsent []string
 	// Kept has the entries that stay only because nobody knows that they may leave.
 	Kept []string
+	// Arrived has one copy of each entry that is new to the project and verifies.
+	Arrived []ledger.Row
 	// Untrusted has the whole entries of the inbox that fail by their signer.
 	Untrusted []ledger.Row
 }
@@ -98,10 +101,18 @@ func syncAll(ctx context.Context, l ledger.Ledger, repo Repo, refill string) (*R
 	l.Refresh()
 	for _, r := range report.Mirrors {
 		report.Unsent, report.Kept = append(report.Unsent, r.Unsent...), append(report.Kept, r.kept...)
-		report.Untrusted = append(report.Untrusted, r.untrusted...)
+		report.Arrived, report.Untrusted = append(report.Arrived, r.arrived...), append(report.Untrusted, r.untrusted...)
 	}
+	report.Arrived = verifiedOnce(report.Arrived)
 	report.Unsent, report.Kept = sorted(report.Unsent), sorted(report.Kept)
 	return report, nil
+}
+
+// verifiedOnce returns one verified copy of each entry among rows, in the order of their ids.
+func verifiedOnce(rows []ledger.Row) []ledger.Row {
+	rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return !row.OK() })
+	slices.SortFunc(rows, func(a, b ledger.Row) int { return strings.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(rows, func(a, b ledger.Row) bool { return a.ID == b.ID })
 }
 
 // A session is one sync with one mirror.

@@ -291,3 +291,25 @@ func TestRemotes(t *testing.T) {
 		t.Errorf("%v", got)
 	}
 }
+
+func TestWhatArrivesIsReportedOnceIfItVerifies(t *testing.T) {
+	w := newWorld(t)
+	a, b := w.mirror(), w.mirror()
+	author := w.project(a, b)
+	id := propose(author, "them", "one")
+	rejection := reject(author, "them", id)
+	w.sync(author)
+
+	l := w.project(a, b)
+	l.Trust.Grants = []kernel.Grant{{Names: []string{"reviewer"}, Key: "SHA256:other", Valid: true}}
+	report := rig.Value(mirror.Sync(w.Context(), l, mirror.Repo{}))
+	if !same(report.Mirrors[0].Received, id, rejection) || len(report.Arrived) != 1 {
+		t.Fatalf("%+v", report)
+	}
+	if entry, _ := l.Open(report.Arrived[0]); entry == nil || entry.ID != id {
+		t.Errorf("the row %+v opens as %v", report.Arrived[0], entry)
+	}
+	if again := rig.Value(mirror.Sync(w.Context(), l, mirror.Repo{})); len(again.Arrived) > 0 {
+		t.Errorf("%v arrived again", again.Arrived)
+	}
+}

@@ -70,20 +70,22 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 		synced.Omitted += len(names) - len(shown)
 		return shown
 	}
-	var received []string
 	for _, r := range report.Mirrors {
-		m := MirrorSync{r.Name, r.Err == nil, some(r.Sent), some(r.Received), some(r.Invalid), some(r.Dropped), some(r.Altered), "", r.RecordsSent, r.RecordsReceived}
+		m := MirrorSync{
+			Name: r.Name, OK: r.Err == nil, Sent: some(r.Sent), Received: some(r.Received), Invalid: some(r.Invalid),
+			Dropped: some(r.Dropped), Altered: some(r.Altered), RecordsSent: r.RecordsSent, RecordsReceived: r.RecordsReceived,
+		}
 		if r.Err != nil {
 			m.Error = frame.Clip(verb.Refusal(r.Err).Message, 400)
 		}
-		synced.Mirrors, received = append(synced.Mirrors, m), append(received, r.Received...)
+		synced.Mirrors = append(synced.Mirrors, m)
 	}
 	synced.Unsent, synced.Kept = some(report.Unsent), some(report.Kept)
 	strangers := groupByKey(report.Untrusted)
 	synced.Untrusted = verb.Present(share, strangers, func(rows []ledger.Row) Stranger { return describeStranger(ctx, c, l, rows) })
 	synced.Omitted += len(strangers) - len(synced.Untrusted)
 	proposals.CloseLandQuestions(ctx, c, "")
-	if err := recordReceived(ctx, c, l, received); err != nil {
+	if err := recordReceived(ctx, c, l, report.Arrived); err != nil {
 		return synced, err
 	}
 	return synced, shortfall(report)
@@ -117,12 +119,10 @@ func howToRefill(name string) string {
 }
 
 // recordReceived puts what arrived in the log and in search.
-func recordReceived(ctx context.Context, c *verb.Call, l ledger.Ledger, ids []string) error {
-	slices.Sort(ids)
-	for batch := range slices.Chunk(slices.Compact(ids), 500) {
+func recordReceived(ctx context.Context, c *verb.Call, l ledger.Ledger, arrived []ledger.Row) error {
+	for batch := range slices.Chunk(arrived, 500) {
 		var work []activity.Work
-		for _, id := range batch {
-			row, _ := l.Find(id) // one that is not trusted is reported as untrusted
+		for _, row := range batch {
 			if entry, _ := l.Open(row); entry != nil {
 				work = append(work, proposals.WorkOf(entry, activity.Imported))
 			}
