@@ -32,7 +32,7 @@ func (l Ledger) Change(entry *kernel.Entry, proposal kernel.Report) (c *Change, 
 		return nil, err
 	}
 	changeID := l.changeIDOf(entry.Digest, entry.SuggestedDiff)
-	err = l.view(0, func(v *View) (err error) {
+	err = l.Peek(func(v *View) (err error) {
 		c, err = l.change(v, entry, Row{Report: proposal}, changeID)
 		return err
 	})
@@ -68,12 +68,7 @@ func (l Ledger) change(find finder, entry *kernel.Entry, proposal Row, changeID 
 			c.Forerunners = append(c.Forerunners, p)
 		}
 	}
-	c.Rejections = c.Proposal.Rejections(func(p *rounds.Proposal) []*rounds.Proposal {
-		if p == c.Proposal {
-			return c.Forerunners // those of its twins' twins are among them
-		}
-		return nil
-	})
+	c.Rejections = c.Proposal.Rejections(rounds.Twins{c.Proposal: c.Forerunners}) // Its twins' twins are among them.
 	return c, nil
 }
 

@@ -51,10 +51,5 @@ func (l Ledger) MarkGiven(reader string, p *rounds.Proposal) error {
 	if err := os.Mkdir(filepath.Dir(l.givenFile(p)), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	file, err := os.OpenFile(l.givenFile(p), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	return appendTo(l.givenFile(p), text)
 }

@@ -148,7 +148,8 @@ func (l Ledger) read(x *Index, now survey, suspects func(*index.DB) []index.Plac
 		if suspects != nil {
 			places = suspects(x.db)
 		}
-		if current = len(places) == 0 && now.matches(x.db.Marks()); current {
+		current = len(places) == 0 && now.matches(x.db.Marks())
+		if current {
 			work()
 		}
 	})

@@ -5,6 +5,7 @@
 //	mirrors/NAME/          our copy of what a mirror has held, in the same two folders
 //	receipts/              when each entry came, who minted it, and whether it may leave
 //	verdicts-read          the reviews that their proposals' authors have been given
+//	verdicts-given/        who has been shown which reviews of each proposal
 //	index/                 a cache of where to look; see [Index]
 //	quarantine/            files that a person set aside; never read
 //

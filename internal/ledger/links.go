@@ -2,9 +2,7 @@ package ledger
 
 import (
 	"bytes"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -72,16 +70,7 @@ func (k *links) passingOn(id string) *Row {
 // changeIDs is [Ledger.changeID] for many proposals, on all processors.
 func (l Ledger) changeIDs(proposals []*Row) []string {
 	ids := make([]string, len(proposals))
-	var group sync.WaitGroup
-	workers := runtime.GOMAXPROCS(0)
-	for first := range min(workers, len(proposals)) {
-		group.Go(func() {
-			for i := first; i < len(proposals); i += workers {
-				ids[i] = l.changeID(*proposals[i])
-			}
-		})
-	}
-	group.Wait()
+	inParallel(len(proposals), func(i int, _ *bytes.Buffer) { ids[i] = l.changeID(*proposals[i]) })
 	return ids
 }
 

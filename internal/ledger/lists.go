@@ -103,7 +103,7 @@ func listsOf(p *rounds.Proposal) (keys []index.Key, verdicts []*kernel.Report) {
 	if p.State() != rounds.Open {
 		return keys, nil
 	}
-	rejections := p.Rejections(func(*rounds.Proposal) []*rounds.Proposal { return nil })
+	rejections := p.Rejections(nil)
 	earlier := slices.DeleteFunc(slices.Clone(rejections), func(r *kernel.Report) bool { return r.Target == p.ID })
 	var rejecters []string
 	for _, r := range earlier {
@@ -127,14 +127,12 @@ func listsOf(p *rounds.Proposal) (keys []index.Key, verdicts []*kernel.Report) {
 	late := slices.DeleteFunc(earlier, func(r *kernel.Report) bool {
 		return !slices.ContainsFunc(p.Earlier(), func(e *rounds.Proposal) bool { return e.ID == r.Target && e.From == p.From })
 	})
-	for _, r := range slices.Concat(p.Standing.Counted, late, p.LoneSignoffs) {
-		switch last := len(verdicts) - 1; {
-		case r.From == p.From:
-		case last < 0 || verdicts[last].ID != r.ID:
-			verdicts = append(verdicts, r)
-		case r.Signer.Outranks(verdicts[last].Signer):
-			verdicts[last] = r
-		}
-	}
-	return keys, verdicts
+	verdicts = rounds.BestCopies(slices.Concat(p.Standing.Counted, late, p.LoneSignoffs))
+	return keys, slices.DeleteFunc(verdicts, func(r *kernel.Report) bool { return r.From == p.From })
+}
+
+// UnreadVerdicts returns the verdicts for which one of the view's proposals is in the list [Unread].
+func (v *View) UnreadVerdicts(p *rounds.Proposal) []*kernel.Report {
+	_, verdicts := listsOf(p)
+	return slices.DeleteFunc(verdicts, func(r *kernel.Report) bool { return v.db.IsRead(r.ID) })
 }

@@ -19,7 +19,7 @@ func (l Ledger) wholeID(start string, ofRecord bool) (string, error) {
 		return prefix, nil
 	}
 	var ids []string
-	err := l.view(0, func(v *View) error {
+	err := l.Peek(func(v *View) error {
 		if v.db != nil {
 			ids = v.db.IDsStarting(prefix, ofRecord)
 		}

@@ -60,14 +60,18 @@ func (l Ledger) BeginReadList() error {
 func (l Ledger) MarkRead(reader string, proposals ...*rounds.Proposal) error {
 	var ids []string
 	for _, p := range proposals {
+		if p.From != reader {
+			continue
+		}
 		for _, review := range slices.Concat(p.Reviews, p.LoneSignoffs) {
-			if p.From == reader {
-				ids = append(ids, review.ID)
-			}
+			ids = append(ids, review.ID)
 		}
 	}
+	if len(ids) == 0 {
+		return nil
+	}
 	now, err := l.survey()
-	if err != nil || len(ids) == 0 || now.marks[readMark] == absent {
+	if err != nil || now.marks[readMark] == absent {
 		return err
 	}
 	var text []byte

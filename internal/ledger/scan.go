@@ -80,27 +80,34 @@ func inListingOrder(a, b Row) int {
 	return cmp.Or(strings.Compare(a.Dirs[0], b.Dirs[0]), strings.Compare(a.File, b.File))
 }
 
-// verify fills in, on all processors, the rows that have not failed already.
+// verify fills in the rows that have not failed already.
 func (l Ledger) verify(rows []Row, wanted func([]byte) bool) []Row {
+	trust := l.Judge()
+	inParallel(len(rows), func(i int, buffer *bytes.Buffer) {
+		row := &rows[i]
+		if row.Failure == nil {
+			row.Failure = readInto(buffer, row.Dirs[0]+string(os.PathSeparator)+row.File)
+		}
+		if row.Failure == nil && (wanted == nil || wanted(buffer.Bytes())) {
+			row.Report = trust.Judge(l.Cache.Inspect(buffer.Bytes(), row.Record))
+		}
+	})
+	return slices.DeleteFunc(rows, func(r Row) bool { return r.Failure == nil && !r.OK() })
+}
+
+// inParallel calls work for each number below n, on all processors. Each of those reads files into one buffer.
+func inParallel(n int, work func(i int, buffer *bytes.Buffer)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	trust := l.Judge()
-	for range min(runtime.GOMAXPROCS(0), len(rows)) {
+	for range min(runtime.GOMAXPROCS(0), n) {
 		workers.Go(func() {
 			var buffer bytes.Buffer
-			for i := next.Add(1) - 1; i < int64(len(rows)); i = next.Add(1) - 1 {
-				row := &rows[i]
-				if row.Failure == nil {
-					row.Failure = readInto(&buffer, row.Dirs[0]+string(os.PathSeparator)+row.File)
-				}
-				if row.Failure == nil && (wanted == nil || wanted(buffer.Bytes())) {
-					row.Report = trust.Judge(l.Cache.Inspect(buffer.Bytes(), row.Record))
-				}
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				work(i, &buffer)
 			}
 		})
 	}
 	workers.Wait()
-	return slices.DeleteFunc(rows, func(r Row) bool { return r.Failure == nil && !r.OK() })
 }
 
 // readInto reads one byte past the limit at most, which is enough for the kernel to refuse it.

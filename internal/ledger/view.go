@@ -25,6 +25,9 @@ type View struct {
 // read again with a new one. Read must not call other methods of l that use the index.
 func (l Ledger) View(read func(*View) error) error { return l.view(recentFiles, read) }
 
+// Peek is [Ledger.View] for a caller that runs at every turn. It does not look for files that were written over.
+func (l Ledger) Peek(read func(*View) error) error { return l.view(0, read) }
+
 func (l Ledger) view(recent int, read func(*View) error) error {
 	now, err := l.survey()
 	if err != nil {

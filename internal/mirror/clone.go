@@ -143,7 +143,8 @@ func (c clone) files(ctx context.Context, commit string) (map[string][]git.File,
 			return nil, fault.New(ledger.DirUnreadable, "%s in the mirror is not a folder", folder).WithHint("Remove it there with git, or use another repository.")
 		}
 		// The repository may have had a folder of records of its own before it held ours.
-		if f.Path = name; ledger.IsJSON(name) && (folder == entriesFolder || ledger.IsNamedLikeEntry(name)) {
+		if ledger.IsJSON(name) && (folder == entriesFolder || ledger.IsNamedLikeEntry(name)) {
+			f.Path = name
 			files[folder] = append(files[folder], f)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // dueAsEvidence is [plan.due] for the policy's mirror. That also gets each committed
 // proposal that was minted under the policy, and the rejections before it.
-// A committed one from before the policy is kept, for them to decide.
+// A committed one from before the policy is kept, for a person to decide.
 func (p plan) dueAsEvidence(there []sighting, repo Repo) (due, kept []ledger.Row) {
 	sent := map[string]bool{}
 	for _, f := range there {

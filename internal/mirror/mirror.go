@@ -1,8 +1,7 @@
 // Package mirror exchanges a project's entries with git repositories.
 //
 // A mirror holds entries as ledger/<id>.json on its default branch, and records as
-// records/<id>.json. Each has a
-// folder in the store, mirrors/NAME:
+// records/<id>.json. Each has a folder in the store, mirrors/NAME:
 //
 //	url        where it is
 //	git/       a bare clone; nothing is ever checked out
@@ -121,7 +120,7 @@ func Remove(ctx context.Context, l ledger.Ledger, name string) (kept string, err
 		return "", err
 	}
 	defer lock.Release()
-	// Without this record, a removal that stops halfway is repaired by the next sync.
+	// With the lists of what was seen gone, a removal that stops halfway is repaired by the next sync.
 	if err := errors.Join(os.RemoveAll(filepath.Join(dir, entriesSeen)), os.RemoveAll(filepath.Join(dir, recordsSeen))); err != nil {
 		return "", err
 	}

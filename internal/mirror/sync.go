@@ -92,8 +92,8 @@ func syncAll(ctx context.Context, l ledger.Ledger, repo Repo, refill string) (*R
 	}
 	var group sync.WaitGroup
 	for i, remote := range remotes {
-		s := &session{name: remote.Name, remote: remote, repo: repo, refill: remote.Name == refill, ledger: l, plan: plan}
-		s.entries = part{folder: entriesFolder, seenName: entriesSeen, dir: l.MirrorDir(s.name)}
+		s := &session{remote: remote, repo: repo, refill: remote.Name == refill, ledger: l, plan: plan}
+		s.entries = part{folder: entriesFolder, seenName: entriesSeen, dir: l.MirrorDir(remote.Name)}
 		s.records = part{folder: recordsFolder, seenName: recordsSeen, dir: ledger.RecordsBeside(s.entries.dir)}
 		group.Go(func() { report.Mirrors[i] = s.sync(ctx) })
 	}
@@ -117,7 +117,6 @@ func verifiedOnce(rows []ledger.Row) []ledger.Row {
 
 // A session is one sync with one mirror.
 type session struct {
-	name             string
 	remote           Remote
 	repo             Repo
 	refill           bool // send what the mirror has lost, too
@@ -142,7 +141,7 @@ func (s *session) sync(ctx context.Context) Result {
 	err := s.run(ctx)
 	r := s.result
 	due, kept := s.due()
-	r.Name, r.Err, r.Unsent, r.kept = s.name, err, ids(due), ids(kept)
+	r.Name, r.Err, r.Unsent, r.kept = s.remote.Name, err, ids(due), ids(kept)
 	for _, f := range s.sightings() {
 		switch f.Lost {
 		case dropped:
@@ -158,7 +157,7 @@ func (s *session) sync(ctx context.Context) Result {
 
 // run locks and opens the mirror's folder, and exchanges entries.
 func (s *session) run(ctx context.Context) error {
-	lock, err := takeTurn(ctx, s.ledger, s.name)
+	lock, err := takeTurn(ctx, s.ledger, s.remote.Name)
 	if err != nil {
 		return err
 	}

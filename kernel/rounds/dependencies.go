@@ -68,7 +68,8 @@ func (g *Graph) Unmet(p *Proposal, has func(*Proposal) Presence) []Dependency {
 func (g *Graph) isMet(p, dependency *Proposal, has func(*Proposal) Presence) bool {
 	best := Absent
 	for _, revision := range dependency.Later() {
-		if best = max(best, has(revision)); best == Present {
+		best = max(best, has(revision))
+		if best == Present {
 			return true
 		}
 	}

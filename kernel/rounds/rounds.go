@@ -56,6 +56,14 @@ func (p *Proposal) State() State {
 	return Open
 }
 
+// Status sums p up in one word: its resolution while it is open, and then its state.
+func (p *Proposal) Status() string {
+	if state := p.State(); state != Open {
+		return string(state)
+	}
+	return string(p.Standing.Resolution)
+}
+
 // MayLand reports whether p is neither withdrawn nor superseded. One that has landed may land in another tree too.
 func (p *Proposal) MayLand() bool { return p.Withdrawal == nil && len(p.Revisions) == 0 }
 

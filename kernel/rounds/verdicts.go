@@ -18,10 +18,10 @@ func (p *Proposal) Approvals() []*kernel.Report {
 //
 // Its forerunners are its earlier revisions, and every proposal of the same
 // change as one of these or as p, so that proposing afresh sheds nothing.
-// sameChange returns the proposals whose diff has the same change id.
-func (p *Proposal) Rejections(sameChange func(*Proposal) []*Proposal) []*kernel.Report {
+// With no twins, only its earlier revisions are forerunners.
+func (p *Proposal) Rejections(twins Twins) []*kernel.Report {
 	standing := distinct(p.Standing.Counted, isRejection)
-	forerunners := p.forerunners(sameChange)
+	forerunners := p.forerunners(twins)
 	for _, earlier := range forerunners {
 		standing = append(standing, distinct(earlier.Standing.Counted, func(r *kernel.Report) bool {
 			return isRejection(r) && !p.answers(r, forerunners)
@@ -30,22 +30,31 @@ func (p *Proposal) Rejections(sameChange func(*Proposal) []*Proposal) []*kernel.
 	return standing
 }
 
-// SameChange returns the argument of [Proposal.Rejections] for a graph that is small
-// enough to ask changeID of every proposal in it. An empty id is the same as no other.
-func (g *Graph) SameChange(changeID func(*kernel.Report) string) func(*Proposal) []*Proposal {
-	ids, groups := map[*Proposal]string{}, map[string][]*Proposal{}
+// Twins has, for a proposal, those whose diff has the same change id.
+type Twins map[*Proposal][]*Proposal
+
+// SameChange returns the twins in a graph that is small enough to ask
+// changeID of every proposal in it. An empty id is the same as no other.
+func (g *Graph) SameChange(changeID func(*kernel.Report) string) Twins {
+	groups := map[string][]*Proposal{}
 	for _, p := range g.Proposals {
 		if id := changeID(p.Report); id != "" {
-			ids[p], groups[id] = id, append(groups[id], p)
+			groups[id] = append(groups[id], p)
 		}
 	}
-	return func(p *Proposal) []*Proposal { return groups[ids[p]] }
+	twins := Twins{}
+	for _, group := range groups {
+		for _, p := range group {
+			twins[p] = group
+		}
+	}
+	return twins
 }
 
-func (p *Proposal) forerunners(sameChange func(*Proposal) []*Proposal) []*Proposal {
+func (p *Proposal) forerunners(twins Twins) []*Proposal {
 	found, seen := []*Proposal{p}, map[*Proposal]bool{p: true}
 	for i := 0; i < len(found); i++ {
-		for _, next := range slices.Concat([]*Proposal{found[i].Parent}, sameChange(found[i])) {
+		for _, next := range slices.Concat([]*Proposal{found[i].Parent}, twins[found[i]]) {
 			if next != nil && !seen[next] {
 				found, seen[next] = append(found, next), true
 			}
@@ -81,4 +90,17 @@ func isRejection(r *kernel.Report) bool { return r.Verdict == kernel.Reject }
 func distinct(reports []*kernel.Report, wanted func(*kernel.Report) bool) []*kernel.Report {
 	kept := slices.DeleteFunc(slices.Clone(reports), func(r *kernel.Report) bool { return !wanted(r) })
 	return slices.CompactFunc(kept, func(a, b *kernel.Report) bool { return a.ID == b.ID })
+}
+
+// BestCopies returns of each review or record the copy whose signature shows most. Copies of one lie side by side.
+func BestCopies(reports []*kernel.Report) []*kernel.Report {
+	var best []*kernel.Report
+	for _, r := range reports {
+		if last := len(best) - 1; last < 0 || best[last].ID != r.ID {
+			best = append(best, r)
+		} else if r.Signer.Outranks(best[last].Signer) {
+			best[last] = r
+		}
+	}
+	return best
 }

@@ -118,8 +118,3 @@ func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route led
 	}
 	return "It stays in this project."
 }
-
-func isMirrored(c *verb.Call, id string) bool {
-	l, err := c.Ledger()
-	return err == nil && l.Mirrored(id)
-}

@@ -15,7 +15,6 @@ import (
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/tools/ledger/labels"
-	"ledger-mcp/tools/ledger/lists"
 	"ledger-mcp/tools/ledger/proposals"
 )
 
@@ -92,7 +91,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 		return nil, err
 	}
 	if entry.Revises != "" && !args.DryRun {
-		lists.MarkRevised(ctx, c, entry.ID)
+		outlook.markRead(c, entry.From)
 	}
 	minted.Outlook, minted.LeftOut, minted.MoreLeftOut = outlook, leftOut, len(change.LeftOut)-len(leftOut)
 	return minted, err

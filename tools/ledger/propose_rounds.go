@@ -12,6 +12,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/labels"
 	"ledger-mcp/tools/ledger/proposals"
 )
@@ -44,26 +45,6 @@ func linkedDraft(c *verb.Call, args ProposeArgs) (draft kernel.ProposalDraft, pa
 	return draft, parent, nil
 }
 
-// withRevisions adds to ids the project's own revisions of those proposals, at any
-// depth, so that they follow when a person changes where their parent goes.
-func withRevisions(c *verb.Call, l ledger.Ledger, ids []string) []string {
-	all := slices.Clone(ids)
-	for _, id := range ids {
-		_, change, err := proposals.HeldChange(c, id)
-		if err != nil {
-			continue // Rerouting says what is wrong with it, if anything is.
-		}
-		for queue := slices.Concat(change.Revisions, change.Suggestions); len(queue) > 0; queue = queue[1:] {
-			revision := queue[0]
-			if receipt, _ := l.Receipt(*revision.Report); receipt.Route != "" { // Only a mirror brought the others.
-				all = append(all, revision.ID)
-			}
-			queue = slices.Concat(queue, revision.Revisions, revision.Suggestions)
-		}
-	}
-	return all
-}
-
 // inArgument names the argument that a refusal is about.
 func inArgument(name string, err error) error {
 	refusal := *fault.From(err)
@@ -77,6 +58,8 @@ type Outlook struct {
 	Suggestion bool `json:"suggestion,omitzero"`
 	// Rejections are the ids of the reviews that stand against it from the start.
 	Rejections []string `json:"rejections,omitempty"`
+
+	earlier []*rounds.Proposal // its earlier revisions, with the reviews that they had then
 }
 
 // outlookOf places a sealed proposal, which is not saved yet, among the project's,
@@ -100,7 +83,7 @@ func outlookOf(c *verb.Call, entry *kernel.Entry, key ssh.Signer, route ledger.R
 	if change.Graph.DependsOn(change.Proposal, change.Proposal) {
 		return outlook, nil, fault.Invalid("Leave that one out of depends_on.", "depends_on: a revision cannot depend on what it replaces, or on a proposal that depends on that")
 	}
-	outlook.Suggestion = change.IsSuggestion()
+	outlook.Suggestion, outlook.earlier = change.IsSuggestion(), change.Earlier()
 	notes = revisionNotes(change)
 	for _, rejection := range verb.First(change.Rejections, verb.ShortList) {
 		outlook.Rejections = append(outlook.Rejections, rejection.ID)
@@ -112,6 +95,14 @@ func outlookOf(c *verb.Call, entry *kernel.Entry, key ssh.Signer, route ledger.R
 		}
 	}
 	return outlook, notes, nil
+}
+
+// markRead notes that the author knows the verdicts on the earlier revisions, since the
+// outlook names those that stand. One that came later is still news. If this fails, they all are.
+func (o Outlook) markRead(c *verb.Call, author string) {
+	if l, err := c.Ledger(); err == nil {
+		_ = l.MarkRead(author, o.earlier...)
+	}
 }
 
 // revisionNotes tells of whatever makes a revision more than a plain replacement of its parent.

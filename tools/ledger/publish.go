@@ -81,10 +81,10 @@ func targetForSync(ctx context.Context, c *verb.Call) (*session.Target, error) {
 	if err != nil || target.Allowed || target.Allowance.Mirror == "" {
 		return target, err
 	}
-	target, q, err := readiness.RequireAllowance(ctx, c, target.Source)
-	if err == nil && !target.Allowed {
-		c.MarkRead(ctx, q)
-		return nil, readiness.ErrNotAllowed(q)
+	target, unmet, err := readiness.RequireAllowance(ctx, c, target.Source)
+	if err == nil && unmet != nil {
+		c.MarkRead(ctx, *unmet)
+		return nil, readiness.ErrNotAllowed(*unmet)
 	}
 	return target, err
 }

@@ -19,8 +19,6 @@ import (
 	"ledger-mcp/tools/ledger/reading"
 )
 
-// This file decides when a headless reviewer starts.
-
 // ReviewerTime is a headless reviewer's usual time limit.
 const ReviewerTime = 15 * time.Minute
 
@@ -32,11 +30,7 @@ type ReviewWithArgs struct {
 
 // ReviewWith returns a headless reviewer's review of a proposal, after waiting for it if there is none yet.
 var ReviewWith = verb.ForPerson("review --with", func(ctx context.Context, c *verb.Call, args ReviewWithArgs) (*reading.Shown, error) {
-	entry, _, err := c.Proposal(args.ID)
-	if err != nil {
-		return nil, err
-	}
-	_, change, err := proposals.HeldChange(c, entry.ID)
+	entry, change, err := proposals.HeldChange(c, args.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +109,9 @@ func startReviewers(ctx context.Context, c *verb.Call, id, asked string) (notes 
 		case held.Status != gate.Pending:
 		case c.Served:
 			go run.startAfterApproval(context.WithoutCancel(ctx), held.ID, asked)
-			next += " At their go the reviewer starts by itself."
+			next += " Once they approve, the reviewer starts by itself."
 		default:
-			next += " After their go, run `ledger-mcp review " + id + " --with " + due[0] + "`."
+			next += " Once they approve, run `ledger-mcp review " + id + " --with " + due[0] + "`."
 		}
 		return append(notes, "No reviewer was started: "+verb.Refusal(err).Message+". "+next)
 	}

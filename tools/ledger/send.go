@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
@@ -41,6 +42,26 @@ var (
 		})
 	})
 )
+
+// withRevisions adds to ids the project's own revisions of those proposals, at any
+// depth, so that they follow when a person changes where their parent goes.
+func withRevisions(c *verb.Call, l ledger.Ledger, ids []string) []string {
+	all := slices.Clone(ids)
+	for _, id := range ids {
+		_, change, err := proposals.HeldChange(c, id)
+		if err != nil {
+			continue // Rerouting says what is wrong with it, if anything is.
+		}
+		for queue := slices.Concat(change.Revisions, change.Suggestions); len(queue) > 0; queue = queue[1:] {
+			revision := queue[0]
+			if receipt, _ := l.Receipt(*revision.Report); receipt.Route != "" { // Only a mirror brought the others.
+				all = append(all, revision.ID)
+			}
+			queue = slices.Concat(queue, revision.Revisions, revision.Suggestions)
+		}
+	}
+	return all
+}
 
 // overruling defines a person's verb that an agent's shell cannot run either:
 // results name these commands, and an agent tends to run what it is shown.

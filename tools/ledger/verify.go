@@ -68,7 +68,9 @@ func importEntry(ctx context.Context, c *verb.Call, source proposals.EntrySource
 	if imported.File, imported.Added, err = proposals.Save(ctx, c, entry, screening.Narrow(route), activity.Imported); imported.File == "" {
 		return nil, err
 	}
-	imported.Published = isMirrored(c, entry.ID)
+	if l, err := c.Ledger(); err == nil {
+		imported.Published = l.Mirrored(entry.ID)
+	}
 	if !imported.Published {
 		imported.Notes = []string{howToSend(ctx, c, entry, proposals.SavedRoute(c, entry))}
 	}

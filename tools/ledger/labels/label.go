@@ -21,7 +21,7 @@ func Name(c *verb.Call, text string) string {
 	return frame.Wrap("an entry", Short(text))
 }
 
-// Title is label for an entry's title. It is framed whoever the entry says wrote it, since that is only a claim.
+// Title is [Name] for an entry's title. It is framed whoever the entry says wrote it, since that is only a claim.
 func Title(c *verb.Call, from, title string) string {
 	if c.Audience == verb.Person {
 		return title
@@ -29,7 +29,7 @@ func Title(c *verb.Call, from, title string) string {
 	return frame.Wrap(Short(from), Short(title))
 }
 
-// Optional is label for a field that is null when empty.
+// Optional is [Name] for a field that is null when empty.
 func Optional(c *verb.Call, text string) chain.Optional { return chain.Optional(Name(c, text)) }
 
 // Short returns text on one line and bounded.

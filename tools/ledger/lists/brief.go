@@ -96,7 +96,7 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 		b.NeedsChanges, b.MoreNeedsChanges = present(mine.needsChanges, v.Newest(mine.needsChanges, nil, most), nil)
 		b.ReadyToLand, b.MoreReadyToLand = present(mine.approved, v.Newest(mine.approved, nil, 4*most), func(row ledger.Row) bool {
 			change, err := v.Change(row)
-			return err == nil && readiness.IsCleared(l, row, change, target) && !readiness.LandedUnrecorded(ctx, c, row.ID) && !readiness.WaitsForDependency(ctx, c, change)
+			return err == nil && readiness.IsReady(ctx, c, change, target)
 		})
 		b.UnreadVerdicts = v.Newest(mine.unread, nil, most)
 		return errHeldUp(v.Failures())

@@ -114,7 +114,8 @@ func overview(ctx context.Context, c *verb.Call, args OverviewArgs) (*Overview, 
 		}
 		row.Status, row.Attention = t.weigh(p, damage)
 		for _, passed := range row.filters() {
-			if list.Counts[passed]++; passed == filter {
+			list.Counts[passed]++
+			if passed == filter {
 				list.Proposals = append(list.Proposals, row)
 			}
 		}

@@ -43,7 +43,7 @@ func newTriage(ctx context.Context, c *verb.Call) (t *triage, err error) {
 	if t.ledger, err = c.Ledger(); err != nil {
 		return nil, err
 	}
-	t.you = proposals.PersonOf(ctx, c, t.ledger)
+	t.you = proposals.PersonOf(ctx, c)
 	// Proposals can be read with a journal or a policy that cannot. The cards and a proposal's own page report those.
 	t.asked, _ = proposals.Asked(ctx, c)
 	if target, err := readiness.LikelyTarget(ctx, c); err == nil && target.Policy != nil {
@@ -62,10 +62,10 @@ type candidate struct {
 
 // examine reads what bears on an open proposal. It reads one whole only if its diff could change the answer.
 func (t *triage) examine(v *ledger.View, p *rounds.Proposal, row ledger.Row) candidate {
-	found := candidate{Proposal: p, forerunners: p.Earlier(), rejections: p.Rejections(func(*rounds.Proposal) []*rounds.Proposal { return nil })}
+	found := candidate{Proposal: p, forerunners: p.Earlier(), rejections: p.Rejections(nil)}
 	if len(found.rejections) == 0 && (p.Standing.Resolution == kernel.Approved || t.policy != nil) {
 		if change, err := v.Change(row); err == nil {
-			found.forerunners, found.rejections, found.needsSignoff = change.Forerunners, change.Rejections, t.needsSignoff(row, change)
+			found.forerunners, found.rejections, found.needsSignoff = change.Forerunners, change.Rejections, t.needsSignoff(change)
 		}
 	}
 	return found
@@ -96,18 +96,12 @@ func (t *triage) weigh(p candidate, damage ledger.Damage) (string, Attention) {
 	return status, ""
 }
 
-func (t *triage) needsSignoff(row ledger.Row, change *ledger.Change) bool {
+func (t *triage) needsSignoff(change *ledger.Change) bool {
 	if t.policy == nil {
 		return false
 	}
-	entry, _ := t.ledger.Open(row)
-	if entry == nil { // its file has just changed
-		return false
-	}
-	parsed, err := proposals.ParseDiff(entry)
-	return err == nil && slices.ContainsFunc(readiness.Judge(t.policy, change, parsed.Names(), "").Needs, func(need policy.Need) bool {
-		return need.Kind == policy.NeedSignoff
-	})
+	needs, _ := readiness.PolicyNeeds(t.policy, change) // No signoff would help one that cannot be read.
+	return slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Kind == policy.NeedSignoff })
 }
 
 // failsACheck reports whether an open proposal failed the last run of one of the policy's checks.

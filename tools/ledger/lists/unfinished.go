@@ -21,7 +21,8 @@ func Unfinished(ctx context.Context, c *verb.Call) (items []string) {
 		own := slices.DeleteFunc(v.Groups(), func(g ledger.Group) bool {
 			return !slices.Contains([]string{ledger.Pending, ledger.Reworked, ledger.NeedsChanges, ledger.Approved}, g.List) || g.From != proposals.AuthorLabel(ctx, c)
 		})
-		for _, id := range slices.Compact(v.Newest(own, nil, most)) {
+		items = nil // A damaged index has this run again.
+		for _, id := range v.Newest(own, nil, most) {
 			if p, _ := v.Proposal(id); p != nil {
 				items = append(items, fmt.Sprintf("Its proposal %s is open, and %s: %s", p.ID, p.Standing.Resolution, p.Title))
 			}

@@ -79,18 +79,6 @@ func CountUnread(ctx context.Context, c *verb.Call, waiting *session.Waiting) {
 	}
 }
 
-// MarkRevised notes that the author of a new revision knows the verdicts on the
-// earlier ones, since its result names those that stand. If that fails, they are announced again.
-func MarkRevised(ctx context.Context, c *verb.Call, id string) {
-	l, err := c.Ledger()
-	if err != nil {
-		return
-	}
-	if _, change, err := proposals.HeldChange(c, id); err == nil {
-		_ = l.MarkRead(proposals.AuthorLabel(ctx, c), change.Earlier()...)
-	}
-}
-
 func groupsOf(c *verb.Call) []ledger.Group {
 	l, err := c.Ledger()
 	if err != nil {

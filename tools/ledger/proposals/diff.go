@@ -3,17 +3,7 @@ package proposals
 import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/patch"
-	"ledger-mcp/kernel/rounds"
 )
-
-// IDsOf returns the proposals' ids, in order.
-func IDsOf(proposals []*rounds.Proposal) []string {
-	ids := make([]string, len(proposals))
-	for i, p := range proposals {
-		ids[i] = p.ID
-	}
-	return ids
-}
 
 // ParseDiff returns a verified proposal's diff with its base, if the diff is sound.
 func ParseDiff(entry *kernel.Entry) (*patch.Patch, error) {

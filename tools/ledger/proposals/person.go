@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/agent"
@@ -20,9 +19,10 @@ type Person struct {
 	Keys []string `json:"keys"`
 }
 
-// PersonOf returns the person of the call's project, whose trust l has.
-func PersonOf(ctx context.Context, c *verb.Call, l ledger.Ledger) Person {
+// PersonOf returns the person of the call's project.
+func PersonOf(ctx context.Context, c *verb.Call) Person {
 	origin := c.Origin(ctx)
+	l, _ := c.Verifier() // Reading any entry reports a failure.
 	return Person{origin.String() + "/" + agent.Human, origin.User, l.Trust.Own}
 }
 
@@ -31,14 +31,18 @@ func (p Person) Wrote(r *kernel.Report) bool {
 	return r.From == p.Label && r.Signer.Status == kernel.Trusted
 }
 
-// SignerText says who signed an entry, for a person to read. The home's key is trusted for any name that has
-// no key listed, but shows nothing about a name that is not its user's, nor that the person used it.
+// SignedAsAnother reports whether the person's own key signed an entry in a name that is not their user's.
+// That key is trusted for any name that has no key listed, but shows nothing about such a name.
+func (p Person) SignedAsAnother(from string, signer kernel.Signer) bool {
+	return slices.Contains(p.Keys, signer.Key) && !strings.HasPrefix(from, p.User+"/")
+}
+
+// SignerText says who signed an entry, for a person to read. Their own key does not show that they used it.
 func SignerText(ctx context.Context, c *verb.Call, from string, signer kernel.Signer) string {
-	l, err := c.Verifier()
-	switch own := err == nil && slices.Contains(l.Trust.Own, signer.Key); {
-	case own && !strings.HasPrefix(from, c.Origin(ctx).User+"/"):
+	switch p := PersonOf(ctx, c); {
+	case p.SignedAsAnother(from, signer):
 		return "your own key, under another name: " + signer.Key
-	case own && strings.HasSuffix(from, "/"+agent.Human):
+	case slices.Contains(p.Keys, signer.Key) && strings.HasSuffix(from, "/"+agent.Human):
 		return "your own key, which is no proof of a person: " + signer.Key
 	}
 	return strings.TrimSpace(signer.Status + " " + signer.Key)

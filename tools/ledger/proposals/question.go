@@ -5,9 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
@@ -17,36 +15,6 @@ import (
 
 // ActionLand is the action of a landing's question.
 const ActionLand = "land"
-
-// WhatWasRejected names what a rejection that stands against a change was written about.
-func WhatWasRejected(change *ledger.Change, rejection *kernel.Report) string {
-	if rejection.Target == change.ID {
-		return "it"
-	}
-	for _, earlier := range change.Earlier() {
-		if earlier.ID == rejection.Target {
-			return "the earlier revision " + earlier.ID
-		}
-	}
-	return "the same change as " + rejection.Target
-}
-
-// Objections says why the reviews alone do not let a change land. It is empty if they do.
-func Objections(change *ledger.Change) []string {
-	var reasons []string
-	switch standing := change.Standing; {
-	case standing.Resolution != kernel.Approved:
-		reasons = append(reasons, "the proposal is "+string(standing.Resolution)+", not approved")
-	case !standing.TrustedApproval:
-		reasons = append(reasons, "no approval of the proposal is signed by a trusted key")
-	}
-	for _, rejection := range change.Rejections {
-		if rejection.Target != change.ID {
-			reasons = append(reasons, "the rejection "+rejection.ID+" of "+WhatWasRejected(change, rejection)+" still stands")
-		}
-	}
-	return verb.First(reasons, verb.ShortList)
-}
 
 // These start lines of our own at the head of a landing's question, which ends with the work tree.
 // They tell the person, and later [isNeeded], what the question was asked for.

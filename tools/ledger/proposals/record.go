@@ -13,20 +13,6 @@ import (
 	"ledger-mcp/kernel/activity"
 )
 
-// HeldChange returns the project's verified proposal with the given id, or the start of it, and all that bears on it.
-func HeldChange(c *verb.Call, id string) (*kernel.Entry, *ledger.Change, error) {
-	entry, report, err := c.Proposal(id)
-	if err != nil {
-		return nil, nil, err
-	}
-	l, err := c.Ledger()
-	if err != nil {
-		return nil, nil, err
-	}
-	change, err := l.Change(entry, report)
-	return entry, change, err
-}
-
 // LockRecords has the project's processes take turns, so that one can look for a record and then write it only once.
 func LockRecords(ctx context.Context, c *verb.Call) (*filelock.Lock, error) {
 	project, err := c.Project()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
@@ -66,6 +67,20 @@ func Open(c *verb.Call, source EntrySource) (*kernel.Entry, kernel.Report, error
 	}
 	entry, report := kernel.Verify(data, l.Judge())
 	return entry, report, nil
+}
+
+// HeldChange returns the project's verified proposal with the given id, or the start of it, and all that bears on it.
+func HeldChange(c *verb.Call, id string) (*kernel.Entry, *ledger.Change, error) {
+	entry, report, err := c.Proposal(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := c.Ledger()
+	if err != nil {
+		return nil, nil, err
+	}
+	change, err := l.Change(entry, report)
+	return entry, change, err
 }
 
 func readEntryFile(name string) ([]byte, error) {

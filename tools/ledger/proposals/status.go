@@ -37,3 +37,42 @@ func FailedFiles(rows []ledger.Row) []FailedFile {
 	}
 	return files
 }
+
+// WhatWasRejected names what a rejection that stands against a change was written about.
+func WhatWasRejected(change *ledger.Change, rejection *kernel.Report) string {
+	if rejection.Target == change.ID {
+		return "it"
+	}
+	for _, earlier := range change.Earlier() {
+		if earlier.ID == rejection.Target {
+			return "the earlier revision " + earlier.ID
+		}
+	}
+	return "the same change as " + rejection.Target
+}
+
+// Objections says why the reviews alone do not let a change land. It is empty if they do.
+func Objections(change *ledger.Change) []string {
+	var reasons []string
+	switch standing := change.Standing; {
+	case standing.Resolution != kernel.Approved:
+		reasons = append(reasons, "the proposal is "+string(standing.Resolution)+", not approved")
+	case !standing.TrustedApproval:
+		reasons = append(reasons, "no approval of the proposal is signed by a trusted key")
+	}
+	for _, rejection := range change.Rejections {
+		if rejection.Target != change.ID {
+			reasons = append(reasons, "the rejection "+rejection.ID+" of "+WhatWasRejected(change, rejection)+" still stands")
+		}
+	}
+	return verb.First(reasons, verb.ShortList)
+}
+
+// IDsOf returns the proposals' ids, in order.
+func IDsOf(proposals []*rounds.Proposal) []string {
+	ids := make([]string, len(proposals))
+	for i, p := range proposals {
+		ids[i] = p.ID
+	}
+	return ids
+}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/digest"
@@ -23,50 +24,70 @@ const actionAllow = "allow"
 //
 // [session.Session.Target] gives the same target, and never asks.
 func WithPolicy[R any](ctx context.Context, c *verb.Call, onto string, wait time.Duration, then func(context.Context, *session.Target) (*R, error)) (*R, error) {
-	target, q, err := RequireAllowance(ctx, c, onto)
+	var target *session.Target
+	require := func(ctx context.Context) (unmet *gate.Question, err error) {
+		target, unmet, err = RequireAllowance(ctx, c, onto)
+		return unmet, err
+	}
+	return whenAllowed(ctx, c, wait, require, ErrNotAllowed, func(ctx context.Context) (*R, error) { return then(ctx, target) })
+}
+
+// whenAllowed calls then once require finds an allowance. Until then that returns the question
+// which asks for one. If the person has not agreed within wait, the result is the question's refusal.
+func whenAllowed[R any](ctx context.Context, c *verb.Call, wait time.Duration,
+	require func(context.Context) (*gate.Question, error), refusal func(gate.Question) error, then func(context.Context) (*R, error),
+) (*R, error) {
+	unmet, err := require(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if target.Allowed {
-		return then(ctx, target)
+	if unmet == nil {
+		return then(ctx)
 	}
-	return verb.AwaitAnswer(ctx, c, q, wait, func(ctx context.Context, q gate.Question) (*R, error) {
+	return verb.AwaitAnswer(ctx, c, *unmet, wait, func(ctx context.Context, q gate.Question) (*R, error) {
 		if q.Status == gate.Deny {
-			return nil, ErrNotAllowed(q)
+			return nil, refusal(q)
 		}
-		// The policy may have changed meanwhile, or have been allowed in another way.
-		target, q, err := RequireAllowance(ctx, c, onto)
+		// What is wanted may have changed meanwhile, or have been allowed in another way.
+		unmet, err := require(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if !target.Allowed {
-			return nil, ErrNotAllowed(q)
+		if unmet != nil {
+			return nil, refusal(*unmet)
 		}
-		return then(ctx, target)
+		return then(ctx)
 	})
+}
+
+// ask asks the person for an allowance, and keeps it once they have agreed. Until then it returns the question.
+func ask(ctx context.Context, c *verb.Call, question string, wanted home.Allowance) (*gate.Question, error) {
+	q, err := c.RequireApproval(ctx, gate.Request{
+		Question: question, Context: wanted.Shown,
+		Action: actionAllow, Digest: digest.Parts(c.HomeID(), wanted.Kind, wanted.Subject, wanted.Digest),
+	})
+	if err != nil || q.Status != gate.Go {
+		return &q, err
+	}
+	return nil, c.Allow(ctx, wanted)
 }
 
 // RequireAllowance returns the target, and if its policy is not allowed the
 // question that asks for that. It turns the person's approval into an allowance.
-func RequireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.Target, gate.Question, error) {
+func RequireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.Target, *gate.Question, error) {
 	target, err := c.Target(ctx, onto)
 	if err != nil || target.Allowed {
-		return target, gate.Question{}, err
+		return target, nil, err
 	}
 	project, err := c.Project()
 	if err != nil {
-		return nil, gate.Question{}, err
+		return nil, nil, err
 	}
-	wanted := target.Allowance
-	q, err := c.RequireApproval(ctx, gate.Request{
-		Question: fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), Context: wanted.Shown,
-		Action: actionAllow, Digest: digest.Parts(c.HomeID(), wanted.Kind, wanted.Subject, wanted.Digest),
-	})
-	if err != nil || q.Status != gate.Go {
-		return target, q, err
+	unmet, err := ask(ctx, c, fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), target.Allowance)
+	if unmet == nil && err == nil {
+		target.Allowed, target.Allowance.GivenAt = true, time.Now()
 	}
-	target.Allowed, target.Allowance.GivenAt = true, time.Now()
-	return target, q, c.Allow(ctx, wanted)
+	return target, unmet, err
 }
 
 // pendingError is a refusal that lasts until the person answers a question.

@@ -10,7 +10,6 @@ import (
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
-	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
 )
@@ -36,40 +35,23 @@ func MayStartReviewer(c *verb.Call, client string) (bool, error) {
 
 // WithReviewer calls then if the caller may start a client, and otherwise asks the person first, as [WithPolicy] does.
 func WithReviewer[R any](ctx context.Context, c *verb.Call, client string, then func(context.Context) (*R, error)) (*R, error) {
-	if allowed, err := MayStartReviewer(c, client); err != nil {
-		return nil, err
-	} else if allowed {
-		return then(ctx)
+	require := func(ctx context.Context) (*gate.Question, error) {
+		if allowed, err := MayStartReviewer(c, client); allowed || err != nil {
+			return nil, err
+		}
+		wanted, _ := ReviewerAllowance(client) // MayStartReviewer has checked the name.
+		return ask(ctx, c, "Let agents start "+client+" as a reviewer from now on?", wanted)
 	}
-	wanted, _ := ReviewerAllowance(client) // MayStartReviewer has checked the name
-	request := gate.Request{
-		Question: "Let agents start " + client + " as a reviewer from now on?", Context: wanted.Shown,
-		Action: actionAllow, Digest: digest.Parts(c.HomeID(), wanted.Kind, wanted.Subject),
-	}
-	q, err := c.AskApproval(ctx, request)
-	if err != nil {
-		return nil, err
+	refusal := func(q gate.Question) error {
+		if q.Status != gate.Pending {
+			return fault.New(gate.HumanRequired, "nothing was done: the person did not allow %s as a reviewer%s", client, verb.Saying(q)).WithHint("Go on without it.")
+		}
+		pending := fault.New(gate.HumanRequired, "nothing was done: a person has yet to allow %s as a reviewer (%s)", client, q.ID)
+		return pendingError{pending.WithHint("%s Or they run `ledger-mcp allow --reviewer %s`. Then call again.", verb.WhereToAnswer(q.ID), client), q.ID}
 	}
 	var wait time.Duration
 	if c.CanShow != nil {
 		wait = verb.PersonWait
 	}
-	return verb.AwaitAnswer(ctx, c, q, wait, func(ctx context.Context, q gate.Question) (_ *R, err error) {
-		if q.Status == gate.Go {
-			if q, err = c.RequireApproval(ctx, request); err != nil {
-				return nil, err
-			}
-		}
-		switch q.Status {
-		case gate.Go:
-			if err := c.Allow(ctx, wanted); err != nil {
-				return nil, err
-			}
-			return then(ctx)
-		case gate.Pending:
-			refusal := fault.New(gate.HumanRequired, "nothing was done: a person has yet to allow %s as a reviewer (%s)", client, q.ID)
-			return nil, pendingError{refusal.WithHint("%s Or they run `ledger-mcp allow --reviewer %s`. Then call again.", verb.WhereToAnswer(q.ID), client), q.ID}
-		}
-		return nil, fault.New(gate.HumanRequired, "nothing was done: the person did not allow %s as a reviewer%s", client, verb.Saying(q)).WithHint("Go on without it.")
-	})
+	return whenAllowed(ctx, c, wait, require, refusal, then)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"ledger-mcp/internal/ledger"
-	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/proposals"
@@ -14,16 +13,7 @@ import (
 // A PresenceTest says what one tree shows of a patch.
 type PresenceTest func(context.Context, *patch.Patch) (rounds.Presence, error)
 
-// unmetDependencies returns what the caller's work tree lacks for a change to land, in the order in which to land it.
-func unmetDependencies(ctx context.Context, c *verb.Call, change *ledger.Change) ([]rounds.Dependency, error) {
-	files, err := c.WorkTree()
-	if err != nil {
-		return nil, err
-	}
-	return UnmetIn(ctx, files.Has, change)
-}
-
-// UnmetIn is [unmetDependencies] for any tree. It looks for each diff once.
+// UnmetIn returns what a tree lacks for a change to land, in the order in which to land it. It looks for each diff once.
 func UnmetIn(ctx context.Context, has PresenceTest, change *ledger.Change) (unmet []rounds.Dependency, failure error) {
 	known := map[*rounds.Proposal]rounds.Presence{}
 	unmet = change.Graph.Unmet(change.Proposal, func(p *rounds.Proposal) rounds.Presence {

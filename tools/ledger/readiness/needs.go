@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/ledger"
-	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/patch"
@@ -32,7 +31,11 @@ func Needs(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledge
 	if err != nil {
 		return []string{"It has no diff that can land (" + verb.Refusal(err).Code + ")."}, nil
 	}
-	unmet, err := unmetDependencies(ctx, c, change)
+	files, err := c.WorkTree()
+	if err != nil {
+		return nil, err
+	}
+	unmet, err := UnmetIn(ctx, files.Has, change)
 	if err != nil {
 		return nil, err
 	}
@@ -63,20 +66,6 @@ func Needs(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledge
 		}
 	}
 	return verb.First(needs, verb.ShortList), nil
-}
-
-// IsCleared reports whether an approved change has all the reviews that it needs. If the policy cannot be read, none has.
-func IsCleared(l ledger.Ledger, row ledger.Row, change *ledger.Change, target func() (*session.Target, error)) bool {
-	t, err := target()
-	if err != nil || t.Policy == nil {
-		return err == nil && len(change.Rejections) == 0
-	}
-	entry, _ := l.Open(row)
-	if entry == nil {
-		return false
-	}
-	parsed, err := proposals.ParseDiff(entry)
-	return err == nil && len(BesidesChecks(Judge(t.Policy.Policy, change, parsed.Names(), "").Needs)) == 0
 }
 
 // LastResults says how each of the policy's checks stands on the tree that it last ran on. Only the policy's signers count.

@@ -4,17 +4,47 @@ import (
 	"context"
 
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/activity"
+	"ledger-mcp/kernel/policy"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/kernel/state"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
-// WaitsForDependency reports whether a change has a dependency that has landed nowhere, and
+// IsReady reports whether an approved change could land now, but for its checks. If the policy cannot be read, none could.
+func IsReady(ctx context.Context, c *verb.Call, change *ledger.Change, target func() (*session.Target, error)) bool {
+	t, err := target()
+	if err != nil {
+		return false
+	}
+	cleared := len(change.Rejections) == 0
+	if t.Policy != nil {
+		needs, err := PolicyNeeds(t.Policy.Policy, change)
+		cleared = err == nil && len(needs) == 0
+	}
+	return cleared && !landedUnrecorded(ctx, c, change.ID) && !waitsForDependency(ctx, c, change)
+}
+
+// PolicyNeeds returns what a policy still asks of a change, besides its checks.
+func PolicyNeeds(p *policy.Policy, change *ledger.Change) ([]policy.Need, error) {
+	entry, err := change.Open(change.Report)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := proposals.ParseDiff(entry)
+	if err != nil {
+		return nil, err
+	}
+	return BesidesChecks(Judge(p, change, parsed.Names(), "").Needs), nil
+}
+
+// waitsForDependency reports whether a change has a dependency that has landed nowhere, and
 // is rejected or missing from the caller's work tree. An author's tree has its whole stack,
 // so the tree alone would call every part ready.
-func WaitsForDependency(ctx context.Context, c *verb.Call, change *ledger.Change) bool {
+func waitsForDependency(ctx context.Context, c *verb.Call, change *ledger.Change) bool {
 	return len(change.Graph.Unmet(change.Proposal, func(p *rounds.Proposal) rounds.Presence {
 		if p.Landing != nil {
 			return rounds.Present
@@ -50,8 +80,8 @@ var hasLandedEvent = verb.Reads(func(tx *state.Tx, id string) (bool, error) {
 	return len(events) > 0, err
 })
 
-// LandedUnrecorded reports whether the journal has the landing of an open proposal. The first release signed no record of one.
-func LandedUnrecorded(ctx context.Context, c *verb.Call, id string) bool {
+// landedUnrecorded reports whether the journal has the landing of an open proposal. The first release signed no record of one.
+func landedUnrecorded(ctx context.Context, c *verb.Call, id string) bool {
 	landed, err := hasLandedEvent.Run(ctx, c, id)
 	return err == nil && landed
 }

@@ -36,19 +36,11 @@ type CheckedOut struct {
 }
 
 func checkout(ctx context.Context, c *verb.Call, args CheckoutArgs) (*CheckedOut, error) {
-	entry, report, err := c.Proposal(args.ID)
+	entry, change, err := proposals.HeldChange(c, args.ID)
 	if err != nil {
 		return nil, err
 	}
 	parsed, err := proposals.ParseDiff(entry)
-	if err != nil {
-		return nil, err
-	}
-	l, err := c.Ledger()
-	if err != nil {
-		return nil, err
-	}
-	change, err := l.Change(entry, report)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type ShownRecord struct {
 	Details   map[string]string `json:"details"`
 }
 
-// ShowRecord returns the record with the given whole id.
+// ShowRecord returns the record with the given id, or the start of it.
 var ShowRecord = verb.ForPerson("show record", func(_ context.Context, c *verb.Call, id string) (*ShownRecord, error) {
 	l, err := c.Ledger()
 	if err != nil {

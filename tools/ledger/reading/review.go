@@ -69,7 +69,7 @@ func showForReview(ctx context.Context, c *verb.Call, id string) (*ForReview, er
 	shown.Diff = ""
 	page := &ForReview{
 		Shown: shown, Status: proposals.Status(r.change.Proposal, r.change.Rejections, len(r.heldBy) > 0),
-		HeldBy: proposals.FailedFiles(r.heldBy), You: proposals.PersonOf(ctx, c, r.store),
+		HeldBy: proposals.FailedFiles(r.heldBy), You: proposals.PersonOf(ctx, c),
 	}
 	page.addRounds(r.change)
 	page.addRecords(r.change)
@@ -106,7 +106,7 @@ func (page *ForReview) addRounds(change *ledger.Change) {
 // addRecords adds the proposal's landings and signoffs, and the dismissals of its rejections and its forerunners'.
 func (page *ForReview) addRecords(change *ledger.Change) {
 	for _, p := range append([]*rounds.Proposal{change.Proposal}, change.Forerunners...) {
-		for _, record := range bestCopies(p.Records) {
+		for _, record := range rounds.BestCopies(p.Records) {
 			if record.Type == kernel.Dismissal || p == change.Proposal && (record.Type == kernel.Landing || record.Type == kernel.Signoff) {
 				page.Records = append(page.Records, *recordOf(record))
 			}

@@ -113,10 +113,7 @@ func show(ctx context.Context, c *verb.Call, args ShowArgs) (*Shown, error) {
 func headingOf(e *kernel.Entry, report kernel.Report) *Shown {
 	shown := &Shown{
 		ID: e.ID, Kind: e.Kind, From: e.From, To: e.To, CreatedAt: e.CreatedAt, Digest: e.Digest, Signer: report.Signer, Target: e.Target,
-		Verdict: e.Verdict, Title: e.Title, Rationale: e.Prose(), Files: e.TargetFiles, Findings: e.Findings, Base: e.Base,
-	}
-	if e.Revises != "" {
-		shown.Revises = kernel.IDOf(e.Revises)
+		Verdict: e.Verdict, Title: e.Title, Rationale: e.Prose(), Files: e.TargetFiles, Findings: e.Findings, Base: e.Base, Revises: kernel.IDOf(e.Revises),
 	}
 	for _, digest := range e.DependsOn.List() {
 		shown.DependsOn = append(shown.DependsOn, kernel.IDOf(digest))
@@ -155,7 +152,8 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 		if err != nil {
 			return err
 		}
-		if r.heldBy = damage.Blocking(report, r.change.Forerunners...); len(r.heldBy) > 0 {
+		r.heldBy = damage.Blocking(report, r.change.Forerunners...)
+		if len(r.heldBy) > 0 {
 			needs = append([]string{"A person's look at " + labels.Name(r.c, r.heldBy[0].File) + ", which fails to verify and may be a rejection."}, needs...)
 		}
 		shown.Needs = append([]string{}, needs...)
@@ -171,7 +169,7 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 func addStanding(shown *Shown, change *ledger.Change) {
 	shown.State, shown.Resolution, shown.IsSuggestion = change.State(), change.Standing.Resolution, change.IsSuggestion()
 	shown.Revisions, shown.Suggestions = relatedOf(change.Later()[1:]), relatedOf(change.Suggestions)
-	for _, record := range bestCopies(change.Records) {
+	for _, record := range rounds.BestCopies(change.Records) {
 		if record.Type == kernel.Signoff && record.Signer.Status == kernel.Trusted {
 			shown.Signoffs = append(shown.Signoffs, record.ID)
 		}

@@ -30,7 +30,7 @@ type ShownReview struct {
 // addReviews adds the proposal's reviews, and those of its forerunners that
 // still stand or have findings. With a path it leaves out findings on other files.
 func (r *reading) addReviews(ctx context.Context, shown *Shown, path string) error {
-	for _, report := range bestCopies(r.change.Reviews) {
+	for _, report := range rounds.BestCopies(r.change.Reviews) {
 		review, err := r.readReview(ctx, r.change.Proposal, r.revision, report, path)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (r *reading) addEarlier(ctx context.Context, shown *Shown, p *rounds.Propos
 		return err
 	}
 	earlier := newRevision(entry)
-	for _, report := range bestCopies(p.Reviews) {
+	for _, report := range rounds.BestCopies(p.Reviews) {
 		review, err := r.readReview(ctx, p, earlier, report, path)
 		if err != nil {
 			return err
@@ -84,19 +84,6 @@ func (r *reading) addEarlier(ctx context.Context, shown *Shown, p *rounds.Propos
 		}
 	}
 	return nil
-}
-
-// bestCopies returns of each review the copy whose signature shows most. Copies of one lie side by side.
-func bestCopies(reviews []*kernel.Report) []*kernel.Report {
-	var best []*kernel.Report
-	for _, r := range reviews {
-		if last := len(best) - 1; last < 0 || best[last].ID != r.ID {
-			best = append(best, r)
-		} else if r.Signer.Outranks(best[last].Signer) {
-			best[last] = r
-		}
-	}
-	return best
 }
 
 // readReview opens a review of p, whose files are v.
@@ -166,16 +153,12 @@ func (r *reading) markShown(ctx context.Context, shown *Shown) {
 	}
 	withheld := func(verdict *kernel.Report) bool { return !given[verdict.ID] }
 	reader := proposals.AuthorLabel(ctx, r.c)
-	var own []*rounds.Proposal
+	var all []*rounds.Proposal
 	for _, p := range append(r.forerunners(), r.change.Proposal) {
 		read := *p
 		read.Reviews, read.LoneSignoffs = slices.DeleteFunc(slices.Clone(p.Reviews), withheld), slices.DeleteFunc(slices.Clone(p.LoneSignoffs), withheld)
 		_ = r.store.MarkGiven(reader, &read)
-		if p.From == reader {
-			own = append(own, &read)
-		}
+		all = append(all, &read)
 	}
-	if len(own) > 0 {
-		_ = r.store.MarkRead(reader, own...)
-	}
+	_ = r.store.MarkRead(reader, all...)
 }
