@@ -35,6 +35,9 @@ const (
 func (l Ledger) indexDir() string { return filepath.Join(l.Store, "index") }
 func (l Ledger) writeLog() string { return filepath.Join(l.indexDir(), "writes") }
 
+// chtimes is replaced by a test of file systems that round.
+var chtimes = os.Chtimes
+
 func stampOf(dir string) int64 {
 	info, err := os.Stat(dir)
 	switch {
@@ -47,17 +50,22 @@ func stampOf(dir string) int64 {
 }
 
 // backdate gives a folder a new stamp, if the folder can be written and its times are exact enough.
-func backdate(dir string) int64 {
+// It tries that on the index's folder first. Where times are rounded, setting the folder's own
+// would keep it from settling, and would wake its watchers to read the index again without end.
+func (l Ledger) backdate(dir string) (stamp int64) {
 	past := time.Now().Add(-coarsestTick - time.Second).Truncate(time.Microsecond)
-	if os.Chtimes(dir, time.Time{}, past) != nil {
-		return unsettled
+	for _, dir := range []string{l.indexDir(), dir} {
+		if chtimes(dir, time.Time{}, past) != nil {
+			return unsettled
+		}
+		info, err := os.Stat(dir)
+		if err != nil || !info.ModTime().Equal(past) {
+			_ = chtimes(dir, time.Time{}, time.Now()) // a rounded time could be one that it had before
+			return unsettled
+		}
+		stamp = past.UnixNano() ^ int64(info.Mode())
 	}
-	info, err := os.Stat(dir)
-	if err != nil || !info.ModTime().Equal(past) {
-		_ = os.Chtimes(dir, time.Time{}, time.Now()) // a rounded time could be one that it had before
-		return unsettled
-	}
-	return past.UnixNano() ^ int64(info.Mode())
+	return stamp
 }
 
 // lockStamps keeps a folder's stamp and the log in step. It returns nil if there is no index, or the wait is long.
@@ -82,7 +90,7 @@ func (l Ledger) logged(file string, add func() error) error {
 	if err := add(); err != nil || lock == nil || before == unsettled {
 		return err
 	}
-	line := fmt.Appendf(nil, "%s %d %d %s\n", filepath.Clean(folder), before, backdate(dir), name)
+	line := fmt.Appendf(nil, "%s %d %d %s\n", filepath.Clean(folder), before, l.backdate(dir), name)
 	if info, err := os.Stat(l.writeLog()); err == nil && info.Size() > maxWriteLog {
 		text, _ := os.ReadFile(l.writeLog())
 		_ = os.WriteFile(l.writeLog(), text[len(text)/2:], 0o600)
@@ -97,7 +105,7 @@ func (l Ledger) writesSince(folder string, known int64) (stamp int64, names []st
 	defer l.lockStamps().Release()
 	dir := filepath.Join(l.Store, folder)
 	if stamp = stampOf(dir); stamp == unsettled {
-		return backdate(dir), nil, false
+		return l.backdate(dir), nil, false
 	}
 	text, _ := os.ReadFile(l.writeLog())
 	for known != stamp {
