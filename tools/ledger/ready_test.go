@@ -3,9 +3,11 @@ package ledger_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
+	"ledger-mcp/internal/verb"
 )
 
 func TestAStackIsReadyFromTheBottomUp(t *testing.T) {
@@ -49,4 +51,13 @@ func TestStatusOfAPartThatEditsItsDependencysLines(t *testing.T) {
 	author.agent.Call("status", nil).OK().WantNo("ready_to_land")
 	author.Write("limit", "4\n") // The later part vouches for the earlier.
 	author.agent.Call("status", nil).OK().Want("ready_to_land.0.id", top)
+}
+
+func TestStatusPromisesNoMoreAfterFindingNoneReady(t *testing.T) {
+	author, reviewer := twoWorktrees(t)
+	bottom := author.offer(rig.Args{"diff": raiseLimit}).OK().Get("id")
+	for i := range 2*verb.BriefRows + 1 { // one more than status looks at
+		reviewer.judge(author.offer(rig.Args{"diff": rig.AddFile("other", strconv.Itoa(i)), "depends_on": []string{bottom}}).OK().Get("id"), "approved")
+	}
+	author.agent.Call("status", nil).OK().WantNo("ready_to_land", "more_ready_to_land")
 }

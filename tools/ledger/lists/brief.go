@@ -98,6 +98,9 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 			change, err := v.Change(row)
 			return err == nil && readiness.IsReady(ctx, c, change, target)
 		})
+		if len(b.ReadyToLand) < most {
+			b.MoreReadyToLand = 0 // Those that were not looked at may be no readier, as when an earlier version landed them.
+		}
 		b.UnreadVerdicts = v.Newest(mine.unread, nil, most)
 		return errHeldUp(v.Failures())
 	})
