@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"ledger-mcp/internal/dev/rig"
 )
@@ -19,19 +18,25 @@ func commitRows(s *scene) {
 }
 
 func (s *scene) landingCommits() side {
-	ours := s.tenFiles()
+	ours := s.newCounter(10)
 	c, w := s.serve(ours.Project, "ana"), s.words("commits")
 	return timed("", func() reply {
-		id := c.call("ledger_propose", rig.Args{"to": "any", "title": w.title(), "rationale": w.text(30), "diff": ours.nextDiff()}).Get("id")
-		s.exec(s.ours(ours.Project, "review", "--agent", "ben", "--target", id, "--verdict", "approved"))
+		id := s.approvedDiff(c, ours.Project, w, ours.nextDiff())
 		defer ours.wantCommitted()
 		return c.call("ledger_land", rig.Args{"id": id, "commit": true}).has("commit")
 	})
 }
 
+// approvedDiff has c's agent propose a diff and another approve it, and returns the proposal's id.
+func (s *scene) approvedDiff(c server, p *rig.Project, w words, diff string) string {
+	id := c.call("ledger_propose", rig.Args{"to": "any", "title": w.title(), "rationale": w.text(30), "diff": diff}).Get("id")
+	s.exec(s.ours(p, "review", "--agent", "ben", "--target", id, "--verdict", "approved"))
+	return id
+}
+
 // committing returns a step that has git commit the next round. With settings that make it sync, the files are synced too.
 func (s *scene) committing(syncing []string) func() reply {
-	theirs := s.tenFiles()
+	theirs := s.newCounter(10)
 	git := func(args ...string) reply { return s.exec(theirs.Program("git", append(syncing, args...)...)) }
 	return func() reply {
 		theirs.Write(".git/diff", theirs.nextDiff())
@@ -39,29 +44,34 @@ func (s *scene) committing(syncing []string) func() reply {
 		r := git("apply", "--3way", "--index", ".git/diff")
 		r.took += git("commit", "-q", "-m", "Next").took
 		if syncing != nil {
-			r.took += s.exec(theirs.Program("sync", append(rig.Value(filepath.Glob(theirs.Path("src/*"))), "src")...)).took
+			r.took += s.exec(theirs.Program("sync", append(rig.Value(filepath.Glob(theirs.Path("src/0/*"))), "src/0")...)).took
 		}
 		return r
 	}
 }
 
-// A counter is a repository of ten files that each change gives a new first line.
+// A counter is a repository of files that each change gives a new first line.
 type counter struct {
 	*rig.Project
-	rest  string
-	round int
+	rest         string
+	files, round int
 }
 
-func (s *scene) tenFiles() *counter {
-	c := &counter{Project: rig.New(s), rest: s.words("ten files").code(40)}
+func (s *scene) newCounter(files int) *counter {
+	c := &counter{Project: rig.New(s), rest: s.words("counter").code(40), files: files}
+	c.Git("config", "gc.auto", "0")
 	c.write()
 	c.Commit()
 	return c
 }
 
+func (c *counter) file(i int) (name, content string) {
+	return fmt.Sprintf("src/%d/%d.go", i/20, i), fmt.Sprintf("// file %d, round %d\n%s", i, c.round, c.rest)
+}
+
 func (c *counter) write() {
-	for i := range 10 {
-		c.Write(fmt.Sprintf("src/%d.go", i), fmt.Sprintf("// file %d, round %d\n%s", i, c.round, c.rest))
+	for i := range c.files {
+		c.Write(c.file(i))
 	}
 }
 
@@ -75,8 +85,17 @@ func (c *counter) nextDiff() string {
 	return string(diff)
 }
 
+func (c *counter) wantWritten() {
+	for i := range c.files {
+		if name, content := c.file(i); c.Read(name) != content {
+			c.T.Fatalf("%s is not at round %d", name, c.round)
+		}
+	}
+}
+
 func (c *counter) wantCommitted() {
-	if status := c.Git("status", "--porcelain"); status != "" || !strings.Contains(c.Git("show", "HEAD:src/9.go"), fmt.Sprintf("round %d\n", c.round)) {
+	c.wantWritten()
+	if status := c.Git("status", "--porcelain"); status != "" {
 		c.T.Fatalf("round %d is not committed; the status is %q", c.round, status)
 	}
 }

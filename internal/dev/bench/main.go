@@ -46,6 +46,7 @@ var families = []family{
 	{"index", indexRows},
 	{"check", checkRows},
 	{"commit", commitRows},
+	{"large", largeRows},
 	{"ask", askRows},
 	{"handoff", handoffRows},
 	{"team", teamRows},

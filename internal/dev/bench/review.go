@@ -105,4 +105,36 @@ func reviewRows(s *scene) {
 		s.row("CLI `"+job.name+"`, "+count(n)+" open", ms, better(1), versus(job.command))
 		s.row("`"+job.tool+"`, "+count(n)+" open", ms, better(job.toolGoal), versus(job.call))
 	}
+	s.row("one round in 8 calls, size of the results beyond the diffs", kb, bound(12), func() score { return score{ours: float64(s.oneRound())} })
+}
+
+// oneRound has two agents take a change of three files through a rejection and a revision to
+// a commit. Each call takes what it needs from earlier results. It returns their bytes, less the diffs.
+func (s *scene) oneRound() (size int) {
+	c, w := s.newCounter(3), s.words("round")
+	author, reviewer := s.serve(c.Project, "ana"), s.serve(c.Project, "ben")
+	call := func(by server, tool string, args rig.Args) reply {
+		r := by.call(tool, args)
+		size += len(r.Raw)
+		return r
+	}
+	propose := func(args rig.Args) string {
+		c.round++
+		c.write()
+		args["rationale"], args["git_diff"] = w.text(30), "worktree"
+		return call(author, "ledger_propose", args).Get("id")
+	}
+	read := func(args rig.Args) { size -= len(call(reviewer, "ledger_show", args).has("diff").Get("diff")) }
+
+	first := propose(rig.Args{"to": "ben", "title": w.title()})
+	read(rig.Args{"id": first})
+	findings := []string{"src/0/0.go:1: " + w.text(20), "src/0/1.go:1: " + w.text(20)}
+	call(reviewer, "ledger_review", rig.Args{"target": first, "verdict": "rejected", "findings": findings})
+	call(author, "ledger_show", rig.Args{"id": first}).says(findings[0][len("src/0/0.go:1: "):])
+	second := propose(rig.Args{"revises": first})
+	read(rig.Args{"id": second, "since": first})
+	call(reviewer, "ledger_review", rig.Args{"target": second, "verdict": "approved"})
+	call(author, "ledger_land", rig.Args{"id": second, "commit": true}).has("commit")
+	c.wantCommitted()
+	return size
 }
