@@ -64,6 +64,5 @@ func Find(ctx context.Context, dir, tip, base, digest string) (string, error) {
 	if base != "" {
 		args = append(args, "^"+base)
 	}
-	out, err := git.Command{Dir: dir, Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1"}}.Run(ctx, append(args, "--")...)
-	return strings.TrimSpace(string(out)), err
+	return git.Local(dir).WithEnv("GIT_NO_REPLACE_OBJECTS=1").Line(ctx, append(args, "--")...)
 }

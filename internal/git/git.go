@@ -37,12 +37,44 @@ const maxMessage = 2000
 
 // Command says where and how to run git.
 type Command struct {
-	Dir   string    // working directory
-	Stdin io.Reader // nil for no input
-	Env   []string  // NAME=value pairs, which win over all others
-	Limit int       // most bytes of output, past which git is stopped; 0 for no limit
+	Dir    string    // working directory
+	Stdin  io.Reader // nil for no input
+	Env    []string  // NAME=value pairs, which win over all others
+	Config []string  // name=value settings, which win over the user's
+	Limit  int       // most bytes of output, past which git is stopped; 0 for no limit
 
 	stdout io.Writer // if set, it takes the output as that comes
+}
+
+// Local returns a command for the user's repository at dir that does only what it is told. It runs no hook or file system
+// monitor, takes paths literally, and fetches nothing, even in a partial clone. What it writes is on disk when it ends.
+func Local(dir string) Command {
+	return Command{
+		Dir: dir,
+		Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_LITERAL_PATHSPECS=1"},
+		Config: []string{
+			"core.hooksPath=" + os.DevNull, "core.fsmonitor=",
+			"core.fsync=objects,pack-metadata,index,reference", "core.fsyncMethod=fsync", "core.fsyncObjectFiles=true",
+		},
+	}
+}
+
+// WithEnv returns c with further NAME=value pairs.
+func (c Command) WithEnv(pairs ...string) Command {
+	c.Env = slices.Concat(c.Env, pairs)
+	return c
+}
+
+// WithConfig returns c with further name=value settings.
+func (c Command) WithConfig(settings ...string) Command {
+	c.Config = slices.Concat(c.Config, settings)
+	return c
+}
+
+// WithInput returns c with text as its standard input, which serves for one run.
+func (c Command) WithInput(text string) Command {
+	c.Stdin = strings.NewReader(text)
+	return c
 }
 
 // Run runs git in dir and returns its output.
@@ -52,8 +84,19 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 
 // Line runs git in dir and returns its output without the last newline.
 func Line(ctx context.Context, dir string, args ...string) (string, error) {
-	out, err := Run(ctx, dir, args...)
+	return Command{Dir: dir}.Line(ctx, args...)
+}
+
+// Line runs git and returns its output without the last newline.
+func (c Command) Line(ctx context.Context, args ...string) (string, error) {
+	out, err := c.Run(ctx, args...)
 	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Records runs git, with -z among args, and returns the records of its output that are not empty.
+func (c Command) Records(ctx context.Context, args ...string) ([]string, error) {
+	out, err := c.Run(ctx, args...)
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 
 // Run runs git and returns its standard output, also when git fails.
@@ -63,8 +106,11 @@ func (c Command) Run(ctx context.Context, args ...string) ([]byte, error) {
 	stdout := capped.Buffer{Limit: c.Limit, Full: stop}
 	stderr := capped.Buffer{Limit: 1 << 20}
 
-	// "git diff" ignores GIT_OPTIONAL_LOCKS, so it needs a setting of its own.
-	cmd := exec.CommandContext(running, "git", append([]string{"-c", "diff.autoRefreshIndex=false"}, args...)...)
+	options := []string{"-c", "diff.autoRefreshIndex=false"} // "git diff" ignores GIT_OPTIONAL_LOCKS.
+	for _, setting := range c.Config {
+		options = append(options, "-c", setting)
+	}
+	cmd := exec.CommandContext(running, "git", append(options, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
 	if c.stdout != nil {
 		cmd.Stdout = c.stdout
@@ -105,7 +151,7 @@ func ExitCode(err error) int {
 	return -1
 }
 
-// fsyncWarning is what a newer git says of a setting that [NoHooks] gives for an older one. It is never why git failed.
+// fsyncWarning is what a newer git says of a setting that [Local] gives for an older one. It is never why git failed.
 const fsyncWarning = "warning: core.fsyncObjectFiles is deprecated; use core.fsync instead\n"
 
 func failure(args []string, exit *exec.ExitError, stderr []byte) error {

@@ -82,7 +82,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestAFailureSaysNothingOfOurOwnSettings(t *testing.T) {
-	_, err := git.Run(t.Context(), newRepo(t), git.NoHooks("update-ref", "refs/heads/main", "nothing")...)
+	_, err := git.Local(newRepo(t)).Run(t.Context(), "update-ref", "refs/heads/main", "nothing")
 	if err == nil || !strings.Contains(err.Error(), "nothing") || strings.Contains(err.Error(), "fsync") {
 		t.Errorf("got %v", err)
 	}

@@ -18,13 +18,18 @@ type File struct {
 	Folder       bool
 }
 
-// Files runs ls-tree with args, such as a commit and paths, and returns what it lists.
+// Files is [Command.List] with each file's Size, for which git has to open the file.
 func (c Command) Files(ctx context.Context, args ...string) ([]File, error) {
-	out, err := c.Run(ctx, append([]string{"ls-tree", "-z", "--long"}, args...)...)
+	return c.List(ctx, append([]string{"--long"}, args...)...)
+}
+
+// List runs ls-tree with args, such as a commit and paths, and returns what it lists.
+func (c Command) List(ctx context.Context, args ...string) ([]File, error) {
+	records, err := c.Records(ctx, append([]string{"ls-tree", "-z"}, args...)...)
 	var files []File
-	for record := range strings.SplitSeq(string(out), "\x00") {
+	for _, record := range records {
 		about, path, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(about); len(fields) == 4 { // mode, type, id, size
+		if fields := strings.Fields(about + " -"); len(fields) >= 4 { // mode, type, id, size
 			size, _ := strconv.Atoi(fields[3]) // "-" unless it is a blob
 			mode, _ := strconv.ParseUint(fields[0], 8, 32)
 			files = append(files, File{path, fields[2], uint32(mode), size, strings.HasPrefix(fields[0], "100"), fields[1] == "tree"})

@@ -12,15 +12,6 @@ import (
 	"ledger-mcp/kernel/fault"
 )
 
-// NoHooks returns args for a command that writes to the user's repository. It then
-// runs no hook or file system monitor, and what it writes is on disk when it ends.
-func NoHooks(args ...string) []string {
-	return append([]string{
-		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
-		"-c", "core.fsync=objects,pack-metadata,index,reference", "-c", "core.fsyncMethod=fsync", "-c", "core.fsyncObjectFiles=true",
-	}, args...)
-}
-
 // A RefUpdate is a change of a ref that git has checked and locked, but not yet made.
 // If this process dies, git sees its input end and drops the lock, so none is left behind.
 type RefUpdate struct {
@@ -39,8 +30,9 @@ func LockRef(ctx context.Context, dir, ref, from, to, reason string) (*RefUpdate
 	u := &RefUpdate{input, make(chan error, 1)}
 	go func() {
 		// A lock that another git holds, as gc does for a moment, is waited for.
-		args := NoHooks("-c", "core.filesRefLockTimeout=2000", "update-ref", "--create-reflog", "-m", reason, "--stdin")
-		_, err := Command{Dir: dir, Stdin: stdin, stdout: stdout}.Run(context.WithoutCancel(ctx), args...)
+		cmd := Local(dir).WithConfig("core.filesRefLockTimeout=2000")
+		cmd.Stdin, cmd.stdout = stdin, stdout
+		_, err := cmd.Run(context.WithoutCancel(ctx), "update-ref", "--create-reflog", "-m", reason, "--stdin")
 		u.ended <- errors.Join(err, stdin.Close(), stdout.Close())
 		close(u.ended)
 	}()

@@ -148,7 +148,7 @@ func (b *batch) names() []string {
 	return names
 }
 
-// marks too leaves each step's Put unread.
+// marks runs beside [batch.fill] too, so it must not read a step's Put.
 func (b *batch) marks(ctx context.Context) (map[string]string, error) {
 	if b.state == nil {
 		return nil, nil

@@ -41,15 +41,12 @@ type advance struct {
 
 // CanAdvance returns the refusal that [Trees.Advance] would give now. It writes nothing.
 func (t *Trees) CanAdvance(ctx context.Context, changes []patch.Change) error {
-	turn, err := t.project.open()
+	locked, err := t.project.lockToRead(ctx)
 	if err != nil {
 		return err
 	}
-	defer turn.close()
-	if err := turn.share(ctx); err != nil {
-		return err
-	}
-	_, err = t.planAdvance(ctx, turn.files, changes)
+	defer locked.close()
+	_, err = t.planAdvance(ctx, locked.files, changes)
 	return err
 }
 
@@ -57,18 +54,12 @@ func (t *Trees) CanAdvance(ctx context.Context, changes []patch.Change) error {
 // or nothing. Staged edits stay staged and others unstaged. It calls begin just before it
 // writes, whose error stops it. Doing it again after a kill completes it.
 func (t *Trees) Advance(ctx context.Context, changes []patch.Change, begin func() (Receipt, error)) error {
-	turn, err := t.project.open()
+	locked, err := t.project.lockToWrite(ctx)
 	if err != nil {
 		return err
 	}
-	defer turn.close()
-	if err := turn.acquire(ctx); err != nil {
-		return err
-	}
-	if _, err := turn.recover(ctx); err != nil {
-		return err
-	}
-	a, err := t.planAdvance(ctx, turn.files, changes)
+	defer locked.close()
+	a, err := t.planAdvance(ctx, locked.files, changes)
 	if err != nil {
 		return err
 	}
@@ -84,7 +75,7 @@ func (t *Trees) Advance(ctx context.Context, changes []patch.Change, begin func(
 	if err != nil {
 		return err
 	}
-	undo := turn.undo()
+	undo := locked.undo()
 	undo.Finished = func([]byte) error { return t.advanceIndex(ctx, receipt.Move, a) } // If this fails, the files are taken back.
 	return undo.Apply(ctx, a.writes, note)
 }
@@ -106,7 +97,7 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 			index[c.Name] = nil // "git add -N" stages no content.
 		}
 	}
-	inIndex, err := t.repo.carry(ctx, changes, index, func(name string) (*patch.File, error) { return index[name], nil })
+	inIndex, err := t.repo.mergeInto(ctx, changes, index, func(name string) (*patch.File, error) { return index[name], nil })
 	if err != nil {
 		return a, t.editsInTheWay("staged", err)
 	}
@@ -122,16 +113,20 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 }
 
 // stagedEntries returns the index's entries for the changed files. It refuses an index with conflicts, as git would.
-func (t *Trees) stagedEntries(ctx context.Context, changes []patch.Change) (map[string]indexEntry, error) {
-	conflicted := make(chan bool, 1)
-	go func() {
-		unmerged, _ := t.repo.readIndex(ctx, "ls-files", "-z", "--unmerged") // A failure shows below too.
-		conflicted <- len(unmerged) > 0
-	}()
-	entries, err := t.repo.indexEntries(ctx, namesOf(changes))
-	if <-conflicted {
-		return nil, Busy(t.project.Root, "conflicts are unresolved")
-	}
+func (t *Trees) stagedEntries(ctx context.Context, changes []patch.Change) (entries map[string]indexEntry, err error) {
+	err = together(
+		func() error {
+			unmerged, err := git.Local(t.repo.root).Records(ctx, "ls-files", "-z", "--unmerged")
+			if len(unmerged) > 0 {
+				return Busy(t.project.Root, "conflicts are unresolved")
+			}
+			return err
+		},
+		func() (err error) {
+			entries, err = indexEntries(ctx, t.repo.root, Plan{Changes: changes}.Names())
+			return err
+		},
+	)
 	return entries, err
 }
 
@@ -166,7 +161,7 @@ func (t *Trees) stagedFiles(ctx context.Context, changes []patch.Change, entries
 // planWrites returns what to write for the files to follow the index's changes.
 func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patch.Change) ([]tree.Change, error) {
 	work := newReader(ctx, t.project.Root, files)
-	o := &ourSide{repo: t.repo, v: versionsOf(inIndex), work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
+	o := t.repo.newOurSide(versionsOf(inIndex), work)
 	// A file that already is as it will be needs no closer look.
 	var names []string
 	for _, c := range inIndex {
@@ -177,7 +172,8 @@ func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patc
 		if err != nil {
 			return nil, err
 		}
-		if o.files[c.Name] = file; !same(file, c.New) {
+		o.files[c.Name] = file
+		if !same(file, c.New) {
 			names = append(names, c.Name)
 		}
 	}
@@ -185,7 +181,7 @@ func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patc
 		return nil, err
 	}
 	o.dropOtherSpellings()
-	changes, err := t.repo.carry(ctx, inIndex, o.files, work.read)
+	changes, err := t.repo.mergeInto(ctx, inIndex, o.files, work.read)
 	if err != nil {
 		return nil, err
 	}
@@ -195,9 +191,9 @@ func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patc
 	return work.writes(changes)
 }
 
-// carry merges changes into another version of their files, and returns what that does to them.
+// mergeInto merges changes into another version of their files, and returns what that does to them.
 // Ours has those as git would store them, and read as they are, with a checkout's line endings.
-func (r *repo) carry(ctx context.Context, changes []patch.Change, ours map[string]*patch.File, read func(string) (*patch.File, error)) ([]patch.Change, error) {
+func (r *repo) mergeInto(ctx context.Context, changes []patch.Change, ours map[string]*patch.File, read func(string) (*patch.File, error)) ([]patch.Change, error) {
 	var plain []patch.Change
 	for _, c := range changes {
 		file, err := read(c.Name)
@@ -229,14 +225,6 @@ func versionsOf(changes []patch.Change) *versions {
 	return v
 }
 
-func namesOf(changes []patch.Change) []string {
-	names := make([]string, len(changes))
-	for i, c := range changes {
-		names[i] = c.Name
-	}
-	return names
-}
-
 // editsInTheWay turns a failed merge into the [CheckoutConflict] refusal: the fault is not the proposal's.
 func (t *Trees) editsInTheWay(kind string, err error) error {
 	if !fault.Is(err, patch.Drifted) {
@@ -244,11 +232,7 @@ func (t *Trees) editsInTheWay(kind string, err error) error {
 	}
 	why := fault.From(err).Message
 	if merge, ok := errors.AsType[*ConflictError](err); ok {
-		var places []string
-		for _, c := range merge.Conflicts {
-			places = append(places, c.String())
-		}
-		why = frame.Summary(places)
+		why = merge.places()
 	}
 	return fault.New(CheckoutConflict, "nothing was committed, because the branch is checked out in %s, whose %s edits conflict with the proposal: %s", frame.Line(t.project.Root), kind, why).
 		WithHint("Whoever made those edits commits or stashes them; do not discard them. Or land it onto a new branch.")
@@ -258,21 +242,21 @@ func (t *Trees) editsInTheWay(kind string, err error) error {
 func (t *Trees) advanceIndex(ctx context.Context, m Move, a advance) (err error) {
 	from, to := m.Parent, m.Commit
 	if a.before != nil || m.Parent == "" {
-		if _, from, err = t.commit(ctx, m.Parent, a.before); err != nil {
+		if _, from, err = t.scratchCommit(ctx, m.Parent, a.before); err != nil {
 			return err
 		}
 		if a.after != nil {
-			if _, to, err = t.commit(ctx, m.Parent, a.after); err != nil {
+			if _, to, err = t.scratchCommit(ctx, m.Parent, a.after); err != nil {
 				return err
 			}
 		}
-		if err := t.keep(ctx, from, to+"^{tree}"); err != nil {
+		if err := t.copyToProject(ctx, from, to+"^{tree}"); err != nil {
 			return err
 		}
 	}
 	// An editor's "git status" locks the index for a moment.
 	for delay := (backoff.Delay{First: 10 * time.Millisecond, Longest: time.Second}); ; {
-		_, err := t.repo.writeIndex(ctx, "read-tree", "-m", "-i", "--no-recurse-submodules", from, to)
+		_, err := git.Local(t.repo.root).Run(ctx, "read-tree", "-m", "-i", "--no-recurse-submodules", from, to)
 		if git.ExitCode(err) <= 0 || !strings.Contains(err.Error(), "index.lock") {
 			return err
 		}
@@ -289,9 +273,5 @@ func (t *Trees) advanceIndex(ctx context.Context, m Move, a advance) (err error)
 // Refresh has the index note the dates of the files that [Trees.Advance] wrote, without which
 // git's plumbing takes them for edited. Any "git status" does the same, so a failure is no error.
 func (t *Trees) Refresh(ctx context.Context) {
-	_, _ = t.repo.writeIndex(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
-}
-
-func (r *repo) writeIndex(ctx context.Context, args ...string) ([]byte, error) {
-	return git.Command{Dir: r.root, Env: []string{"GIT_ALLOW_PROTOCOL="}}.Run(ctx, git.NoHooks(args...)...)
+	_, _ = git.Local(t.repo.root).Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
 }

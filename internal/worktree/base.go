@@ -58,7 +58,7 @@ func (r *repo) filesAt(ctx context.Context, commit string, names []string) (*ver
 	if !r.isObjectID(commit) {
 		return nil, errNoBase
 	}
-	return readCommit(ctx, r.bare(), commit, names)
+	return readCommit(ctx, r.inScratch(), commit, names)
 }
 
 // readCommit is [repo.filesAt] for the repository that cmd runs in, and any name of a commit.

@@ -1,5 +1,5 @@
-// Package worktree takes diffs from a project's git repository and lands them
-// on its files. It never changes the index, HEAD or any other part of .git.
+// Package worktree takes diffs from a project's git repository, merges them, and writes them to its files.
+// Git works in a throwaway repository. Only [Trees.Commit] and [Trees.Advance] write to the project's own.
 package worktree
 
 import (
@@ -134,16 +134,16 @@ func (c *capture) writeTree(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if c.Source == fromFiles {
-		if _, err := c.line(ctx, "add", "--update", "--sparse"); err != nil {
+		if _, err := c.inProject().Line(ctx, "add", "--update", "--sparse"); err != nil {
 			return "", err
 		}
 	}
 	if len(named) > 0 {
-		if _, err := c.run(ctx, c.user(), strings.Join(named, "\x00")+"\x00", "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+		if _, err := c.inProject().WithInput(strings.Join(named, "\x00")+"\x00").Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	return c.line(ctx, "write-tree")
+	return c.inProject().Line(ctx, "write-tree")
 }
 
 // namedFiles returns the files that go in whether or not git tracks them. A
@@ -181,12 +181,4 @@ func together(jobs ...func() error) error {
 	}
 	wg.Wait()
 	return cmp.Or(errs...)
-}
-
-func summary(names []string) string {
-	labels := make([]string, len(names))
-	for i, name := range names {
-		labels[i] = patch.Label(name)
-	}
-	return frame.Summary(labels)
 }

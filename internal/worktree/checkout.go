@@ -22,7 +22,7 @@ const maxLinkTarget = 4096
 type checkout struct {
 	settings func() (map[string]string, error)
 	index    func() (map[string]indexEntry, error)
-	run      func(stdin string, args ...string) ([]byte, error)
+	ask      func(stdin string, args ...string) ([]string, error) // returns git's records, empty ones too
 	// The index lacks a link that has just landed, so these hold what a change says: the
 	// links on either side of it, and the old name of each file whose mode it does not give.
 	links   map[link]bool
@@ -33,24 +33,24 @@ type link struct{ name, target string }
 
 func newCheckout(ctx context.Context, root string) *checkout {
 	c := &checkout{links: map[link]bool{}, sources: map[string]string{}}
-	c.run = func(stdin string, args ...string) ([]byte, error) {
-		out, err := git.Command{Dir: root, Stdin: strings.NewReader(stdin), Env: []string{"GIT_ALLOW_PROTOCOL="}}.Run(ctx, git.NoHooks(args...)...)
+	c.ask = func(stdin string, args ...string) ([]string, error) {
+		out, err := git.Local(root).WithInput(stdin).Run(ctx, args...)
 		if fault.Is(err, git.Missing) || git.ExitCode(err) > 0 { // There is no repository, or no such setting.
 			return nil, nil
 		}
-		return out, err
+		return strings.Split(string(out), "\x00"), err
 	}
 	c.settings = sync.OnceValues(func() (map[string]string, error) {
-		out, err := c.run("", "config", "-z", "--type=bool-or-str", "--get-regexp", `^core\.(symlinks|autocrlf|eol)$`)
+		records, err := c.ask("", "config", "-z", "--type=bool-or-str", "--get-regexp", `^core\.(symlinks|autocrlf|eol)$`)
 		settings := map[string]string{}
-		for _, record := range splitNUL(out) {
+		for _, record := range records {
 			key, value, _ := strings.Cut(record, "\n")
 			settings[key] = strings.ToLower(value)
 		}
 		return settings, err
 	})
 	c.index = sync.OnceValues(func() (map[string]indexEntry, error) {
-		entries, err := (&repo{root: root}).indexEntries(ctx, nil)
+		entries, err := indexEntries(ctx, root, nil)
 		if git.ExitCode(err) > 0 { // There is no repository.
 			return nil, nil
 		}
@@ -173,8 +173,7 @@ func (c *checkout) attributes(names []string, changes []patch.Change, work patch
 		}
 		args = append([]string{"--work-tree=" + scratch}, args...)
 	}
-	out, err := c.run(strings.Join(names, "\x00"), args...)
-	return strings.Split(string(out), "\x00"), err
+	return c.ask(strings.Join(names, "\x00"), args...)
 }
 
 func dataOf(file *patch.File) string {

@@ -23,55 +23,52 @@ func (t *Trees) GitDirs() (own, common string) {
 // may be "". It reaches the project's repository with all its files at once, and only after
 // the signing, which may wait for a person: a "git gc" meanwhile finds nothing to prune.
 func (t *Trees) Commit(ctx context.Context, tree, parent, message string) (string, error) {
-	sign, err := t.repo.line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
+	sign, err := t.repo.inProject().Line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
 	if err != nil {
 		return "", err
 	}
-	args, known := []string{"-c", "i18n.commitEncoding=UTF-8", "-c", "core.fsync=none", "commit-tree", tree}, []string{}
+	args, known := []string{"commit-tree", tree}, []string{}
 	if parent != "" {
 		args, known = append(args, "-p", parent), append(known, "^"+parent)
 	}
 	if sign == "true" {
 		args = append(args, "-S")
 	}
-	out, err := t.repo.run(ctx, t.repo.user(), message, args...)
+	commit, err := t.repo.inProject().WithConfig("i18n.commitEncoding=UTF-8").WithInput(message).Line(ctx, args...)
 	if err != nil {
 		return "", err
 	}
-	commit := strings.TrimSpace(string(out))
-	return commit, t.keep(ctx, append(known, commit)...)
+	return commit, t.copyToProject(ctx, append(known, commit)...)
 }
 
 // packFrom is the number of objects from which they are kept as a pack, as "git fetch" does. That takes two syncs, not one for each.
 const packFrom = 100
 
-// keep copies to the project's repository, durably, what the revisions reach in the throwaway one.
-func (t *Trees) keep(ctx context.Context, revisions ...string) error {
-	cmd := t.repo.bare()
-	cmd.Stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
+// copyToProject copies to the project's repository, durably, what the revisions reach in the throwaway one.
+func (t *Trees) copyToProject(ctx context.Context, revisions ...string) error {
 	// The throwaway repository does not know where a shallow clone's history ends, so it must not walk that.
-	cmd.Env = append(cmd.Env, "GIT_SHALLOW_FILE="+filepath.Join(filepath.Dir(t.repo.objects), "shallow"))
+	cmd := t.repo.inScratch().WithEnv("GIT_SHALLOW_FILE=" + filepath.Join(filepath.Dir(t.repo.objects), "shallow")).WithInput(strings.Join(revisions, "\n") + "\n")
 	pack, err := cmd.Run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--window=0", "--threads=1", "--stdout")
 	if err != nil {
 		return err
 	}
-	project := git.Command{Dir: t.repo.root, Stdin: bytes.NewReader(pack), Env: []string{"GIT_ALLOW_PROTOCOL="}}
+	project := git.Local(t.repo.root)
+	project.Stdin = bytes.NewReader(pack)
 	store := []string{"unpack-objects", "-q"}
 	if objects := binary.BigEndian.Uint32(pack[8:]); objects >= packFrom { // The count follows the signature and the version.
 		store = []string{"index-pack", "--stdin"}
 	}
-	_, err = project.Run(ctx, git.NoHooks(store...)...)
+	_, err = project.Run(ctx, store...)
 	return err
 }
 
 // Between returns the changes from one commit, or from nothing for "", to its child.
 func (t *Trees) Between(ctx context.Context, parent, child string) ([]patch.Change, error) {
-	args := []string{"diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", child}
-	out, err := t.repo.bare().Run(ctx, args...)
+	changed, err := t.repo.inScratch().Records(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", child)
 	if err != nil {
 		return nil, err
 	}
-	after, err := t.repo.filesAt(ctx, child, splitNUL(out))
+	after, err := t.repo.filesAt(ctx, child, changed)
 	if err != nil {
 		return nil, err
 	}

@@ -33,13 +33,17 @@ type ConflictError struct{ Conflicts []Conflict }
 
 func (e *ConflictError) Error() string { return e.Unwrap().Error() }
 
-// Unwrap returns the [patch.Drifted] refusal.
-func (e *ConflictError) Unwrap() error {
+func (e *ConflictError) places() string {
 	places := make([]string, len(e.Conflicts))
 	for i, c := range e.Conflicts {
 		places[i] = c.String()
 	}
-	return fault.New(patch.Drifted, "nothing was changed, because the proposal conflicts with changes made since its base: %s", frame.Summary(places)).
+	return frame.Summary(places)
+}
+
+// Unwrap returns the [patch.Drifted] refusal.
+func (e *ConflictError) Unwrap() error {
+	return fault.New(patch.Drifted, "nothing was changed, because the proposal conflicts with changes made since its base: %s", e.places()).
 		WithHint("Ask the author for a revision (ledger_propose with revises) against the current files, or read it with ledger_show and make the change by hand.")
 }
 

@@ -19,7 +19,7 @@ const maxRead = 4 * patch.MaxContent
 // diff compares a commit, or nothing if base is "", with a commit or tree.
 func (c *capture) diff(ctx context.Context, base, to string) (diff string, err error) {
 	if base == "" {
-		if base, err = c.line(ctx, "mktree"); err != nil {
+		if base, err = c.inProject().Line(ctx, "mktree"); err != nil {
 			return "", err
 		}
 	}
@@ -28,7 +28,7 @@ func (c *capture) diff(ctx context.Context, base, to string) (diff string, err e
 		scope = slices.Concat(scope, c.Files, c.NewFiles)
 	}
 	if c.partial() { // Have it download the blobs, which the throwaway repository cannot.
-		if _, err := c.line(ctx, append([]string{"diff-tree", "-r", "--shortstat"}, scope...)...); err != nil {
+		if _, err := c.inProject().Line(ctx, append([]string{"diff-tree", "-r", "--shortstat"}, scope...)...); err != nil {
 			return "", err
 		}
 	}
@@ -57,7 +57,7 @@ func (c *capture) narrowed() bool { return len(c.Files) > 0 && !slices.Contains(
 
 // checkChanges vets the files that the diff holds, and notes those that it lacks.
 func (c *capture) checkChanges(ctx context.Context, base, to string) error {
-	fields, err := c.list(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, to)
+	fields, err := c.inProject().Records(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, to)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (c *capture) checkChanges(ctx context.Context, base, to string) error {
 // sections returns the diff of each file, made in the throwaway repository and
 // ready to be sealed.
 func (c *capture) sections(ctx context.Context, scope []string) ([]string, error) {
-	cmd := c.bare()
+	cmd := c.inScratch()
 	cmd.Limit = paste.MaxBytes // past which no reader would take the entry
 	// The histogram algorithm is the one that git merges with, and it keeps similar blocks apart.
 	out, err := cmd.Run(ctx, append([]string{"diff-tree", "-r", "-p", "--histogram", "--binary", "--full-index", "-M", "--ignore-submodules=all"}, scope...)...)
@@ -181,7 +181,7 @@ func (r *repo) blobs(ctx context.Context, ids []string) (map[string][]byte, erro
 	for i, id := range ids {
 		files[i] = git.File{Path: id, Object: id}
 	}
-	cmd := r.bare()
+	cmd := r.inScratch()
 	cmd.Limit = maxRead
 	contents, err := cmd.Contents(ctx, files)
 	byID := make(map[string][]byte, len(ids))

@@ -61,14 +61,13 @@ func (g *guards) addLinksAt(ctx context.Context, r *repo, commit string, changes
 
 // listLinks runs ls-tree with args. It returns the blob of each link that is listed, and the folders.
 func (r *repo) listLinks(ctx context.Context, args ...string) (links map[string]string, folders []string, err error) {
-	out, err := r.bare().Run(ctx, append([]string{"ls-tree", "-z"}, args...)...)
+	listed, err := r.inScratch().List(ctx, args...)
 	links = map[string]string{}
-	for _, record := range splitNUL(out) {
-		about, name, _ := strings.Cut(record, "\t")
-		if blob, isLink := strings.CutPrefix(about, "120000 blob "); isLink {
-			links[name] = blob
-		} else if strings.HasPrefix(about, "040000 ") {
-			folders = append(folders, name)
+	for _, file := range listed {
+		if patch.Mode(file.Mode) == patch.Link {
+			links[file.Path] = file.Object
+		} else if file.Folder {
+			folders = append(folders, file.Path)
 		}
 	}
 	return links, folders, err
@@ -84,7 +83,7 @@ func (r *repo) linkTargets(ctx context.Context, commit string) (map[string]strin
 	for _, name := range slices.Sorted(maps.Keys(links)) {
 		names, ids = append(names, name), append(ids, links[name])
 	}
-	blobs, err := r.bare().Blobs(ctx, ids)
+	blobs, err := r.inScratch().Blobs(ctx, ids)
 	targets := map[string]string{}
 	for i, blob := range blobs {
 		if blob != nil { // A partial clone may lack it.

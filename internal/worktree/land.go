@@ -2,16 +2,11 @@ package worktree
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
-	"ledger-mcp/internal/filelock"
-	"ledger-mcp/internal/tree"
-	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/patch"
 )
 
@@ -25,25 +20,18 @@ type Project struct {
 // Plan works out what landing p would do now, or why it could not. It writes
 // nothing, so it refuses if a landing that was cut short is in the way.
 func (w Project) Plan(ctx context.Context, p *patch.Patch) (Plan, error) {
-	t, err := w.open()
+	t, err := w.lockToRead(ctx)
 	if err != nil {
 		return Plan{}, err
 	}
 	defer t.close()
-	if err := t.share(ctx); err != nil {
-		return Plan{}, err
-	}
 	cut, err := t.interrupted()
 	if err != nil {
 		return Plan{}, err
 	}
 	plan, err := w.plan(ctx, t.files, p)
 	if cut != nil && !cut.Whole {
-		names := p.Files()
-		for _, c := range plan.Changes {
-			names = append(names, patch.Label(c.Name))
-		}
-		if cut.touches(names) {
+		if cut.touches(slices.Concat(p.Files(), plan.Files())) {
 			return Plan{}, cut.Err()
 		}
 	}
@@ -55,17 +43,11 @@ func (w Project) Plan(ctx context.Context, p *patch.Patch) (Plan, error) {
 // turn, and just before writing, Land calls allow, whose error stops it; allow
 // must not wait for a person. Once p has landed, its receipt is among [Project.Receipts].
 func (w Project) Land(ctx context.Context, p *patch.Patch, allow func(Plan) (Receipt, error)) (Plan, error) {
-	t, err := w.open()
+	t, err := w.lockToWrite(ctx)
 	if err != nil {
 		return Plan{}, err
 	}
 	defer t.close()
-	if err := t.acquire(ctx); err != nil {
-		return Plan{}, err
-	}
-	if _, err := t.recover(ctx); err != nil {
-		return Plan{}, err
-	}
 	plan, err := w.plan(ctx, t.files, p)
 	if err != nil || len(plan.Changes) == 0 {
 		return plan, err
@@ -82,55 +64,6 @@ func (w Project) Land(ctx context.Context, p *patch.Patch, allow func(Plan) (Rec
 	undo := t.undo()
 	undo.Marks = w.marksIfGitWorks
 	return plan, undo.Apply(ctx, plan.writes, note)
-}
-
-// turn is one process's use of a work tree.
-type turn struct {
-	Project
-	files *tree.Tree
-	dir   string // holds the lock, and during a landing the means to undo it
-	lock  *filelock.Lock
-}
-
-func (w Project) open() (t *turn, err error) {
-	t = &turn{Project: w}
-	if t.dir, err = workspace.LandingDir(w.Root, w.Store); err != nil {
-		return nil, err
-	}
-	t.files, err = tree.Open(w.Root)
-	return t, err
-}
-
-func (t *turn) close() {
-	t.lock.Release()
-	_ = t.files.Close()
-}
-
-func (t *turn) lockFile() string { return filepath.Join(t.dir, "lock") }
-
-// acquire waits until no other process is landing in the work tree.
-func (t *turn) acquire(ctx context.Context) error {
-	state, err := tree.Make(t.dir, 0o700)
-	if err != nil {
-		return err
-	}
-	defer state.Close()
-	if t.lock, err = filelock.Acquire(ctx, t.lockFile()); err != nil {
-		return fmt.Errorf("waiting for another landing: %w", err)
-	}
-	return nil
-}
-
-// share is acquire for a reader. With no lock file, nothing has landed here.
-func (t *turn) share(ctx context.Context) (err error) {
-	if t.lock, err = filelock.Share(ctx, t.lockFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("waiting for another landing: %w", err)
-	}
-	return nil
-}
-
-func (t *turn) undo() tree.Undo {
-	return tree.Undo{Tree: t.files, Dir: t.dir, Marks: t.marks, Finished: t.saveReceipt}
 }
 
 func realPath(name string) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/patch"
 )
 
@@ -35,7 +36,7 @@ type statusEntry struct {
 
 // readStatus notes what is not committed, whatever the user's settings would hide.
 func (c *capture) readStatus(ctx context.Context) error {
-	records, err := c.readIndex(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	records, err := git.Local(c.root).Records(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	fieldsOf := map[byte]int{'?': 2, '1': 9, 'u': 11} // the last is the name
 	for _, record := range records {
 		n := fieldsOf[record[0]]

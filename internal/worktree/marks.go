@@ -11,10 +11,6 @@ import (
 	"ledger-mcp/kernel/fault"
 )
 
-// mostPathBytes bounds the names that are given to git. Past it, listing all that
-// git has is quicker than matching each name, and fits any command line.
-const mostPathBytes = 4000
-
 // marks returns git's entries for each of the names, in the index and in HEAD.
 // A file's mark changes when someone stages or commits it, whatever its content,
 // and is empty if git does not know the file. That of a removed file also changes
@@ -84,29 +80,23 @@ type gitEntry struct {
 
 // gitEntries returns the entries of the repository at dir for at least the names.
 func gitEntries(ctx context.Context, dir string, names []string) (map[string]gitEntry, error) {
-	if len(strings.Join(names, " ")) > mostPathBytes {
-		names = nil
-	}
-	list := func(args ...string) ([]byte, error) {
-		command := git.Command{Dir: dir, Env: []string{"GIT_LITERAL_PATHSPECS=1"}}
-		return command.Run(ctx, append(append(append([]string{"-c", "core.fsmonitor=false"}, args...), "--"), names...)...)
-	}
-	var index []byte
-	listed := make(chan error)
-	go func() {
-		var err error
-		index, err = list("ls-files", "-z", "--stage", "--debug")
-		listed <- err
-	}()
-	head, err := list("ls-tree", "-z", "-r", "HEAD")
-	if git.ExitCode(err) > 0 {
-		if _, unborn := git.Run(ctx, dir, "rev-parse", "--quiet", "--verify", "HEAD"); git.ExitCode(unborn) == 1 {
-			err = nil
-		}
-	}
-	if failed := <-listed; failed != nil {
-		return nil, failed
-	}
+	var index, head []byte
+	cmd := git.Local(dir)
+	err := together(
+		func() (err error) {
+			index, err = cmd.Run(ctx, append([]string{"ls-files", "-z", "--stage", "--debug"}, pathspecs(names)...)...)
+			return err
+		},
+		func() (err error) {
+			head, err = cmd.Run(ctx, append([]string{"ls-tree", "-z", "-r", "HEAD"}, pathspecs(names)...)...)
+			if git.ExitCode(err) > 0 {
+				if _, err := cmd.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); git.ExitCode(err) == 1 {
+					return nil // There is no commit yet.
+				}
+			}
+			return err
+		},
+	)
 	// Each record is "VERSION<tab>NAME". In the index's, indented lines follow, the date first.
 	entries, last := map[string]gitEntry{}, ""
 	for record := range strings.SplitSeq(string(index)+string(head), "\x00") {

@@ -70,14 +70,14 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if _, err := r.fastImport(ctx, &stream); err != nil {
 		return nil, nil, err
 	}
-	if _, err := r.merging(ctx, "read-tree", "--reset", "-u", "ours"); err != nil {
+	if _, err := r.merging().Run(ctx, "read-tree", "--reset", "-u", "ours"); err != nil {
 		return nil, nil, err
 	}
 	pick := []string{"cherry-pick", "--no-commit", "--strategy=ort"}
-	if r.yielding {
+	if r.keepOurs {
 		pick = append(pick, "--strategy-option=ours")
 	}
-	_, failure := r.merging(ctx, append(pick, "theirs")...)
+	_, failure := r.merging().Run(ctx, append(pick, "theirs")...)
 	if failure != nil && git.ExitCode(failure) != 1 {
 		return nil, nil, failure
 	}
@@ -87,7 +87,7 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if failure != nil {
 		renames = "-M10%"
 	}
-	diff, err := r.merging(ctx, "diff-tree", "-r", "-p", "-U0", renames, "--binary", "--full-index", "ours", "AUTO_MERGE")
+	diff, err := r.merging().Run(ctx, "diff-tree", "-r", "-p", "-U0", renames, "--binary", "--full-index", "ours", "AUTO_MERGE")
 	if err != nil || len(diff) == 0 && failure == nil {
 		return nil, nil, err
 	}
@@ -95,30 +95,26 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if err != nil || failure == nil {
 		return result, nil, err
 	}
-	unmerged, err := r.merging(ctx, "ls-files", "-z", "--unmerged")
+	unmerged, err := r.merging().Records(ctx, "ls-files", "-z", "--unmerged")
 	if err != nil {
 		return nil, nil, err
 	}
-	return nil, conflictsOf(splitNUL(unmerged), result.ConflictLines(markerSize), v), nil
+	return nil, conflictsOf(unmerged, result.ConflictLines(markerSize), v), nil
 }
 
 // merging runs git in the throwaway repository, with its empty work tree.
-func (r *repo) merging(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := r.bare()
-	cmd.Dir, cmd.Limit = filepath.Join(r.scratch, "work"), maxRead
-	cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+cmd.Dir, "GIT_INDEX_FILE="+filepath.Join(r.scratch, "merge-index"))
-	return cmd.Run(ctx, append([]string{
-		"-c", "core.sparseCheckout=true", "-c", "core.symlinks=false", "-c", "core.logAllRefUpdates=false",
-		"-c", "core.compression=0", "-c", "core.fsync=none",
-	}, args...)...)
+func (r *repo) merging() git.Command {
+	work := filepath.Join(r.scratch, "work")
+	cmd := r.inScratch().WithEnv("GIT_WORK_TREE="+work, "GIT_INDEX_FILE="+filepath.Join(r.scratch, "merge-index"))
+	cmd.Dir, cmd.Limit = work, maxRead
+	return cmd.WithConfig("core.sparseCheckout=true", "core.symlinks=false", "core.compression=0")
 }
 
 // fastImport stores a stream of snapshots in the throwaway repository.
 func (r *repo) fastImport(ctx context.Context, stream *bytes.Buffer) ([]byte, error) {
-	cmd := r.bare()
+	cmd := r.inScratch().WithConfig("core.compression=0", "fastimport.unpackLimit=0")
 	cmd.Stdin = stream
-	return cmd.Run(ctx, "-c", "core.logAllRefUpdates=false", "-c", "core.compression=0", "-c", "core.fsync=none", "-c", "fastimport.unpackLimit=0",
-		"fast-import", "--quiet", "--force")
+	return cmd.Run(ctx, "fast-import", "--quiet", "--force")
 }
 
 // write adds s to a stream for "git fast-import", as a commit on a branch. Mark 1 names the last one written.

@@ -20,6 +20,10 @@ type ourSide struct {
 	snapshot
 }
 
+func (r *repo) newOurSide(v *versions, work reader) *ourSide {
+	return &ourSide{repo: r, v: v, work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
+}
+
 // changed reports whether a file differs from the base. One that the patch does
 // not name is known only because it was renamed.
 func (o *ourSide) changed(name string) bool {
@@ -65,7 +69,7 @@ func (o *ourSide) dropOtherSpellings() {
 
 // undoCheckout compares files with the index to tell a checkout's doing from an edit.
 func (o *ourSide) undoCheckout(ctx context.Context, names []string) error {
-	index, err := o.repo.indexEntries(ctx, names)
+	index, err := indexEntries(ctx, o.repo.root, names)
 	if err != nil {
 		return err
 	}
@@ -130,7 +134,7 @@ func regularMode(mode patch.Mode) patch.Mode {
 // addIndex makes this side the whole tree, with the files that have come and
 // gone between the base and the index, among which git finds renames.
 func (o *ourSide) addIndex(ctx context.Context) error {
-	fields, err := o.repo.readIndex(ctx, "diff-index", "--cached", "-z", "--no-renames", "--diff-filter=AD", "--ignore-submodules=all", o.v.commit, "--")
+	fields, err := git.Local(o.repo.root).Records(ctx, "diff-index", "--cached", "-z", "--no-renames", "--diff-filter=AD", "--ignore-submodules=all", o.v.commit, "--")
 	o.commit, o.stored = o.v.commit, map[string]storedFile{}
 	for _, c := range parseRaw(fields) {
 		o.stored[c.name] = storedFile{c.newMode, c.newID}
@@ -146,8 +150,8 @@ type indexEntry struct {
 
 // indexEntries returns the index's entries for names. Of a file with an
 // unresolved conflict it gives the last version.
-func (r *repo) indexEntries(ctx context.Context, names []string) (map[string]indexEntry, error) {
-	records, err := r.readIndex(ctx, append([]string{"ls-files", "-z", "-t", "--stage"}, pathspecs(names)...)...)
+func indexEntries(ctx context.Context, root string, names []string) (map[string]indexEntry, error) {
+	records, err := git.Local(root).Records(ctx, append([]string{"ls-files", "-z", "-t", "--stage"}, pathspecs(names)...)...)
 	entries := map[string]indexEntry{}
 	for _, record := range records {
 		about, name, _ := strings.Cut(record, "\t")

@@ -52,7 +52,7 @@ func placeByBase(ctx context.Context, root string, work reader, p *patch.Patch) 
 	if err != nil {
 		return nil, nil, err
 	}
-	o := &ourSide{repo: r, v: v, work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
+	o := r.newOurSide(v, work)
 	if err := o.add(ctx, p.Names()); err != nil {
 		return nil, nil, err
 	}

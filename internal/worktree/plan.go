@@ -20,13 +20,24 @@ type Plan struct {
 	writes []tree.Change
 }
 
-// Files returns the sorted names of the files that change, as [patch.Label] spells them.
-func (p Plan) Files() []string {
+// Names returns the sorted names of the files that change.
+func (p Plan) Names() []string {
 	names := make([]string, len(p.Changes))
 	for i, c := range p.Changes {
-		names[i] = patch.Label(c.Name)
+		names[i] = c.Name
 	}
 	return names
+}
+
+// Files is [Plan.Names] as [patch.Label] spells them.
+func (p Plan) Files() []string { return labels(p.Names()) }
+
+func labels(names []string) []string {
+	spelled := make([]string, len(names))
+	for i, name := range names {
+		spelled[i] = patch.Label(name)
+	}
+	return spelled
 }
 
 // plan works out what p does to files. A conflict is a [*ConflictError].

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/rounds"
@@ -21,14 +22,11 @@ func (w Project) Has(ctx context.Context, p *patch.Patch) (rounds.Presence, erro
 	if p.Landable() != nil {
 		return rounds.Absent, nil
 	}
-	t, err := w.open()
+	t, err := w.lockToRead(ctx)
 	if err != nil {
 		return rounds.Absent, err
 	}
 	defer t.close()
-	if err := t.share(ctx); err != nil {
-		return rounds.Absent, err
-	}
 	work := newReader(ctx, w.Root, t.files)
 	changes, merged, err := place(ctx, w.Root, work, p)
 	switch {
@@ -49,7 +47,7 @@ func (w Project) Has(ctx context.Context, p *patch.Patch) (rounds.Presence, erro
 		return rounds.Unclear, err
 	}
 	if s.v != nil { // Only a merge can say more of the work tree than placing has.
-		ours := &ourSide{repo: r, v: s.v, work: work, snapshot: snapshot{files: map[string]*patch.File{}}}
+		ours := r.newOurSide(s.v, work)
 		if err := ours.add(ctx, p.Names()); err != nil {
 			return rounds.Unclear, err
 		}
@@ -115,12 +113,12 @@ func (s search) inHistory(ctx context.Context) (rounds.Presence, error) {
 	if s.v != nil {
 		list = append(list, "^"+s.v.commit) // The change cannot be older than its base.
 	}
-	out, err := s.readIndex(ctx, append(list, pathspecs(s.patch.Names())...)...)
+	out, err := git.Local(s.root).Line(ctx, append(list, pathspecs(s.patch.Names())...)...)
 	if err != nil {
 		return rounds.Unclear, err
 	}
 	reached := map[string]bool{}
-	for line := range strings.Lines(strings.Join(out, "")) {
+	for line := range strings.Lines(out) {
 		commits := strings.Fields(line) // the commit, then its parents
 		if len(reached) > 0 && !reached[commits[0]] {
 			continue

@@ -37,7 +37,7 @@ func (c *capture) commitEnds(ctx context.Context, rev string) (parent, commit st
 	if commit, err = c.resolve(ctx, rev); err != nil {
 		return "", "", err
 	}
-	text, err := c.line(ctx, "cat-file", "commit", commit)
+	text, err := c.inProject().Line(ctx, "cat-file", "commit", commit)
 	if fields := strings.Fields(text); err == nil && len(fields) > 3 && fields[2] == "parent" {
 		parent, err = c.resolve(ctx, fields[3])
 	}
@@ -53,7 +53,7 @@ func (c *capture) branchEnds(ctx context.Context, left, right string) (base, to 
 	if to, err = c.resolve(ctx, right); err != nil {
 		return "", "", err
 	}
-	base, err = c.line(ctx, "merge-base", "--all", left, to)
+	base, err = c.inProject().Line(ctx, "merge-base", "--all", left, to)
 	switch {
 	case git.ExitCode(err) == 1:
 		err = fault.Invalid("In a shallow clone, fetch more with `git fetch --unshallow`.", "git_diff: the two ends of %.200q share no history", c.Source)
@@ -72,8 +72,8 @@ func (r *repo) resolve(ctx context.Context, rev string) (string, error) {
 		return r.head, nil
 	}
 	if !strings.ContainsAny(rev, ":\r\n\x00") {
-		out, err := r.run(ctx, r.user(), rev+"^{commit}\n", "cat-file", "--batch-check=%(objectname)")
-		if id := strings.TrimSpace(string(out)); err != nil || !strings.Contains(id, " ") {
+		id, err := r.inProject().WithInput(rev+"^{commit}\n").Line(ctx, "cat-file", "--batch-check=%(objectname)")
+		if err != nil || !strings.Contains(id, " ") {
 			return id, err
 		}
 	}

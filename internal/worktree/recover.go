@@ -94,7 +94,7 @@ func (w Project) Unfinished() error {
 	return err
 }
 
-func (t *turn) interrupted() (*Interruption, error) {
+func (t *openTree) interrupted() (*Interruption, error) {
 	if t.lock != nil {
 		if found, err := t.undo().Pending(); found != nil || err != nil {
 			return describe(found, err)
@@ -126,17 +126,7 @@ func (w Project) Recover(ctx context.Context) (*Interruption, error) {
 			return nil, err
 		}
 	}
-	if err := t.acquire(ctx); err != nil {
-		return nil, err
-	}
-	return t.recover(ctx)
-}
-
-func (t *turn) recover(ctx context.Context) (*Interruption, error) {
-	if found, err := t.undo().Recover(ctx); found != nil || err != nil {
-		return describe(found, err)
-	}
-	return t.recoverOld(ctx)
+	return t.lockAndRecover(ctx)
 }
 
 func describe(found *tree.Interrupted, err error) (*Interruption, error) {

@@ -44,7 +44,7 @@ func (r *oldRecord) interruption() *Interruption {
 
 // findOldRecord returns this work tree's, or nil. A record is named for the work
 // tree's path, and after a move is known by its temporary files.
-func (t *turn) findOldRecord() (*oldRecord, error) {
+func (t *openTree) findOldRecord() (*oldRecord, error) {
 	root, err := realPath(t.Root)
 	if err != nil {
 		return nil, err
@@ -67,12 +67,12 @@ func (t *turn) findOldRecord() (*oldRecord, error) {
 	return nil, nil
 }
 
-func (t *turn) hasTemp(s oldStep) bool {
+func (t *openTree) hasTemp(s oldStep) bool {
 	_, err := t.files.Lstat(string(s.Temp))
 	return err == nil
 }
 
-func (t *turn) recoverOld(ctx context.Context) (*Interruption, error) {
+func (t *openTree) recoverOld(ctx context.Context) (*Interruption, error) {
 	r, err := t.findOldRecord()
 	if r == nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (t *turn) recoverOld(ctx context.Context) (*Interruption, error) {
 }
 
 // prepared returns when the last temporary file was written, or zero if it is gone.
-func (t *turn) prepared(r *oldRecord) time.Time {
+func (t *openTree) prepared(r *oldRecord) time.Time {
 	for _, s := range slices.Backward(r.steps) {
 		if s.New == nil {
 			continue
@@ -131,12 +131,12 @@ func (t *turn) prepared(r *oldRecord) time.Time {
 	return time.Time{}
 }
 
-func (t *turn) writtenBy(name string, limit time.Time) bool {
+func (t *openTree) writtenBy(name string, limit time.Time) bool {
 	info, err := t.files.Lstat(name)
 	return errors.Is(err, fs.ErrNotExist) || err == nil && !info.ModTime().After(limit)
 }
 
-func (t *turn) holds(name string, want *tree.File) bool {
+func (t *openTree) holds(name string, want *tree.File) bool {
 	if want == nil {
 		_, err := t.files.Lstat(name)
 		return errors.Is(err, fs.ErrNotExist)
@@ -147,7 +147,7 @@ func (t *turn) holds(name string, want *tree.File) bool {
 
 // unclaimed returns a test for a file whose present state git has neither staged
 // nor committed. A missing file that git does not know may have been either.
-func (t *turn) unclaimed(ctx context.Context, r *oldRecord) (func(name string, missing bool) bool, error) {
+func (t *openTree) unclaimed(ctx context.Context, r *oldRecord) (func(name string, missing bool) bool, error) {
 	if !t.isRepository(".") {
 		return func(string, bool) bool { return true }, nil
 	}

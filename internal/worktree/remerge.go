@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"strings"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
@@ -15,19 +14,15 @@ func (t *Trees) Remerge(ctx context.Context, commits []string) (tree string, err
 	if err := t.repo.writeScratch(map[string]string{"info/attributes": "* !merge !diff " + noConversions + "\n"}); err != nil {
 		return "", err
 	}
-	cmd := t.repo.bare()
-	line := func(args ...string) (string, error) {
-		out, err := cmd.Run(ctx, append([]string{"-c", "user.name=ledger-mcp", "-c", "user.email=ledger-mcp", "-c", "core.fsync=none"}, args...)...)
-		return strings.TrimSpace(string(out)), err
-	}
+	cmd := t.repo.inScratch().WithConfig("user.name=ledger-mcp", "user.email=ledger-mcp")
 	ours := commits[0]
 	for i, theirs := range commits[1:] {
 		if i > 0 {
-			if ours, err = line("commit-tree", "-m", subject, "-p", ours, "-p", commits[i], tree); err != nil {
+			if ours, err = cmd.Line(ctx, "commit-tree", "-m", subject, "-p", ours, "-p", commits[i], tree); err != nil {
 				return "", err
 			}
 		}
-		switch tree, err = line("merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories", ours, theirs); {
+		switch tree, err = cmd.Line(ctx, "merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories", ours, theirs); {
 		case git.ExitCode(err) == conflict:
 			return "", nil
 		case git.ExitCode(err) == badUsage:

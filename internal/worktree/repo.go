@@ -25,8 +25,8 @@ type repo struct {
 	index   string // the user's
 	objects string // the user's
 	scratch string
-	// yielding makes a merge keep our lines where the proposal conflicts with them.
-	yielding bool
+	// keepOurs makes a merge keep our lines where the proposal conflicts with them.
+	keepOurs bool
 }
 
 // openRepo opens the repository whose top is root. Where there is none, the
@@ -107,51 +107,26 @@ func (r *repo) partial() bool {
 	return slices.ContainsFunc(packs, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".promisor" })
 }
 
-// bare runs git in the throwaway repository alone.
-func (r *repo) bare() git.Command {
+// inScratch runs git in the throwaway repository alone.
+func (r *repo) inScratch() git.Command {
 	none := filepath.Join(r.scratch, "none")
-	return git.Command{Dir: r.scratch, Env: []string{
+	return git.Command{Dir: r.scratch, Config: []string{"core.fsync=none", "core.logAllRefUpdates=false"}, Env: []string{
 		"GIT_DIR=" + r.scratch, "GIT_INDEX_FILE=" + none, "HOME=" + none, "XDG_CONFIG_HOME=" + none,
 		"GIT_CONFIG_GLOBAL=" + none, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
 	}}
 }
 
-// user runs git on the user's files and refs, with our index and objects.
-func (r *repo) user() git.Command {
-	return git.Command{Dir: r.root, Env: []string{
-		"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.scratch, "objects"), "GIT_LITERAL_PATHSPECS=1",
-	}}
-}
-
-// run runs cmd without the user's hooks, or the settings that would write to
-// their repository or hide a failure.
-func (r *repo) run(ctx context.Context, cmd git.Command, stdin string, args ...string) ([]byte, error) {
-	cmd.Stdin = strings.NewReader(stdin)
-	return cmd.Run(ctx, append([]string{
-		"-c", "core.splitIndex=false", "-c", "core.fsmonitor=", "-c", "core.safecrlf=false", "-c", "add.ignoreErrors=false",
-		"-c", "core.hooksPath=" + filepath.Join(r.scratch, "none"),
-	}, args...)...)
-}
-
-// readIndex runs a command that only reads the user's own index. It may use no
-// transport, so a partial clone fetches nothing for it.
-func (r *repo) readIndex(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.run(ctx, git.Command{Dir: r.root, Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_LITERAL_PATHSPECS=1"}}, "", args...)
-	return splitNUL(out), err
-}
-
-func (r *repo) line(ctx context.Context, args ...string) (string, error) {
-	out, err := r.run(ctx, r.user(), "", args...)
-	return strings.TrimSuffix(string(out), "\n"), err
-}
-
-func (r *repo) list(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.run(ctx, r.user(), "", args...)
-	return splitNUL(out), err
-}
-
-func splitNUL(out []byte) []string {
-	return strings.FieldsFunc(string(out), func(c rune) bool { return c == 0 })
+// inProject runs git on the user's files and refs, with our index and objects, and
+// without their hooks or the settings that would write to their repository or hide a failure.
+func (r *repo) inProject() git.Command {
+	return git.Command{
+		Dir: r.root,
+		Env: []string{"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.scratch, "objects"), "GIT_LITERAL_PATHSPECS=1"},
+		Config: []string{
+			"core.hooksPath=" + os.DevNull, "core.fsmonitor=", "core.fsync=none",
+			"core.splitIndex=false", "core.safecrlf=false", "add.ignoreErrors=false",
+		},
+	}
 }
 
 // copyIndex starts our index from the user's.

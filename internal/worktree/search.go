@@ -9,12 +9,12 @@ import (
 )
 
 // LinesWith returns the lines of a commit's files that hold any of the strings
-// sought. If git fails or takes too long, it returns those found by then.
+// sought. If git fails, takes too long or finds too much, it may return none.
 func LinesWith(ctx context.Context, root, commit string, sought []string) string {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	// The strings may be secrets, so they stay off the command line.
-	grep := git.Command{Dir: root, Stdin: strings.NewReader(strings.Join(sought, "\n") + "\n"), Limit: 32 << 20}
+	grep := git.Command{Dir: root, Limit: 32 << 20}.WithInput(strings.Join(sought, "\n") + "\n")
 	lines, _ := grep.Run(ctx, "grep", "--text", "-h", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-F", "-f", "-", commit, "--")
 	return string(lines)
 }

@@ -57,6 +57,5 @@ func headFiles(ctx context.Context, root string, names []string) (*versions, err
 	if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil || len(names) == 0 {
 		return nil, errNoBase
 	}
-	cmd := git.Command{Dir: root, Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1"}}
-	return readCommit(ctx, cmd, "HEAD", names)
+	return readCommit(ctx, git.Local(root).WithEnv("GIT_NO_REPLACE_OBJECTS=1"), "HEAD", names)
 }

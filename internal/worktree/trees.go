@@ -2,14 +2,11 @@ package worktree
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/tree"
@@ -50,7 +47,7 @@ func (t *Trees) Has(ctx context.Context, commit string) (bool, error) {
 	if !t.repo.isObjectID(commit) {
 		return false, nil
 	}
-	_, err := t.repo.bare().Run(ctx, "cat-file", "-e", commit+"^{commit}")
+	_, err := t.repo.inScratch().Run(ctx, "cat-file", "-e", commit+"^{commit}")
 	if git.ExitCode(err) > 0 {
 		return false, nil
 	}
@@ -84,20 +81,24 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 	}
 	m := Merged{Plan: Plan{Changes: changes, Merged: merged}}
 	if len(changes) == 0 {
-		m.Commit, m.Tree, err = t.commit(ctx, onto, nil)
+		m.Commit, m.Tree, err = t.scratchCommit(ctx, onto, nil)
 		return m, err
 	}
-	var guarding errgroup.Group
-	if !t.SkipGuards {
-		guarding.Go(func() (err error) {
-			m.Guarded, err = t.guarded(ctx, onto, changes)
+	err = together(
+		func() (err error) {
+			if m.Commit, m.Tree, err = t.scratchCommit(ctx, onto, changes); err != nil {
+				return err
+			}
+			return t.checkOnly(ctx, m.Commit, changes)
+		},
+		func() (err error) {
+			if !t.SkipGuards {
+				m.Guarded, err = t.guarded(ctx, onto, changes)
+			}
 			return err
-		})
-	}
-	if m.Commit, m.Tree, err = t.commit(ctx, onto, changes); err == nil {
-		err = t.checkOnly(ctx, m.Commit, changes)
-	}
-	if err := cmp.Or(err, guarding.Wait()); err != nil {
+		},
+	)
+	if err != nil {
 		return Merged{}, err
 	}
 	return m, nil
@@ -106,9 +107,9 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 // MergeWhatFits is [Trees.Merge] that leaves out p's edits to lines where they conflict. Its result is for reading,
 // never for landing. A conflict over a whole file, such as one that is gone, is still an error.
 func (t *Trees) MergeWhatFits(ctx context.Context, onto string, p *patch.Patch) (Merged, error) {
-	yielding := *t.repo
-	yielding.yielding = true
-	return (&Trees{SkipGuards: true, project: t.project, repo: &yielding}).Merge(ctx, onto, p)
+	r := *t.repo
+	r.keepOurs = true
+	return (&Trees{SkipGuards: true, project: t.project, repo: &r}).Merge(ctx, onto, p)
 }
 
 // guarded returns those of the changes to a commit that need a person, each with its reason.
@@ -185,8 +186,8 @@ func (t *Trees) placeByBase(ctx context.Context, at *versions, p *patch.Patch) (
 	return changes, o.merged(changes), o.checkShown(changes)
 }
 
-// commit stores a child of onto that has the changes, and returns its id and its tree's.
-func (t *Trees) commit(ctx context.Context, onto string, changes []patch.Change) (commit, root string, err error) {
+// scratchCommit stores, in the throwaway repository, a child of onto that has the changes, and returns its id and its tree's.
+func (t *Trees) scratchCommit(ctx context.Context, onto string, changes []patch.Change) (commit, root string, err error) {
 	result := snapshot{commit: onto, files: map[string]*patch.File{}}
 	for _, c := range changes {
 		result.files[c.Name] = c.New
@@ -207,7 +208,7 @@ func (t *Trees) commit(ctx context.Context, onto string, changes []patch.Change)
 // checkOnly refuses a commit that does more than the changes. Git stores a new
 // file by dropping whatever folder, file, link or submodule is in its way.
 func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Change) error {
-	out, err := t.repo.bare().Run(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none", commit)
+	fields, err := t.repo.inScratch().Records(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none", commit)
 	if err != nil {
 		return err
 	}
@@ -216,7 +217,7 @@ func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Ch
 		meant[c.Name] = true
 	}
 	var drift []string
-	for _, c := range parseRaw(splitNUL(out)) {
+	for _, c := range parseRaw(fields) {
 		if !meant[c.name] || c.oldMode == submodule {
 			drift = append(drift, inTheWay(c.name))
 		}
@@ -232,7 +233,7 @@ func (t *Trees) Diff(ctx context.Context, from, to string) (string, error) {
 	if !t.repo.isObjectID(from) || !t.repo.isObjectID(to) {
 		return "", fault.New(fault.NotFound, "a diff needs two whole commit ids").WithHint("Make a first commit.")
 	}
-	cmd := t.repo.bare()
+	cmd := t.repo.inScratch()
 	cmd.Limit = maxRead
 	out, err := cmd.Run(ctx, "diff-tree", "-r", "-p", "--histogram", "-M", from, to)
 	return string(out), err

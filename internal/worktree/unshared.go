@@ -60,24 +60,18 @@ func CaptureUnshared(ctx context.Context, root string, u Unshared) (_ Captured, 
 func (r *repo) sharedTips(ctx context.Context, elsewhere bool) ([]string, error) {
 	tips := []string{"--remotes"}
 	if elsewhere {
-		if remote, err := r.line(ctx, "for-each-ref", "--count=1", "refs/remotes"); remote != "" || err != nil {
+		if remote, err := r.inProject().Line(ctx, "for-each-ref", "--count=1", "refs/remotes"); remote != "" || err != nil {
 			return tips, err
 		}
 	}
-	listed, err := r.line(ctx, "worktree", "list", "--porcelain")
+	worktrees, err := r.inProject().Worktrees(ctx)
 	trunks := []string{"refs/heads/main", "refs/heads/master"}
-	for entry := range strings.SplitSeq(listed, "\n\n") {
-		facts := map[string]string{}
-		for line := range strings.Lines(entry) {
-			name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-			facts[name] = value
-		}
-		dir, gone := realPath(filepath.FromSlash(facts["worktree"]))
-		switch {
+	for _, w := range worktrees {
+		switch dir, pathErr := realPath(w.Root); {
 		case dir == r.root:
-			trunks = slices.DeleteFunc(trunks, func(branch string) bool { return branch == facts["branch"] })
-		case gone == nil && r.isObjectID(facts["HEAD"]):
-			tips = append(tips, facts["HEAD"])
+			trunks = slices.DeleteFunc(trunks, func(branch string) bool { return branch == w.Branch })
+		case pathErr == nil && r.isObjectID(w.Head):
+			tips = append(tips, w.Head)
 		}
 	}
 	return append(tips, trunks...), err
@@ -87,7 +81,7 @@ func (r *repo) sharedTips(ctx context.Context, elsewhere bool) ([]string, error)
 // after it. It returns neither if there is no such commit, or if that is HEAD.
 func (r *repo) forkPoint(ctx context.Context, tips []string) (base string, commits []string, err error) {
 	args := []string{"rev-list", "--ignore-missing", "--boundary", "--topo-order", "--max-count=" + strconv.Itoa(maxUnshared), "--format=%m %H %h %s", r.head, "--not"}
-	out, err := r.line(ctx, slices.Concat(args, tips, []string{"--"})...)
+	out, err := r.inProject().Line(ctx, slices.Concat(args, tips, []string{"--"})...)
 	var boundary []string
 	for line := range strings.SplitSeq(out, "\n") {
 		switch fields := strings.SplitN(line, " ", 3); {
@@ -106,7 +100,7 @@ func (r *repo) forkPoint(ctx context.Context, tips []string) (base string, commi
 		return boundary[0], commits, nil
 	}
 	// A branch that has merged main leaves it more than once.
-	out, err = r.line(ctx, append([]string{"merge-base", "--independent"}, boundary...)...)
+	out, err = r.inProject().Line(ctx, append([]string{"merge-base", "--independent"}, boundary...)...)
 	base, _, _ = strings.Cut(out, "\n")
 	return base, commits, err
 }
@@ -115,9 +109,9 @@ func (r *repo) forkPoint(ctx context.Context, tips []string) (base string, commi
 // as many as have room bytes in all.
 func SmallUntracked(ctx context.Context, root string, room int64) ([]string, error) {
 	const overhead = 200 // of a file's headers in a diff
-	out, err := git.Run(ctx, root, "ls-files", "-z", "--others", "--exclude-standard")
+	names, err := git.Local(root).Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	sizes := map[string]int64{}
-	names := slices.DeleteFunc(splitNUL(out), func(name string) bool {
+	names = slices.DeleteFunc(names, func(name string) bool {
 		info, err := os.Lstat(filepath.Join(root, name))
 		if err == nil {
 			sizes[name] = info.Size()

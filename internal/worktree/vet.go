@@ -66,7 +66,7 @@ func (c *capture) checkNames(changed []string) error {
 		unchanged = append(unchanged, name)
 	}
 	if len(unchanged) > 0 {
-		c.notes = append(c.notes, "Git sees no change in: "+summary(unchanged)+".")
+		c.notes = append(c.notes, "Git sees no change in: "+frame.Summary(labels(unchanged))+".")
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (c *capture) checkNames(changed []string) error {
 // stores. The stored form would land as a pointer or as ciphertext, and the
 // other may be what the filter is there to keep private.
 func (c *capture) checkConversions(ctx context.Context, changed []string) error {
-	out, err := c.run(ctx, c.user(), strings.Join(changed, "\x00"), "check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
+	out, err := c.inProject().WithInput(strings.Join(changed, "\x00")).Run(ctx, "check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (c *capture) checkConversions(ctx context.Context, changed []string) error 
 // smudges reports whether a filter changes files as they are checked out.
 func (c *capture) smudges(ctx context.Context, filter string) (bool, error) {
 	for _, key := range []string{"process", "smudge"} {
-		command, err := c.line(ctx, "config", "--get", "filter."+filter+"."+key)
+		command, err := c.inProject().Line(ctx, "config", "--get", "filter."+filter+"."+key)
 		if err != nil && git.ExitCode(err) != 1 {
 			return false, err
 		}

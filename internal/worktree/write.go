@@ -48,8 +48,7 @@ func (t *Trees) Differences(ctx context.Context, m Merged, f Folder) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	names, err := cmd.Run(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", m.Tree)
-	return splitNUL(names), err
+	return cmd.Records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", m.Tree)
 }
 
 // Update is a quicker [Trees.Write] that looks only at the [Trees.Differences], so it leaves any other change that was made in the folder.
@@ -63,8 +62,8 @@ func (t *Trees) Update(ctx context.Context, m Merged, f Folder) error {
 
 // gitIn prepares the folder, and returns how to run git there.
 func (t *Trees) gitIn(f Folder) (git.Command, error) {
-	cmd := t.repo.bare()
-	cmd.Dir, cmd.Env = f.Path(), append(cmd.Env, "GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
+	cmd := t.repo.inScratch().WithEnv("GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
+	cmd.Dir = f.Path()
 	if err := f.prepare(); err != nil {
 		return cmd, err
 	}
@@ -73,7 +72,7 @@ func (t *Trees) gitIn(f Folder) (git.Command, error) {
 
 // checkOut writes m's files with read-tree in the given mode, and then the folder's repository.
 func (t *Trees) checkOut(ctx context.Context, cmd git.Command, mode string, m Merged, f Folder) error {
-	if _, err := cmd.Run(ctx, "-c", "core.protectHFS=true", "-c", "core.fsync=none", "-c", "checkout.workers=0", "read-tree", mode, "-u", m.Tree); err != nil {
+	if _, err := cmd.WithConfig("core.protectHFS=true", "checkout.workers=0").Run(ctx, "read-tree", mode, "-u", m.Tree); err != nil {
 		return err
 	}
 	return t.writeRepository(m.Commit, f)

@@ -57,7 +57,7 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 		c.result = l.blankResult()
 		return c, err
 	}
-	if c.result, err = l.check(ctx, has); err != nil {
+	if c.result, err = l.refuseClosedOrBlocked(ctx, has); err != nil {
 		return c, err
 	}
 	if c.merged, err = trees.Merge(ctx, l.target.Commit, l.patch); err != nil {
@@ -65,7 +65,8 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 		return c, err
 	}
 	c.result = l.result(c.merged.Plan)
-	if c.verdict, err = l.obey(&c.merged.Plan, c.merged.Tree, c.result); c.verdict == nil {
+	c.verdict, err = l.enforcePolicy(&c.merged.Plan, c.merged.Tree, c.result)
+	if err != nil || c.verdict == nil {
 		return c, err
 	}
 	if _, _, err := l.Entry(l.entry.ID); err != nil {
@@ -116,7 +117,7 @@ func (c *candidate) toLand() branch.Landing {
 
 // canLand returns the refusal that locked files, or the work tree that has the branch, would give now.
 func (c *candidate) canLand(ctx context.Context) error {
-	if err := c.refuseLocked(ctx, c.merged.Plan); err != nil {
+	if err := c.RefuseLocked(ctx, c.merged.Names()); err != nil {
 		return err
 	}
 	return branch.CanLand(ctx, c.tree, c.toLand())
@@ -143,9 +144,9 @@ func (l *landing) dryCommit(ctx context.Context) (*Landed, error) {
 // maxMerges bounds how often one landing starts again because someone else committed to its branch.
 const maxMerges = 20
 
-// commit takes a turn in the queue, and lands the proposal as a commit or returns the question
+// queueAndCommit takes a turn in the queue, and lands the proposal as a commit or returns the question
 // that a person must first answer. It calls waiting before it waits for the queue or for checks.
-func (c landCall) commit(ctx context.Context, waiting func(what string)) (r *Landed, q *gate.Question, err error) {
+func (c landCall) queueAndCommit(ctx context.Context, waiting func(what string)) (r *Landed, q *gate.Question, err error) {
 	project, err := c.WorkTree()
 	if err != nil {
 		return nil, nil, err
@@ -198,20 +199,22 @@ func (c landCall) commitInTurn(ctx context.Context, turn *branch.Turn, trees *wo
 		case r.AlreadyApplied:
 			return r, nil, next.recordFound(ctx)
 		case checked != nil && checked.Tree == next.merged.Tree:
-			if r.Checks = checked; len(next.unchecked()) > 0 {
+			r.Checks = checked
+			if len(next.unchecked()) > 0 {
 				return r, nil, next.errUnmet(r, next.unchecked())
 			}
 		case len(next.unchecked()) > 0:
 			if checked, err = next.runChecks(ctx, waiting); err == nil {
 				continue
 			}
-			if r.Checks = checked; checked != nil && checked.Asked.Status == gate.Pending {
+			r.Checks = checked
+			if checked != nil && checked.Asked.Status == gate.Pending {
 				r.NeedsApproval = checked.NeedsApproval
 				return r, &checked.Asked, nil
 			}
 			return r, nil, err
 		}
-		if q, err := next.commit(ctx, turn); !errors.Is(err, branch.ErrMoved) {
+		if q, err := next.moveBranch(ctx, turn); !errors.Is(err, branch.ErrMoved) {
 			return r, q, err
 		}
 	}
@@ -232,9 +235,9 @@ func (c *candidate) runChecks(ctx context.Context, waiting func(string)) (*check
 	return checked, err
 }
 
-// commit moves the branch, or returns the question that stands in the way. An approval
+// moveBranch makes the commit and moves the branch to it, or returns the question that stands in the way. An approval
 // is spent only once nothing else can stop the landing.
-func (c *candidate) commit(ctx context.Context, turn *branch.Turn) (_ *gate.Question, err error) {
+func (c *candidate) moveBranch(ctx context.Context, turn *branch.Turn) (_ *gate.Question, err error) {
 	plan, l := c.merged.Plan, c.toLand()
 	var approval gate.Question
 	l.Allow = func() (_ worktree.Receipt, err error) {

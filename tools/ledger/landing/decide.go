@@ -103,16 +103,17 @@ func (l *landing) errBlocked(ctx context.Context, rows []ledger.Row) error {
 	return fault.New(proposals.CodeInboxUnverified, "%s is held up by a file about it that fails to verify: %s", l.entry.ID, frame.Summary(files)).WithHint("%s", hint)
 }
 
-// check refuses what no person can allow on the tree that has looks at: a proposal
-// that is superseded or withdrawn, or whose dependency is missing. A refusal comes with a result.
-func (l *landing) check(ctx context.Context, has readiness.PresenceTest) (*Landed, error) {
+// refuseClosedOrBlocked refuses what no person can allow: a proposal that is superseded or withdrawn,
+// or that depends on one which, by the test has, the target lacks. A refusal comes with a result.
+func (l *landing) refuseClosedOrBlocked(ctx context.Context, has readiness.PresenceTest) (*Landed, error) {
 	r := l.blankResult()
 	if !l.change.MayLand() {
 		code, hint := codeSuperseded, "Do not make the change another way."
 		if l.change.Withdrawal != nil {
 			code = codeWithdrawn
 		}
-		if r.LandInstead = verb.First(proposals.IDsOf(l.change.Latest()), verb.ShortList); len(r.LandInstead) > 0 {
+		r.LandInstead = verb.First(proposals.IDsOf(l.change.Latest()), verb.ShortList)
+		if len(r.LandInstead) > 0 {
 			hint = "Read it with ledger_show: approvals do not carry to a revision."
 		}
 		return r, fault.New(code, "%s %s", l.entry.ID, readiness.WhyClosed(l.change.Proposal)).WithHint("%s", hint)

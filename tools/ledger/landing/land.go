@@ -124,7 +124,7 @@ func (c landCall) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 	return r, nil, err
 }
 
-// Undecided is the refusal for a landing that the person has not approved.
+// undecided is the refusal for a landing that the person has not approved.
 func undecided(r *Landed, q gate.Question) (*Landed, error) {
 	r.Question, r.Status, r.Note = q.ID, q.Status, q.Note
 	switch {

@@ -32,22 +32,20 @@ func (c landCall) findTarget(ctx context.Context) (*session.Target, error) {
 	return target, err
 }
 
-// obey refuses a plan that lacks anything of the policy's but its checks, and then lists that in r.
+// enforcePolicy refuses a plan that lacks anything of the policy's but its checks, and then lists that in r.
 // It adds to the plan's guarded files those that the policy rests on. With no policy the verdict is nil.
-func (l *landing) obey(plan *worktree.Plan, tree string, r *Landed) (v *policy.Verdict, err error) {
+func (l *landing) enforcePolicy(plan *worktree.Plan, tree string, r *Landed) (v *policy.Verdict, err error) {
 	if len(plan.Changes) == 0 {
 		return nil, nil
 	}
 	if err := l.checkNextPolicy(plan.Changes); err != nil {
 		return nil, err
 	}
-	files := make([]string, len(plan.Changes))
-	for i, c := range plan.Changes {
-		files[i] = c.Name
-	}
+	files := plan.Names()
 	if p := l.target.Policy; p != nil {
-		if v = readiness.Judge(p.Policy, l.change, files, tree); len(readiness.BesidesChecks(v.Needs)) > 0 {
-			return nil, l.errUnmet(r, readiness.BesidesChecks(v.Needs))
+		v = readiness.Judge(p.Policy, l.change, files, tree)
+		if needs := readiness.BesidesChecks(v.Needs); len(needs) > 0 {
+			return nil, l.errUnmet(r, needs)
 		}
 	}
 	plan.Guarded = slices.Clip(plan.Guarded)

@@ -100,7 +100,8 @@ func (c landCall) startCommit(ctx context.Context, key string) *commitRun {
 	go func() {
 		defer close(run.done)
 		defer stop()
-		if run.result, run.question, run.err = c.commit(ctx, run.waiting); run.err == nil {
+		run.result, run.question, run.err = c.queueAndCommit(ctx, run.waiting)
+		if run.err == nil {
 			run.err = c.RecordLandings(ctx)
 		}
 	}()

@@ -16,18 +16,18 @@ var errNeedsPerson = errors.New("a person must decide")
 
 // dryWrite says what writing the patch to the work tree would do.
 func (l *landing) dryWrite(ctx context.Context) (*Landed, error) {
-	if r, err := l.check(ctx, l.tree.Has); err != nil {
+	if r, err := l.refuseClosedOrBlocked(ctx, l.tree.Has); err != nil {
 		return r, err
 	}
 	plan, err := l.tree.Plan(ctx, l.patch)
 	if err != nil {
 		return l.conflicts(err), err
 	}
-	if err := l.refuseLocked(ctx, plan); err != nil {
+	if err := l.RefuseLocked(ctx, plan.Names()); err != nil {
 		return nil, err
 	}
 	r := l.result(plan)
-	if _, err := l.obey(&plan, "", r); err != nil {
+	if _, err := l.enforcePolicy(&plan, "", r); err != nil {
 		return r, err
 	}
 	r.NeedsApproval = l.reasons(plan)
@@ -37,14 +37,14 @@ func (l *landing) dryWrite(ctx context.Context) (*Landed, error) {
 // write writes the patch to the work tree if it needs no person, or if the person has
 // approved it as it now stands. Otherwise it returns the question that they must answer.
 func (l *landing) write(ctx context.Context) (*Landed, *gate.Question, error) {
-	if r, err := l.check(ctx, l.tree.Has); err != nil {
+	if r, err := l.refuseClosedOrBlocked(ctx, l.tree.Has); err != nil {
 		return r, nil, err
 	}
 	var approval gate.Question
 	r := l.result(worktree.Plan{})
 	_, err := l.tree.Land(ctx, l.patch, func(plan worktree.Plan) (receipt worktree.Receipt, err error) {
 		r = l.result(plan)
-		if _, err := l.obey(&plan, "", r); err != nil {
+		if _, err := l.enforcePolicy(&plan, "", r); err != nil {
 			return receipt, err
 		}
 		if approval, err = l.allow(ctx, plan, l.RequireApproval); err != nil {
@@ -69,7 +69,7 @@ func (l *landing) write(ctx context.Context) (*Landed, *gate.Question, error) {
 // allow returns no error if plan may be carried out, with the approval from ask if it
 // needed one. With [errNeedsPerson] it returns the question that stands in the way.
 func (l *landing) allow(ctx context.Context, plan worktree.Plan, ask func(context.Context, gate.Request) (gate.Question, error)) (approval gate.Question, err error) {
-	if err := l.refuseLocked(ctx, plan); err != nil {
+	if err := l.RefuseLocked(ctx, plan.Names()); err != nil {
 		return approval, err
 	}
 	if len(l.reasons(plan)) == 0 {
@@ -87,15 +87,6 @@ func (l *landing) allow(ctx context.Context, plan worktree.Plan, ask func(contex
 		err = errNeedsPerson
 	}
 	return approval, err
-}
-
-// refuseLocked refuses a plan that changes a file which another agent has locked.
-func (l *landing) refuseLocked(ctx context.Context, plan worktree.Plan) error {
-	names := make([]string, len(plan.Changes))
-	for i, change := range plan.Changes {
-		names[i] = change.Name
-	}
-	return l.RefuseLocked(ctx, names)
 }
 
 func (l *landing) blankResult() *Landed {
