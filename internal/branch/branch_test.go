@@ -93,7 +93,7 @@ func (r repo) makeChange() {
 
 func TestTheCheckoutFollowsAndKeepsItsEdits(t *testing.T) {
 	nine, five := strings.NewReplacer("9", "nine").Replace, strings.NewReplacer("5", "five").Replace
-	crlf := strings.NewReplacer("\n", "\r\n").Replace
+	two, crlf := strings.NewReplacer("2", "two").Replace, strings.NewReplacer("\n", "\r\n").Replace
 	for name, c := range map[string]struct {
 		before               func(repo)
 		status, staged, file string
@@ -103,6 +103,14 @@ func TestTheCheckoutFollowsAndKeepsItsEdits(t *testing.T) {
 		"has it staged":      {func(r repo) { r.makeChange(); r.Git("add", "-A") }, "", landed, landed},
 		"means to add it":    {func(r repo) { r.makeChange(); r.Git("add", "-N", "dir/new") }, "", landed, landed},
 		"edits it once more": {func(r repo) { r.makeChange(); r.Git("add", "-A"); r.Write("a", "uno\n") }, ".M a", landed, "uno\n"},
+		"staged a draft of it": {func(r repo) {
+			r.Write("a", "draft\n"+lines[2:])
+			r.Write("dir/new", "draft\n")
+			r.Git("add", "-A")
+			r.makeChange()
+		}, "", landed, landed},
+		"went on at the next line": {func(r repo) { r.makeChange(); r.Write("a", two(landed)) }, ".M a", landed, two(landed)},
+		"has git skip the file":    {func(r repo) { r.Git("update-index", "--skip-worktree", "a") }, "", landed, landed},
 		"edits other files": {func(r repo) {
 			r.Write("staged", "s\n")
 			r.Git("add", "staged")
@@ -148,12 +156,14 @@ func TestNothingMovesIfTheCheckoutCannotFollow(t *testing.T) {
 		before    func(repo)
 		code, why string
 	}{
-		"unstaged":  {func(r repo) { r.Write("a", "mine\n"+lines[2:]) }, worktree.CheckoutConflict, "unstaged edits conflict with the proposal: a:1"},
-		"staged":    {func(r repo) { r.Write("gone", "mine\n"); r.Git("add", "gone") }, worktree.CheckoutConflict, "whose staged edits"},
-		"untracked": {func(r repo) { r.Write("dir/new", "mine\n") }, worktree.CheckoutConflict, "dir/new"},
-		"merging":   {func(r repo) { diverge(r); r.Git("merge", "--no-ff", "--no-commit", "side") }, worktree.CheckoutBusy, "a merge"},
-		"rebasing":  {func(r repo) { _ = r.Program("git", "rebase", "--exec", "false", "HEAD^").Run() }, worktree.CheckoutBusy, "a rebase"},
-		"locked":    {func(r repo) { r.Write(".git/index.lock", "") }, worktree.CheckoutBusy, "locked the index"},
+		"unstaged":          {func(r repo) { r.Write("a", "mine\n"+lines[2:]) }, worktree.CheckoutConflict, "unstaged edits conflict with the proposal: a:1"},
+		"staged":            {func(r repo) { r.Write("gone", "mine\n"); r.Git("add", "gone") }, worktree.CheckoutConflict, "whose staged edits"},
+		"untracked":         {func(r repo) { r.Write("dir/new", "mine\n") }, worktree.CheckoutConflict, "dir/new"},
+		"next line":         {func(r repo) { r.Write("a", "1\ntwo\n"+lines[4:]) }, worktree.CheckoutConflict, "unstaged edits conflict"},
+		"file for a folder": {func(r repo) { r.Write("dir", "mine\n") }, worktree.CheckoutConflict, "dir (is in the way"},
+		"merging":           {func(r repo) { diverge(r); r.Git("merge", "--no-ff", "--no-commit", "side") }, worktree.CheckoutBusy, "a merge"},
+		"rebasing":          {func(r repo) { _ = r.Program("git", "rebase", "--exec", "false", "HEAD^").Run() }, worktree.CheckoutBusy, "a rebase"},
+		"locked":            {func(r repo) { r.Write(".git/index.lock", "") }, worktree.CheckoutBusy, "locked the index"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t)
@@ -199,6 +209,37 @@ func TestLandingFromAnotherWorktree(t *testing.T) {
 	rig.Must(t, err)
 	r.want("the file where main is", r.Read("a")+r.status(), landed)
 	r.want("the file where it landed from", r.In(detached).Read("a"), lines)
+}
+
+func TestAWorktreeThatWasMovedIsNeverLeftBehindItsBranch(t *testing.T) {
+	r := newRepo(t)
+	made, moved := filepath.Join(filepath.Dir(r.Dir), "made"), filepath.Join(filepath.Dir(r.Dir), "moved")
+	r.Git("worktree", "add", "-q", "-b", "topic", made)
+	rig.Must(t, os.Rename(made, moved))
+	onTopic := worktree.Move{Branch: "topic", Parent: r.base}
+	if _, err := r.land(r.Dir, change, onTopic, nil); !fault.Is(err, worktree.CheckoutBusy) {
+		t.Errorf("from another work tree: %v", err)
+	}
+	_, err := r.land(moved, change, onTopic, nil)
+	rig.Must(t, err)
+	there := repo{Project: r.In(moved)}
+	r.want("the file and the status", there.Read("a")+there.status(), landed)
+}
+
+func TestAMoveThatWasCutShortWaitsWhileGitIsBusy(t *testing.T) {
+	r := newRepo(t)
+	r.makeChange()
+	r.Commit()
+	project, commit := worktree.Project{Root: r.Dir, Store: r.Store()}, r.Git("rev-parse", "HEAD")
+	r.Git("reset", "-q", r.base)
+	rig.Must(t, project.BeginMove(&worktree.Receipt{ID: "ldg-1", Move: worktree.Move{Branch: "main", Parent: r.base, Commit: commit}}))
+	r.Write(".git/index.lock", "")
+	if _, err := branch.Recover(t.Context(), project); !fault.Is(err, worktree.CheckoutBusy) {
+		t.Errorf("with the index locked: %v", err)
+	}
+	rig.Must(t, os.Remove(r.Path(".git/index.lock")))
+	rig.Contains(t, rig.Value(branch.Recover(t.Context(), project)), "is now complete")
+	r.want("main and the status", r.Git("rev-parse", "main")+r.status(), commit)
 }
 
 func TestUnusualRepositories(t *testing.T) {

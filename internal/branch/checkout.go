@@ -9,6 +9,7 @@ import (
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 )
 
@@ -75,33 +76,45 @@ func (c *checkout) close() {
 	}
 }
 
-// checkedOutIn returns the top of the work tree whose HEAD is l's branch, or "". The caller's own is named as own is.
+// checkedOutIn returns the top of the work tree whose HEAD is l's branch, or "". For the caller's work tree it returns own.
 func checkedOutIn(ctx context.Context, own string, l Landing) (string, error) {
-	out, err := git.Run(ctx, own, "worktree", "list", "--porcelain")
+	worktrees, err := git.Local(own).Worktrees(ctx)
 	if err != nil {
 		return "", err
 	}
 	gitDir, common := l.Trees.GitDirs()
 	found := ""
-	for i, record := range strings.Split(string(out), "\n\nworktree ") {
-		root, about, _ := strings.Cut(strings.TrimPrefix(record, "worktree "), "\nHEAD ")
-		if about += "\n"; !strings.Contains(about, "\nbranch "+refOf(l.Branch)+"\n") || strings.Contains(about, "\nprunable") {
+	for i, w := range worktrees {
+		if w.Branch != refOf(l.Branch) {
 			continue
 		}
-		// Git lists the main work tree first, but by its git folder if that lies elsewhere, as a submodule's does.
-		if root = filepath.Clean(root); i == 0 && gitDir == common {
-			root = own
-		} else if i == 0 && root == common {
-			if root, err = git.Line(ctx, common, "rev-parse", "--show-toplevel"); err != nil {
-				return "", err
-			}
+		switch {
+		case i == 0 && gitDir == common:
+			w.Root = own
+		case i == 0 && w.Root == common:
+			w.Root, err = git.Line(ctx, common, "rev-parse", "--show-toplevel")
+		case w.Lost:
+			w.Root, err = findMoved(ctx, own, w)
+		}
+		if err != nil {
+			return "", err
 		}
 		if found != "" {
-			return "", worktree.Busy(found, "it shares the branch with "+frame.Line(root))
+			return "", worktree.Busy(found, "it shares the branch with "+frame.Line(w.Root))
 		}
-		found = root
+		found = w.Root
 	}
 	return found, nil
+}
+
+// findMoved returns own if that is the work tree which git has lost. Any other may have been
+// moved too, and left behind its branch it would take the commit back with its next one.
+func findMoved(ctx context.Context, own string, lost git.Worktree) (string, error) {
+	if branch, _ := git.Line(ctx, own, "symbolic-ref", "--quiet", "HEAD"); branch == lost.Branch { // A detached HEAD is an error.
+		return own, nil
+	}
+	return "", fault.New(worktree.CheckoutBusy, "nothing was committed, because the branch is checked out in %s, which is no longer there", frame.Line(lost.Root)).
+		WithHint("If that work tree was deleted, run `git worktree prune`. If it was moved, run `git worktree repair` in it.")
 }
 
 // refuseRebase refuses a branch that is being rebased. No HEAD names it then, but the rebase would end by overwriting it.

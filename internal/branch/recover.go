@@ -46,7 +46,7 @@ func Unfinished(project worktree.Project) error {
 		WithHint("Run `ledger-mcp check`, or land any proposal, to complete it.")
 }
 
-// recover completes the pending move. If that is no longer possible it gives the move up,
+// recover completes the pending move, or fails while git is busy. If that is no longer possible it gives the move up,
 // which loses nothing: the branch stays where it is, and the proposal can land again.
 func (t *Turn) recover(ctx context.Context) (string, error) {
 	receipt, err := t.project.PendingMove()
@@ -58,9 +58,13 @@ func (t *Turn) recover(ctx context.Context) (string, error) {
 	failure := t.complete(ctx, *receipt)
 	if failure != nil { // The branch may have moved just before the kill.
 		_, err := git.Run(ctx, t.project.Root, "merge-base", "--is-ancestor", m.Commit, refOf(m.Branch))
-		if err != nil && git.ExitCode(err) <= 0 {
+		switch {
+		case err == nil:
+		case git.ExitCode(err) <= 0:
 			return "", err
-		} else if err != nil {
+		case fault.Is(failure, worktree.CheckoutBusy):
+			return "", fmt.Errorf("%s, and cannot be completed yet: %w", what, failure)
+		default:
 			return fmt.Sprintf("%s, and is given up (%s); files that it had finished writing are uncommitted edits, and it can land again",
 				what, fault.From(failure).Message), t.project.DropMove()
 		}

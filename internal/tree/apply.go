@@ -66,17 +66,21 @@ func (b *batch) apply(ctx context.Context, changes []Change) error {
 // commit removes first, since a new file may take the place of a folder or a
 // new folder that of a file.
 func (b *batch) commit() error {
-	emptied := map[string]bool{}
+	emptied, needed := map[string]bool{}, map[string]bool{".": true}
 	for i, s := range b.Steps {
 		if s.New == absent {
 			if err := b.place(i); err != nil {
 				return err
 			}
 			emptied[path.Dir(string(s.Name))] = true
+			continue
+		}
+		for dir := path.Dir(string(s.Name)); !needed[dir]; dir = path.Dir(dir) {
+			needed[dir] = true // Made anew, it would lose its permissions.
 		}
 	}
 	for dir := range emptied {
-		b.prune(dir, ".")
+		b.prune(dir, needed)
 	}
 	for i, s := range b.Steps {
 		if s.New != absent {
@@ -161,10 +165,10 @@ func (b *batch) verifyDisplaced(i int) error {
 	return err
 }
 
-// prune removes dir and the folders above it, short of keep, while they are empty.
-func (b *batch) prune(dir, keep string) {
+// prune removes dir and the folders above it, short of one to keep, while they are empty.
+func (b *batch) prune(dir string, keep map[string]bool) {
 	b.leaveFolder()
-	for ; dir != keep && dir != "."; dir = path.Dir(dir) {
+	for ; !keep[dir] && dir != "."; dir = path.Dir(dir) {
 		info, err := b.tree.Lstat(dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -99,6 +99,19 @@ func saveByRename(path, text string) error {
 	return errors.Join(saveInPlace(path+"~", text), os.Rename(path+"~", path))
 }
 
+func TestAFolderThatGetsAFileKeepsItsPermissions(t *testing.T) {
+	files, file := newTree(t), &File{[]byte("x"), 0o600}
+	rig.Must(t, files.Mkdir("private", 0o700))
+	rig.Must(t, files.Create("private/old/a", file.Data, file.Mode))
+	rig.Must(t, files.Apply([]Change{{"private/old/a", file, nil}, {"private/new/a", nil, file}}))
+	if mode := rig.Value(files.Lstat("private")).Mode().Perm(); mode != 0o700 {
+		t.Errorf("the folder's mode is %o", mode)
+	}
+	if _, err := files.Lstat("private/old"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the emptied folder: %v", err)
+	}
+}
+
 func TestAFailedApplyChangesNothing(t *testing.T) {
 	file := &File{[]byte("x"), 0o600}
 	for name, last := range map[string]Change{

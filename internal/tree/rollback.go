@@ -184,7 +184,7 @@ func (b *batch) pruneNewFolders() {
 	for _, s := range b.Steps {
 		if dir := path.Dir(string(s.Name)); s.Old == absent && !seen[dir] {
 			seen[dir] = true
-			b.prune(dir, string(s.Base))
+			b.prune(dir, map[string]bool{string(s.Base): true})
 		}
 	}
 }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -97,9 +98,17 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 			index[c.Name] = nil // "git add -N" stages no content.
 		}
 	}
-	inIndex, err := t.repo.mergeInto(ctx, changes, index, func(name string) (*patch.File, error) { return index[name], nil })
+	// A staged draft of the commit's lines gives way if the file is the commit's, as it would to "git commit -a".
+	work := newReader(ctx, t.project.Root, files)
+	inIndex, drafts, err := t.repo.mergeUnless(ctx, changes, index, func(name string) (*patch.File, error) { return index[name], nil }, func(c patch.Change) bool {
+		file, err := work.read(c.Name)
+		return err == nil && same(file, c.New)
+	})
 	if err != nil {
 		return a, t.editsInTheWay("staged", err)
+	}
+	for _, c := range drafts {
+		inIndex = append(inIndex, patch.Change{Name: c.Name, Old: index[c.Name], New: c.New})
 	}
 	if !exact {
 		for _, c := range changes {
@@ -107,8 +116,14 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 		}
 		a.after = slices.Concat(a.before, inIndex)
 	}
-	inIndex = slices.DeleteFunc(inIndex, func(c patch.Change) bool { return entries[c.Name].sparse })
-	a.writes, err = t.planWrites(ctx, files, inIndex)
+	inIndex = slices.DeleteFunc(inIndex, func(c patch.Change) bool {
+		if !entries[c.Name].skipped {
+			return false
+		}
+		_, err := files.Lstat(c.Name)
+		return errors.Is(err, fs.ErrNotExist) // It is outside a sparse checkout.
+	})
+	a.writes, err = t.planWrites(ctx, work, inIndex)
 	return a, t.editsInTheWay("unstaged", err)
 }
 
@@ -159,8 +174,7 @@ func (t *Trees) stagedFiles(ctx context.Context, changes []patch.Change, entries
 }
 
 // planWrites returns what to write for the files to follow the index's changes.
-func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patch.Change) ([]tree.Change, error) {
-	work := newReader(ctx, t.project.Root, files)
+func (t *Trees) planWrites(ctx context.Context, work reader, inIndex []patch.Change) ([]tree.Change, error) {
 	o := t.repo.newOurSide(versionsOf(inIndex), work)
 	// A file that already is as it will be needs no closer look.
 	var names []string
@@ -181,7 +195,8 @@ func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patc
 		return nil, err
 	}
 	o.dropOtherSpellings()
-	changes, err := t.repo.mergeInto(ctx, inIndex, o.files, work.read)
+	// An author who went on working beside the commit's lines has them already.
+	changes, _, err := t.repo.mergeUnless(ctx, inIndex, o.files, work.read, func(c patch.Change) bool { return c.IsIn(o.files[c.Name]) })
 	if err != nil {
 		return nil, err
 	}
@@ -191,9 +206,34 @@ func (t *Trees) planWrites(ctx context.Context, files *tree.Tree, inIndex []patc
 	return work.writes(changes)
 }
 
+// mergeUnless is [repo.mergeInto] that leaves out each change that conflicts and is settled. It returns those too.
+func (r *repo) mergeUnless(ctx context.Context, changes []patch.Change, ours map[string]*patch.File, read patch.Reader, settled func(patch.Change) bool) (merged, leftOut []patch.Change, err error) {
+	merged, err = r.mergeInto(ctx, changes, ours, read)
+	failure, ok := errors.AsType[*ConflictError](err)
+	if !ok {
+		return merged, nil, err
+	}
+	conflicting := map[string]bool{}
+	for _, c := range failure.Conflicts {
+		conflicting[c.File] = true
+	}
+	var rest []patch.Change
+	for _, c := range changes {
+		if conflicting[patch.Label(c.Name)] && settled(c) {
+			leftOut = append(leftOut, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	if len(leftOut) > 0 {
+		merged, err = r.mergeInto(ctx, rest, ours, read)
+	}
+	return merged, leftOut, err
+}
+
 // mergeInto merges changes into another version of their files, and returns what that does to them.
 // Ours has those as git would store them, and read as they are, with a checkout's line endings.
-func (r *repo) mergeInto(ctx context.Context, changes []patch.Change, ours map[string]*patch.File, read func(string) (*patch.File, error)) ([]patch.Change, error) {
+func (r *repo) mergeInto(ctx context.Context, changes []patch.Change, ours map[string]*patch.File, read patch.Reader) ([]patch.Change, error) {
 	var plain []patch.Change
 	for _, c := range changes {
 		file, err := read(c.Name)

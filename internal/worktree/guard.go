@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -77,15 +78,39 @@ func (g *guards) list(changes []patch.Change) (list []string) {
 
 // add guards the place that name leads to, which need not exist yet.
 func (g *guards) add(name, what string) {
-	if name == "" {
-		return
+	if name != "" {
+		g.addPlace(resolveExisting(name), what)
 	}
-	if resolved, err := realPath(name); err == nil {
-		name = resolved
-	}
+}
+
+func (g *guards) addPlace(name, what string) {
 	if rel, err := filepath.Rel(g.root, name); err == nil && filepath.IsLocal(rel) {
 		g.what[paths.Fold(filepath.ToSlash(rel))] = what
 	}
+}
+
+// addLink guards what a link leads to. That need not exist yet, and may be a link itself.
+func (g *guards) addLink(name, what string) {
+	for range maxLinkHops {
+		target, err := os.Readlink(name)
+		if err != nil {
+			return
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(resolveExisting(filepath.Dir(name)), target)
+		}
+		name = filepath.Join(resolveExisting(filepath.Dir(target)), filepath.Base(target))
+		g.addPlace(name, what)
+	}
+}
+
+// resolveExisting follows the links in as much of a path as exists.
+func resolveExisting(name string) string {
+	resolved, err := realPath(name)
+	if dir := filepath.Dir(name); err != nil && dir != name {
+		return filepath.Join(resolveExisting(dir), filepath.Base(name))
+	}
+	return cmp.Or(resolved, name)
 }
 
 // addHooks guards the folder that git takes hooks from, and what links there lead to.
@@ -106,7 +131,7 @@ func (g *guards) addHooks(ctx context.Context) error {
 	entries, _ := os.ReadDir(dir) // The folder is optional.
 	for _, e := range entries {
 		if e.Type()&fs.ModeSymlink != 0 {
-			g.add(filepath.Join(dir, e.Name()), "hooks")
+			g.addLink(filepath.Join(dir, e.Name()), "hooks")
 		}
 	}
 	return nil
@@ -124,12 +149,7 @@ func (g *guards) addLinks(dir string, depth int) {
 		name := path.Join(dir, e.Name())
 		switch {
 		case e.Type()&fs.ModeSymlink != 0 && patch.Guarded(name) != "":
-			what := g.throughLink(name)
-			g.add(filepath.Join(g.root, name), what)
-			// A link to a file that is not there yet resolves to nothing.
-			if target, err := os.Readlink(filepath.Join(g.root, name)); err == nil {
-				g.add(filepath.Join(g.root, dir, target), what)
-			}
+			g.addLink(filepath.Join(g.root, name), g.throughLink(name))
 		case e.IsDir() && mayHoldGuarded(name):
 			g.addLinks(name, depth+1)
 		}

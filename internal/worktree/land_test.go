@@ -83,8 +83,9 @@ func TestPermissionsSurvive(t *testing.T) {
 func TestFilesThatAreGuardedOnlyInThisProject(t *testing.T) {
 	p := newRepo(t, files{
 		"CLAUDE.md": "->docs/rules.md", "docs/rules.md": "a\n", "AGENTS.md": "->docs/later.md", ".claude/skills": "->../skills", "lint.sh": "a\n",
-		"scripts/git/pre-push": "->../../lint.sh",
+		"scripts/git/pre-push": "->../../lint.sh", "scripts/git/post-merge": "->../../tools/later.sh", "scripts/git/pre-rebase": "->../../hop", "hop": "->end.sh",
 	})
+	rig.Must(t, os.Symlink(filepath.Join(p.Root, "docs/absolute.md"), filepath.Join(p.Root, "GEMINI.md")))
 	p.git("config", "core.hooksPath", "scripts/git")
 	p.Home = filepath.Join(p.Root, "keys")
 	for diff, want := range map[string]string{
@@ -92,6 +93,9 @@ func TestFilesThatAreGuardedOnlyInThisProject(t *testing.T) {
 		create("docs/later.md"):          "through the link AGENTS.md",
 		create("skills/x/run.sh"):        "through the link .claude/skills",
 		create("scripts/git/pre-commit"): "hooks",
+		create("tools/later.sh"):         "hooks",
+		create("end.sh"):                 "hooks",
+		create("docs/absolute.md"):       "through the link GEMINI.md",
 		edit("lint.sh", "b"):             "hooks",
 		create("keys/allowed_signers"):   "own data",
 		create("docs/other.md"):          "",

@@ -83,7 +83,7 @@ func (o *ourSide) undoCheckout(ctx context.Context, names []string) error {
 	var modesDiffer bool
 	for _, name := range names {
 		file, entry := o.files[name], index[name]
-		if file == nil && entry.sparse {
+		if file == nil && entry.skipped {
 			return patch.Drift([]string{patch.Label(name) + " (is outside the sparse checkout)"})
 		}
 		if file != nil && entry.id != "" && isCRLF(file) {
@@ -145,7 +145,7 @@ func (o *ourSide) addIndex(ctx context.Context) error {
 // indexEntry is a file in the user's index.
 type indexEntry struct {
 	storedFile
-	sparse bool // it is not checked out
+	skipped bool // git does not look at its file, which a sparse checkout lacks
 }
 
 // indexEntries returns the index's entries for names. Of a file with an

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"runtime"
+	"slices"
 
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/patch"
@@ -131,7 +132,7 @@ func (r reader) load(name string) (*patch.File, error) {
 }
 
 // checkFolders refuses a new file in the place of a folder that the changes do
-// not empty.
+// not empty, or below a file that they do not remove. The names have been read.
 func (r reader) checkFolders(changes []patch.Change) error {
 	removed, emptied := map[string]bool{}, map[string]bool{}
 	for _, c := range changes {
@@ -157,9 +158,14 @@ func (r reader) checkFolders(changes []patch.Change) error {
 		if c.New != nil && r.folders[c.Name] && !goes(c.Name) {
 			drift = append(drift, patch.Label(c.Name)+" (is a folder that holds other files)")
 		}
+		for dir := path.Dir(c.Name); c.New != nil && dir != "."; dir = path.Dir(dir) {
+			if r.given[dir] != nil && !removed[dir] {
+				drift = append(drift, inTheWay(dir))
+			}
+		}
 	}
 	if len(drift) > 0 {
-		return patch.Drift(drift)
+		return patch.Drift(slices.Compact(drift))
 	}
 	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"ledger-mcp/kernel/digest"
 )
 
-// ChangeID identifies what a diff changes, as `git patch-id` does: two diffs have
-// the same one if they remove and add the same text in the same files, whatever
-// their line numbers, context and white space. It is "" for a diff that names no file.
+// ChangeID identifies what a diff changes. Two diffs have the same one if they remove
+// and add the same text in the same files, whatever their line numbers, context and
+// white space. So it can also be that of a real fix. It is "" for a diff that names no file.
 func (p *Patch) ChangeID() string {
 	if len(p.sections) == 0 {
 		return ""
@@ -45,4 +45,37 @@ func appendChanged(out []byte, side string, marks []byte) []byte {
 		i++
 	}
 	return out
+}
+
+// IsIn reports whether file has been edited further from c.New and takes none of c back: it has
+// every line that c adds, and regains none that c removes. A change that adds no line leaves no such trace.
+func (c Change) IsIn(file *File) bool {
+	if c.New == nil || file == nil || file.Mode != c.New.Mode {
+		return false
+	}
+	before, after, now := tallyLines(c.Old), tallyLines(c.New), tallyLines(file)
+	for line, n := range before {
+		if after[line] < n && now[line] > after[line] {
+			return false
+		}
+	}
+	adds := false
+	for line, n := range after {
+		if n > before[line] && now[line] < n {
+			return false
+		}
+		adds = adds || n > before[line] && strings.TrimSpace(line) != ""
+	}
+	return adds
+}
+
+// tallyLines returns how often each line occurs in file, whatever its ending.
+func tallyLines(file *File) map[string]int {
+	counts := map[string]int{}
+	if file != nil {
+		for line := range strings.Lines(file.Data) {
+			counts[strings.TrimRight(line, "\r\n")]++
+		}
+	}
+	return counts
 }

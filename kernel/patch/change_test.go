@@ -36,3 +36,24 @@ func TestChangeIDIgnoresOnlyPlaceAndLayout(t *testing.T) {
 		t.Errorf("a diff of no file has the id %q", got)
 	}
 }
+
+func TestAChangeIsInAFileThatTakesNoneOfItBack(t *testing.T) {
+	file := func(data string) *patch.File { return &patch.File{Data: data, Mode: patch.Regular} }
+	for _, c := range []struct {
+		old, new, now string
+		want          bool
+	}{
+		{"a\nb\n", "A\nb\n", "A\nB\n", true},
+		{"a\nb\n", "A\nb\n", "A\r\nmore\r\nb\r\n", true},
+		{"a\nb\n", "A\nb\n", "a\nB\n", false},
+		{"a\nb\n", "A\nb\n", "A\na\nB\n", false},
+		{"a\nb\n", "A\nb\n", "AA\nb\n", false},
+		{"a\nb\n", "b\n", "edited\nb\n", false},
+		{"a\nb\n", "b\na\n", "a\nb\nc\n", false},
+		{"a\n", "a\n\n", "b\n\n", false},
+	} {
+		if got := (patch.Change{Old: file(c.old), New: file(c.new)}).IsIn(file(c.now)); got != c.want {
+			t.Errorf("from %q to %q, in %q: %v", c.old, c.new, c.now, got)
+		}
+	}
+}

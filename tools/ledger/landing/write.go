@@ -96,6 +96,9 @@ func (l *landing) blankResult() *Landed {
 func (l *landing) result(plan worktree.Plan) *Landed {
 	r := l.blankResult()
 	r.AlreadyApplied = len(plan.Changes) == 0
+	if r.AlreadyApplied && l.target.New {
+		r.Branch = "" // With nothing to commit, no branch is made.
+	}
 	name := func(file string) string { return labels.Name(l.Call, file) }
 	r.Files, r.Merged = verb.Present(l.Budget.Share(3), plan.Files(), name), verb.Present(l.Budget.Share(6), plan.Merged, name)
 	r.MoreFiles, r.MoreMerged = len(plan.Changes)-len(r.Files), len(plan.Merged)-len(r.Merged)
