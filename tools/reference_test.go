@@ -7,7 +7,6 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -101,75 +100,90 @@ func TestPinnedReference(t *testing.T) {
 		listed[tool.Get("name")] = tool
 	}
 	var page strings.Builder
-	page.WriteString("# Tool reference\n\n<!-- Generated from schemas/tools and the other pages by `go test ./tools -run Pinned -rewrite`. -->\n\n" +
-		"[Flags, results and limits](interface.md) has what all tools share. Required arguments are in bold. [Error codes](#error-codes) are at the end.\n")
+	page.WriteString("# Tool reference\n\n<!-- Generated from schemas/tools by `go test ./tools -run Pinned -rewrite`. -->\n\n" +
+		"Each tool's row has its MCP annotations and the description that an agent sees. Its arguments follow, the required ones in bold.\n" +
+		"[Flags, results and limits](interface.md) has what all tools share, such as `wait`, `key` and `cursor`. See also the [error codes](errors.md).\n")
 	toolset := ""
 	for _, tool := range tools.All() {
 		if tool.Toolset != toolset {
 			toolset = tool.Toolset
-			fmt.Fprintf(&page, "\n## Toolset: %s\n", toolset)
+			fmt.Fprintf(&page, "\n## Toolset: %s\n\n| Tool | Arguments | Type | Meaning |\n|---|---|---|---|\n", toolset)
 		}
-		fmt.Fprintf(&page, "\n### `%s`\n\n%s\n", tool.Name, listed[tool.Name].Get("description"))
 		var traits []string
 		for _, hint := range [][2]string{{"readOnly", "read-only"}, {"idempotent", "idempotent"}, {"destructive", "destructive"}, {"openWorld", "open-world"}} {
 			if listed[tool.Name].Get("annotations."+hint[0]+"Hint") == "true" {
-				traits = append(traits, hint[1])
+				traits = append(traits, "*"+hint[1]+"*")
 			}
 		}
-		if traits != nil {
-			fmt.Fprintf(&page, "\nAnnotated %s.\n", strings.Join(traits, ", "))
-		}
-		if shape := schemas.Tool(tool.Name).Shape(); len(shape.Properties) > 0 {
-			page.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n")
-			writeArguments(&page, "", shape)
-		}
-	}
-	page.WriteString("\n## Error codes\n\n| Code | Explained in |\n|---|---|\n")
-	documented := documentedCodes(t)
-	for _, code := range slices.Sorted(maps.Keys(documented)) {
-		fmt.Fprintf(&page, "| `%s` | %s |\n", code, strings.Join(documented[code], ", "))
+		writeRow(&page, "**`"+tool.Name+"`**", "", strings.Join(traits, ", "), listed[tool.Name].Get("description"))
+		writeArguments(&page, "", schemas.Tool(tool.Name).Shape())
 	}
 	pinned(t, "docs/tools.md", page.String())
 }
 
+func writeRow(page *strings.Builder, cells ...string) {
+	for _, cell := range cells {
+		fmt.Fprintf(page, "| %s ", strings.ReplaceAll(cell, "|", `\|`))
+	}
+	page.WriteString("|\n")
+}
+
+// writeArguments writes the rows of an object's arguments, and then those of the objects inside it.
+// Arguments with the same type and description share a row.
 func writeArguments(page *strings.Builder, prefix string, shape *schemas.Shape) {
+	type row struct{ kind, meaning string }
+	var rows []row
+	labels := map[row][]string{}
 	for _, name := range shape.Names() {
 		property, label := shape.Properties[name], "`"+prefix+name+"`"
 		if slices.Contains(shape.Required, name) {
 			label = "**" + label + "**"
 		}
-		kind := property.Type
+		r := row{typeName(property), property.Description}
+		if labels[r] == nil {
+			rows = append(rows, r)
+		}
+		labels[r] = append(labels[r], label)
+	}
+	for _, r := range rows {
+		writeRow(page, "", strings.Join(labels[r], ", "), r.kind, r.meaning)
+	}
+	for _, name := range shape.Names() {
+		property := shape.Properties[name]
+		writeArguments(page, prefix+name+".", property)
 		if property.Items != nil {
-			kind = "list of " + property.Items.Type
-		}
-		if property.Enum != nil {
-			kind = strings.NewReplacer(`","`, "`, `", `["`, "`", `"]`, "`").Replace(string(probe.Encode(property.Enum)))
-		}
-		fmt.Fprintf(page, "| %s | %s | %s |\n", label, kind, strings.ReplaceAll(property.Description, "|", `\|`))
-		if writeArguments(page, prefix+name+".", property); property.Items != nil {
 			writeArguments(page, prefix+name+"[].", property.Items)
 		}
 	}
 }
 
-// documentedCodes returns links to the pages whose tables of codes have each code.
-func documentedCodes(t *testing.T) map[string][]string {
-	pages, docs := map[string][]string{}, os.DirFS(filepath.Join(rig.Module(), "docs"))
+func typeName(shape *schemas.Shape) string {
+	switch {
+	case shape.Enum != nil:
+		return strings.NewReplacer(`","`, "`, `", `["`, "`", `"]`, "`").Replace(string(probe.Encode(shape.Enum)))
+	case shape.Items != nil:
+		return "list of " + shape.Items.Type
+	}
+	return shape.Type
+}
+
+// documentedCodes returns the codes in the first column of the manual's tables of codes.
+func documentedCodes(t *testing.T) map[string]bool {
+	found, docs := map[string]bool{}, os.DirFS(filepath.Join(rig.Module(), "docs"))
 	tables, codes := regexp.MustCompile(`(?m)^\| Code \|.*\n(\|.*\n)+`), regexp.MustCompile("`([a-z0-9-]+)`")
 	rig.Must(t, fs.WalkDir(docs, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(name) != ".md" || name == "tools.md" {
+		if err != nil || filepath.Ext(name) != ".md" {
 			return err
 		}
 		text, err := fs.ReadFile(docs, name)
-		title, _, _ := strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
 		for row := range strings.Lines(strings.Join(tables.FindAllString(string(text), -1), "")) {
 			for _, code := range codes.FindAllStringSubmatch(strings.Split(row, "|")[1], -1) {
-				pages[code[1]] = slices.Compact(append(pages[code[1]], "["+title+"]("+name+")"))
+				found[code[1]] = true
 			}
 		}
 		return err
 	}))
-	return pages
+	return found
 }
 
 // TestEveryCodeIsDocumented follows the name in each call of fault.New to the constants of that name.
@@ -199,7 +213,7 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 	documented, checked := documentedCodes(t), 0
 	for name := range used {
 		for _, code := range constants[name] {
-			if checked++; documented[code] == nil {
+			if checked++; !documented[code] {
 				t.Errorf("no page of the manual explains %s (%s)", code, name)
 			}
 		}
