@@ -99,6 +99,9 @@ func NewRecord(draft RecordDraft, author Author, now time.Time) (*Entry, error) 
 		return nil, fault.Invalid("Convert the text to UTF-8.", "the record holds text that is not UTF-8")
 	}
 	header := Header{Kind: Record, Type: draft.Type, Proposal: draft.Proposal, Details: canonicalDetails(encoded)}
+	if failure := checkRecord(&header); failure != nil {
+		return nil, draftError(failure)
+	}
 	return author.seal(&Entry{Header: header}, now)
 }
 
