@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -215,29 +214,4 @@ func isCanonical(s jsontext.Value) bool {
 			return false
 		}
 	}
-}
-
-const (
-	digestPrefix = "sha256:"
-	idPrefix     = "ldg-"
-	idDigits     = 16
-)
-
-// IDOf returns the id of the entry with the given digest, or "" if that is no digest.
-func IDOf(digest string) string {
-	if !IsDigest(digest) {
-		return ""
-	}
-	return idPrefix + digest[len(digestPrefix):][:idDigits]
-}
-
-// IsID reports whether s has the form of an entry's id.
-func IsID(s string) bool { return isHex(s, idPrefix, idDigits) }
-
-// IsDigest reports whether s has the form of an entry's digest.
-func IsDigest(s string) bool { return isHex(s, digestPrefix, 2*sha256.Size) }
-
-func isHex(s, prefix string, digits int) bool {
-	rest, ok := strings.CutPrefix(s, prefix)
-	return ok && len(rest) == digits && strings.Trim(rest, "0123456789abcdef") == ""
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
@@ -47,11 +46,6 @@ func sign(h *Header, key ssh.Signer) (string, error) {
 	return string(sshsig.Armor(sig)), nil
 }
 
-// signedBy checks an entry's armored signature and returns its key's fingerprint.
-func signedBy(h *Header, armored []byte) (string, error) {
-	return verifySignature(message(h), armored, h.namespace())
-}
-
 // verifySignature checks an armored signature and returns its key's fingerprint.
 // A security key's signature verifies only if it shows that someone was present.
 func verifySignature(signed io.Reader, armored []byte, namespace string) (string, error) {
@@ -86,11 +80,13 @@ func CommitSigner(unsigned, armored []byte) (string, error) {
 	return verifySignature(bytes.NewReader(unsigned), armored, gitNamespace)
 }
 
-// ParseCommitKeys is [ParseSigners] for the keys that may sign git commits.
-func ParseCommitKeys(file []byte, now time.Time) ([]Grant, error) {
-	return parseSigners(file, now, func(_ ssh.PublicKey, namespaces []string) bool {
-		return namespaces == nil || MatchList(namespaces, gitNamespace)
-	})
+// PublicKey returns the key that signed a verified entry, as a .pub file has it, or "" if none did.
+func (e *Entry) PublicKey() string {
+	sig, ok := unarmor([]byte(e.Signature))
+	if !ok {
+		return ""
+	}
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(sig.PublicKey)))
 }
 
 // unarmor is stricter than PEM, which lets headers, text around the block and

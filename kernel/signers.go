@@ -50,6 +50,13 @@ func ParseSignoffKeys(file []byte, now time.Time) ([]Grant, error) {
 	})
 }
 
+// ParseCommitKeys is [ParseSigners] for the keys that may sign git commits.
+func ParseCommitKeys(file []byte, now time.Time) ([]Grant, error) {
+	return parseSigners(file, now, func(_ ssh.PublicKey, namespaces []string) bool {
+		return namespaces == nil || MatchList(namespaces, gitNamespace)
+	})
+}
+
 // A lineFilter chooses lines by their key and their namespaces, which are nil if the line has no such option.
 type lineFilter func(key ssh.PublicKey, namespaces []string) bool
 
@@ -127,16 +134,4 @@ func parseTime(value string, zone *time.Location) (time.Time, error) {
 		return time.ParseInLocation(layout[:len(value)], value, zone)
 	}
 	return time.ParseInLocation(layout, value, zone)
-}
-
-// PatternFor returns a pattern that matches name and can start a line of allowed_signers.
-// What a pattern cannot hold is matched by "?", which stands for one byte.
-func PatternFor(name string) string {
-	pattern := []byte(name)
-	for i, c := range pattern {
-		if c <= ' ' || strings.IndexByte(`"#,*!`, c) >= 0 {
-			pattern[i] = '?'
-		}
-	}
-	return string(pattern)
 }

@@ -170,9 +170,6 @@ func unique(items []string) []string {
 	return kept
 }
 
-// IsCommit reports whether s is a whole commit id, of SHA-1 or SHA-256.
-func IsCommit(s string) bool { return isHex(s, "", 40) || isHex(s, "", 64) }
-
 // trailersIn reads the trailers of a rationale that is still JSON. A listing
 // does this for every proposal, so it decodes only the last paragraph, and only
 // if a trailer could be there. The result keeps none of the text.

@@ -2,10 +2,7 @@ package kernel
 
 import (
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/crypto/ssh"
 )
 
 // What is known of an entry's author.
@@ -117,41 +114,4 @@ func (t Trust) vouches(g Grant, r Report) bool {
 	}
 	since, held := t.HeldSince(r)
 	return held && !since.After(g.Retired)
-}
-
-// PublicKey returns the key that signed a verified entry, as a .pub file has it, or "" if none did.
-func (e *Entry) PublicKey() string {
-	sig, ok := unarmor([]byte(e.Signature))
-	if !ok {
-		return ""
-	}
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(sig.PublicKey)))
-}
-
-// MatchList applies an OpenSSH pattern list: one pattern must match, and none that starts with "!".
-func MatchList(patterns []string, name string) bool {
-	excluded := slices.ContainsFunc(patterns, func(p string) bool { return strings.HasPrefix(p, "!") && match(p[1:], name) })
-	return !excluded && slices.ContainsFunc(patterns, func(p string) bool { return !strings.HasPrefix(p, "!") && match(p, name) })
-}
-
-// match applies an OpenSSH pattern, in which "*" is any run of bytes, "/"
-// included, and "?" is any one. Only the latest star is ever retried.
-func match(pattern, name string) bool {
-	p, n, star, resume := 0, 0, -1, 0
-	for n < len(name) {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			p++
-			star, resume = p, n
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == name[n]):
-			p++
-			n++
-		case star >= 0:
-			resume++
-			p, n = star, resume
-		default:
-			return false
-		}
-	}
-	return strings.Trim(pattern[p:], "*") == ""
 }

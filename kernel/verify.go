@@ -33,8 +33,18 @@ func (v *verifier) verify(data []byte, trust Trust) (*Entry, Report) {
 // decodes only the header. Its report depends on data alone and keeps none of
 // it, so it can be cached. [Trust.Judge] completes it.
 func Inspect(data []byte) Report {
+	return new(verifier).run(data)
+}
+
+// Skim returns what an entry or a record says of itself, and a proposal's diff.
+// It checks nothing, which makes it cheap enough to index many files and verify
+// only those that matter. What it returns is true once the same bytes verify.
+func Skim(data []byte) (claim Header, diff string) {
 	var v verifier
-	return v.run(data)
+	if text, err := paste.Locate(data); err != nil || v.read(text) != nil {
+		return Header{}, ""
+	}
+	return v.header(), v.text(fSuggestedDiff)
 }
 
 // A verifier checks one entry.
@@ -182,7 +192,7 @@ func (v *verifier) checkSignature(h *Header) (string, *Failure) {
 	if v.targetDigest != nil && (h.Kind != Review || !IsDigest(h.TargetDigest)) {
 		return "", failed("signature", BadSignature, "signature.targetDigest must be a digest, and on a review")
 	}
-	key, err := signedBy(h, unquote(v.ssh))
+	key, err := verifySignature(message(h), unquote(v.ssh), h.namespace())
 	if err != nil {
 		return "", failed("signature", BadSignature, "signature.ssh %v", err)
 	}
