@@ -11,9 +11,16 @@ import (
 
 // Commits returns the commits that rev-list gives for some revisions, parents first, with what each changes.
 func (h *History) Commits(revisions ...string) ([]*audit.Commit, error) {
-	ids, err := h.words(lines(revisions), "rev-list", "--topo-order", "--reverse", "--stdin")
+	// Without an encoding, git would convert the ids to the one that the user has set for logs.
+	out, err := h.run(lines(revisions), "rev-list", "--topo-order", "--reverse", "--no-commit-header", "--format=%H %T %P", "--encoding=UTF-8", "--stdin")
 	if err != nil {
 		return nil, err
+	}
+	var ids []string
+	var listed [][]string // each commit's tree and parents
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		ids, listed = append(ids, fields[0]), append(listed, fields[1:])
 	}
 	objects, err := h.Blobs(ids)
 	if err != nil {
@@ -21,7 +28,7 @@ func (h *History) Commits(revisions ...string) ([]*audit.Commit, error) {
 	}
 	commits, byID, pairs := make([]*audit.Commit, len(ids)), make(map[string]*audit.Commit, len(ids)), make([]string, len(ids))
 	for i, id := range ids {
-		c := audit.ParseCommit(id, objects[i])
+		c := audit.NewCommit(id, listed[i][0], listed[i][1:], objects[i])
 		commits[i], byID[id], pairs[i] = c, c, id
 		if len(c.Parents) > 0 {
 			pairs[i] += " " + c.Parents[0]

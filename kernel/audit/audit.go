@@ -10,6 +10,7 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -57,7 +58,9 @@ type Range struct {
 
 type auditor struct {
 	Range
-	rules *rules
+	// rules are the policy in force, and texts its files.
+	rules *policy.Policy
+	texts PolicyFiles
 	byID  map[string]*Commit
 	// followsStart has From, and the commits of the range that have it in their history.
 	followsStart map[string]bool
@@ -79,8 +82,8 @@ func Run(r Range) ([]Finding, error) {
 	if len(r.Commits) > 0 && !slices.ContainsFunc(r.Commits, a.leavesRange) {
 		return nil, fault.Invalid("Start at a commit of the branch that the others are for.", "%.12s and %.12s have no history in common", r.From, r.To)
 	}
-	var err error
-	if a.rules, err = parseRules(r.Policy, r.Now); err != nil {
+	err := a.putInForce(r.Policy)
+	if err != nil {
 		return nil, err
 	}
 	if a.matches, err = a.matchAll(r.Commits, nil); err != nil {
@@ -100,6 +103,9 @@ func Run(r Range) ([]Finding, error) {
 			return nil, err
 		}
 		findings = append(findings, found...)
+	}
+	if len(findings) != len(r.Commits) {
+		return nil, fmt.Errorf("only %d of the range's %d commits are in the history of %.12s", len(findings), len(r.Commits), r.To)
 	}
 	return findings, nil
 }
@@ -150,14 +156,20 @@ func (a *auditor) reach(list []*Commit, c *Commit) []*Commit {
 func (a *auditor) judge(c *Commit, side []*Commit, moved []string) (f Finding, err error) {
 	files := append(c.files(), moved...)
 	switch {
+	case c.repeatsAFile():
+		f.need(NeedContent, "its tree is malformed: it lists a file twice, or out of order")
 	case c.isMerge():
 		f, err = a.judgeMerge(c, side)
 	case len(c.Changes) == 0:
 		f.Status = Empty
 	case len(a.matches[c]) > 0:
 		f = a.judgeBest(c, moved)
-	case a.rules.frees(files):
-		f.Status = Unreviewed
+		// Anyone can propose the change that a bot has committed.
+		if f.Status == Failed && len(c.named) == 0 && a.rules.Frees(files) {
+			f.passUnreviewed()
+		}
+	case a.rules.Frees(files):
+		f.passUnreviewed()
 		f.warn("the policy frees its files: nobody reviewed it, and no check ran")
 	default:
 		a.explainMismatch(c, &f)
@@ -215,16 +227,12 @@ func (a *auditor) explainMismatch(c *Commit, f *Finding) {
 // exempt passes a failed commit that an exempt signer signed. That never stands
 // in for a signoff, since an agent can sign with any key that needs no touch.
 func (a *auditor) exempt(c *Commit, files []string, f *Finding) {
-	switch name := a.rules.exemptSigner(c); {
+	switch name := a.rules.ExemptName(c.signer()); {
 	case name == "":
 	case a.rules.Requires(files).Signoff:
 		f.need(policy.NeedSignoff, "%s signed it and is exempt, but these files need a proposal with a signoff", name)
 	default:
-		if len(f.Proposals) > 0 {
-			for _, need := range f.Missing {
-				f.warn("%s", need.Text)
-			}
-		}
-		f.Status, f.Exempt, f.Missing, f.Unpublished = Unreviewed, name, nil, false
+		f.passUnreviewed()
+		f.Exempt = name
 	}
 }

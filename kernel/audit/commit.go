@@ -39,19 +39,12 @@ type Commit struct {
 	named   []string // the digests in its trailers, each once
 }
 
-// ParseCommit reads a commit's object, as `git cat-file commit` prints it.
-func ParseCommit(id string, object []byte) *Commit {
-	c := &Commit{ID: id, object: object}
-	headers, message, _ := strings.Cut(string(object), "\n\n")
-	first, headers, _ := strings.Cut(headers, "\n")
-	c.Tree = strings.TrimPrefix(first, "tree ")
-	for line := range strings.SplitSeq(headers, "\n") {
-		parent, ok := strings.CutPrefix(line, "parent ")
-		if !ok { // git reads no parent after another header
-			break
-		}
-		c.Parents = append(c.Parents, parent)
-	}
+// NewCommit reads the message in a commit's object, as `git cat-file commit` prints it.
+// The tree and the parents must come from git: an object can spell them in ways that it
+// never writes, and an audit that read those otherwise would judge another history.
+func NewCommit(id, tree string, parents []string, object []byte) *Commit {
+	c := &Commit{ID: id, Tree: tree, Parents: parents, object: object}
+	_, message, _ := strings.Cut(string(object), "\n\n")
 	c.subject, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
 	// A squash leaves the trailers of its commits all over its message, perhaps indented.
 	for line := range strings.Lines(message) {
@@ -81,6 +74,14 @@ func (c *Commit) files() []string {
 	return names
 }
 
+// repeatsAFile reports whether c changes one name twice, as when its tree has two
+// entries of that name. Git's commands do not agree on which of them is the file.
+func (c *Commit) repeatsAFile() bool {
+	names := c.files()
+	slices.Sort(names)
+	return len(slices.Compact(names)) < len(c.Changes)
+}
+
 func (c *Commit) changesSubmodule() bool {
 	return slices.ContainsFunc(c.Changes, func(ch Change) bool { return ch.Old.Mode == submodule || ch.New.Mode == submodule })
 }
@@ -103,6 +104,11 @@ func (c *Commit) signer() string {
 		} else {
 			unsigned, inSignature = append(unsigned, line...), false
 		}
+	}
+	// A signature that is moved above a parent still verifies, but hides that parent from git.
+	start := strings.Join(append([]string{"tree " + c.Tree}, c.Parents...), "\nparent ") + "\nauthor "
+	if !bytes.HasPrefix(unsigned, []byte(start)) {
+		return ""
 	}
 	key, _ := kernel.CommitSigner(slices.Concat(unsigned, []byte("\n"), message), signature)
 	return key

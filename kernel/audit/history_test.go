@@ -58,17 +58,11 @@ func (h *history) commit(edits files, named []*kernel.Entry, parents ...string) 
 	maps.Copy(tree, before)
 	maps.Copy(tree, edits)
 	maps.DeleteFunc(tree, func(_, content string) bool { return content == "" })
-	lines := []string{fmt.Sprintf("tree %x", fmt.Sprint(tree))}
-	for _, parent := range parents {
-		if parent != "" {
-			lines = append(lines, "parent "+parent)
-		}
-	}
-	lines = append(lines, "author A", "", "Change", "")
+	lines := []string{"author A", "", "Change", ""}
 	for _, p := range named {
 		lines = append(lines, "Ledger-Proposal: "+p.Digest)
 	}
-	c := audit.ParseCommit(id, []byte(strings.Join(lines, "\n")))
+	c := audit.NewCommit(id, fmt.Sprint(tree), slices.DeleteFunc(parents, func(id string) bool { return id == "" }), []byte(strings.Join(lines, "\n")))
 	version := func(content string) audit.Version {
 		if content == "" {
 			return audit.Version{}

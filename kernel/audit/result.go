@@ -53,6 +53,16 @@ func (f *Finding) warn(format string, args ...any) {
 	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
 }
 
+// passUnreviewed lets a commit pass that needs no proposal. What its proposals lack, if it has any, becomes warnings.
+func (f *Finding) passUnreviewed() {
+	if len(f.Proposals) > 0 {
+		for _, need := range f.Missing {
+			f.warn("%s", need.Text)
+		}
+	}
+	f.Status, f.Missing, f.Unpublished = Unreviewed, nil, false
+}
+
 // Signed says who made an entry or a record.
 type Signed struct {
 	ID     string        `json:"id"`

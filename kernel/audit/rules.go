@@ -2,9 +2,7 @@ package audit
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
-	"time"
 
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
@@ -15,26 +13,13 @@ import (
 // PolicyFiles are the texts of [policy.File] and [policy.SignersFile]. Policy is nil if there is none.
 type PolicyFiles struct{ Policy, Signers []byte }
 
-// rules are the policy in force.
-type rules struct {
-	*policy.Policy
-	files      PolicyFiles
-	commitKeys []kernel.Grant
-}
-
-func parseRules(files PolicyFiles, now time.Time) (*rules, error) {
-	p, err := policy.Parse(files.Policy, files.Signers, now)
-	if err != nil {
-		return nil, err
+// putInForce has a policy judge the commits that follow, unless it cannot be read.
+func (a *auditor) putInForce(files PolicyFiles) error {
+	p, err := policy.Parse(files.Policy, files.Signers, a.Now)
+	if err == nil {
+		a.rules, a.texts = p, files
 	}
-	r := &rules{Policy: p, files: files}
-	if len(p.Exempt) > 0 {
-		text, _ := paste.Text(files.Signers) // Parse has read it
-		if r.commitKeys, err = kernel.ParseCommitKeys(text, now); err != nil {
-			return nil, fmt.Errorf("%s: %w", policy.SignersFile, err)
-		}
-	}
-	return r, nil
+	return err
 }
 
 // takePolicy puts in force what a first-parent commit, which has passed so far, changes of the policy.
@@ -72,15 +57,10 @@ func (a *auditor) takePolicy(c *Commit, f *Finding) error {
 		}
 		return inForce
 	}
-	next, err := parseRules(PolicyFiles{
-		take(policy.File, a.rules.files.Policy, before.Policy, after.Policy),
-		take(policy.SignersFile, a.rules.files.Signers, before.Signers, after.Signers),
-	}, a.Now)
-	if err != nil {
-		return failIfUnreadable(f, err)
-	}
-	a.rules = next
-	return nil
+	return failIfUnreadable(f, a.putInForce(PolicyFiles{
+		take(policy.File, a.texts.Policy, before.Policy, after.Policy),
+		take(policy.SignersFile, a.texts.Signers, before.Signers, after.Signers),
+	}))
 }
 
 // failIfUnreadable fails a commit for an error in its policy's text, and returns any other error.
@@ -94,34 +74,4 @@ func failIfUnreadable(f *Finding, err error) error {
 
 func isUnreadable(err error) bool {
 	return fault.Is(err, policy.Invalid) || fault.Is(err, kernel.BadSigners) || fault.Is(err, paste.BadJSON)
-}
-
-// exemptSigner returns the name of the exempt signer who signed c, or "".
-func (r *rules) exemptSigner(c *Commit) string {
-	if len(r.commitKeys) == 0 {
-		return ""
-	}
-	key := c.signer()
-	for _, grant := range r.commitKeys {
-		if !grant.Valid || grant.Key != key {
-			continue
-		}
-		for _, name := range slices.Concat(grant.Names, r.Exempt) { // either list may hold patterns
-			if name != "" && name[0] != '!' && kernel.MatchList(grant.Names, name) && kernel.MatchList(r.Exempt, name) {
-				return name
-			}
-		}
-	}
-	return ""
-}
-
-// frees reports whether files can change with no proposal, as a bot changes its
-// lock files. A policy that asks for checks alone frees nothing by that: it takes a rule.
-func (r *rules) frees(files []string) bool {
-	p := *r.Policy
-	if len(p.Checks) > 0 {
-		p.Approvals = max(p.Approvals, 1)
-	}
-	needs := p.Requires(files)
-	return needs.Approvals == 0 && len(needs.Reviewers) == 0 && !needs.Signoff && !needs.Person
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/audit"
 	"ledger-mcp/kernel/policy"
 )
 
@@ -100,5 +101,15 @@ func TestAMergeAddsNothingOfItsOwn(t *testing.T) {
 			h.remerged = c.remerged
 			h.want(start, c.want...)
 		})
+	}
+}
+
+func TestNoCommitOfARangeGoesUnjudged(t *testing.T) {
+	h, start := newHistory(t)
+	h.commit(files{"a": "x\n"}, nil, start)
+	tip := h.commit(nil, nil, start)
+	r := audit.Range{From: start, To: tip, Commits: h.commits[1:], Policy: must(h.Policy(start)), Evidence: audit.NewEvidence(nil), Repo: h}
+	if found, err := audit.Run(r); err == nil {
+		t.Errorf("of two commits, it found %+v", found)
 	}
 }

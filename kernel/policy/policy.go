@@ -48,6 +48,8 @@ type Policy struct {
 
 	// Trust holds the keys of [SignersFile], and no others.
 	Trust kernel.Trust `toml:"-"`
+	// commitKeys are those of its keys that may sign git commits, if anyone is exempt.
+	commitKeys []kernel.Grant
 }
 
 // A Check is a command that must pass on the tree that lands.
@@ -102,6 +104,9 @@ func Parse(file, signers []byte, now time.Time) (*Policy, error) {
 	}
 	if err == nil {
 		p.Trust.SignoffKeys, err = kernel.ParseSignoffKeys(signers, now)
+	}
+	if err == nil && len(p.Exempt) > 0 {
+		p.commitKeys, err = kernel.ParseCommitKeys(signers, now)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", SignersFile, err)

@@ -200,3 +200,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// A landing must refuse a policy that an audit could not read.
+func TestTheKeysOfExemptSignersAreReadWithThePolicy(t *testing.T) {
+	signers := []byte(team + line(`dana cert-authority,namespaces="git"`, "dana"))
+	if _, err := policy.Parse([]byte(`exempt = ["dana"]`), signers, time.Time{}); !fault.Is(err, kernel.BadSigners) {
+		t.Errorf("with an exempt signer: %v", err)
+	}
+	if _, err := policy.Parse(nil, signers, time.Time{}); err != nil {
+		t.Errorf("with none: %v", err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/paths"
 )
 
@@ -47,6 +48,32 @@ func (p *Policy) Requires(files []string) Requirements {
 	}
 	needs.Signoff = needs.Signoff || needs.Person && len(p.Trust.SignoffKeys) > 0
 	return needs
+}
+
+// Frees reports whether files can change with no proposal, as a bot changes its
+// lock files. A policy that asks for checks alone frees nothing by that: it takes a rule.
+func (p *Policy) Frees(files []string) bool {
+	strict := *p
+	if len(p.Checks) > 0 {
+		strict.Approvals = max(p.Approvals, 1)
+	}
+	needs := strict.Requires(files)
+	return needs.Approvals == 0 && len(needs.Reviewers) == 0 && !needs.Signoff && !needs.Person
+}
+
+// ExemptName returns the exempt signer who signs commits with the key of this fingerprint, or "".
+func (p *Policy) ExemptName(key string) string {
+	for _, grant := range p.commitKeys {
+		if !grant.Valid || grant.Key != key {
+			continue
+		}
+		for _, name := range slices.Concat(grant.Names, p.Exempt) { // either list may hold patterns
+			if name != "" && name[0] != '!' && kernel.MatchList(grant.Names, name) && kernel.MatchList(p.Exempt, name) {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 // matches ignores letter case, since some file systems do.

@@ -174,3 +174,15 @@ func TestSubmodulesAndFreedPaths(t *testing.T) {
 	r.Git("commit", "-q", "-m", "Add a submodule")
 	r.audit("unreviewed", "no proposal", "no content")
 }
+
+func TestAProposalOfTheSameChangeFailsNoCommitToFreedPaths(t *testing.T) {
+	r := newRepo(t)
+	r.Write("deps.lock", "1\n")
+	p := r.propose()
+	r.commit()
+	rig.Contains(t, r.audit("unreviewed").Get("commits.0.warnings.0"), p.ID+" needs a run of the check test")
+
+	r.Git("reset", "-q", "--soft", r.start)
+	r.commit(p) // one that names the proposal answers for it
+	r.audit("no check")
+}

@@ -141,20 +141,22 @@ func TestAddingASignerNeedsASignoff(t *testing.T) {
 	r.audit("passed").Want("commits.0.proposals.0.signoffs.0.from", "alice/app/human")
 }
 
+// commitSignedBy commits the edits to tracked files with someone's git signature.
+func (r *repo) commitSignedBy(name string) {
+	file := filepath.Join(r.T.TempDir(), "key")
+	rig.Must(r.T, os.WriteFile(file, pem.EncodeToMemory(rig.Value(ssh.MarshalPrivateKey(privateKey(name), ""))), 0o600))
+	r.Git("-c", "gpg.format=ssh", "-c", "user.signingKey="+file, "commit", "-q", "-a", "-S", "-m", "By hand")
+}
+
 func TestExemptSigners(t *testing.T) {
 	rig.Need(t, "ssh-keygen")
 	r := newRepo(t, signoffLine)
-	signAs := func(name string) {
-		file := filepath.Join(t.TempDir(), "key")
-		rig.Must(t, os.WriteFile(file, pem.EncodeToMemory(rig.Value(ssh.MarshalPrivateKey(privateKey(name), ""))), 0o600))
-		r.Git("-c", "gpg.format=ssh", "-c", "user.signingKey="+file, "commit", "-q", "-a", "-S", "-m", "By hand")
-	}
 	r.edit("a", 1)
-	signAs("dana")
+	r.commitSignedBy("dana")
 	r.edit("a", 2)
-	signAs("bob")
+	r.commitSignedBy("bob")
 	r.Write(policy.File, "approvals = 0\n")
-	signAs("dana")
+	r.commitSignedBy("dana")
 	r.audit("unreviewed", "no proposal", "no proposal signoff").Want("commits.0.exempt", "dana")
 
 	// The signature is of one commit, and does not pass another tree.
