@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel"
@@ -26,8 +27,8 @@ type Starter struct {
 
 // quote spells a string or a list of strings. TOML reads what JSON writes.
 func quote[T string | []string](value T) string {
-	text, _ := json.Marshal(value) // A name that is not UTF-8 gives a file that does not parse.
-	return strings.ReplaceAll(string(text), `","`, `", "`)
+	text, _ := json.Marshal(value, jsontext.SpaceAfterComma(true)) // A name that is not UTF-8 gives a file that does not parse.
+	return string(text)
 }
 
 // Text returns the starter's policy.toml.

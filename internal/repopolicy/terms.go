@@ -87,7 +87,7 @@ func (t Terms) Describe() string {
 		line("These commands will run on this machine, on code that agents propose:")
 	}
 	for _, check := range p.Checks {
-		line("  * %s: %s", check.Name, check.Command())
+		line("  * %s: %s", check.Name, check.Shown())
 		if len(check.Env) > 0 {
 			line("      given your variables %s", strings.Join(check.Env, ", "))
 		}
@@ -115,5 +115,9 @@ func (t Terms) Describe() string {
 			line("    %s", strings.TrimRight(part, "\r\n"))
 		}
 	}
-	return secret.Mask(text.String())
+	masked := secret.Mask(text.String())
+	if masked != text.String() {
+		masked += "Some values look like secrets and are hidden here. Read them in " + policy.File + ".\n"
+	}
+	return masked
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/kernel"
 )
@@ -18,15 +19,20 @@ type Run struct {
 const Passed = "0"
 
 // Command spells what the check runs, for its records. A record of any other command does not count for it.
-func (c Check) Command() string {
-	spell := func(words []string) string {
-		text, _ := json.Marshal(words) // TOML holds only UTF-8
+func (c Check) Command() string { return c.spell() }
+
+// Shown is [Check.Command] for a person. It has a space between the words, at which the masking of a secret stops.
+func (c Check) Shown() string { return c.spell(jsontext.SpaceAfterComma(true)) }
+
+func (c Check) spell(options ...json.Options) string {
+	list := func(words []string) string {
+		text, _ := json.Marshal(words, options...) // TOML holds only UTF-8
 		return string(text)
 	}
 	if len(c.Setup) == 0 {
-		return spell(c.Run)
+		return list(c.Run)
 	}
-	return spell(c.Setup) + " && " + spell(c.Run)
+	return list(c.Setup) + " && " + list(c.Run)
 }
 
 // Draft returns the record of r for the proposal with the given digest.

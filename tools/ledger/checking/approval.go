@@ -59,7 +59,7 @@ func (s Subject) askToRun(ctx context.Context, c *verb.Call, runner check.Runner
 	}
 	bound := []string{c.HomeID(), s.Change.Digest, string(runner.Sandbox.Kind)}
 	for _, wanted := range s.Target.Policy.Checks {
-		line("Check %s: %s", wanted.Name, wanted.Command())
+		line("Check %s: %s", wanted.Name, wanted.Shown())
 		if len(wanted.Env) > 0 {
 			line("  with your variables %s", strings.Join(wanted.Env, ", "))
 		}
