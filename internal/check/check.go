@@ -81,24 +81,24 @@ func (r Runner) Run(ctx context.Context, job Job, ended func(o Outcome, news boo
 	defer func() { place.close() }()
 	for _, c := range job.Checks {
 		o, known := r.Last(job.Tree, c)
-		recent := known && o.Ended.After(job.Asked)
-		reuse := recent || known && o.Passed()
-		if !reuse && place == nil {
-			if place, err = r.openCheckout(ctx, job); err != nil {
-				return err
+		switch {
+		case known && o.Ended.After(job.Asked): // Another caller ran it while this one waited.
+			err = ended(o, o.Proposal != job.Proposal)
+		case known && o.Passed():
+			o.Reused = true
+			err = ended(o, true)
+		default:
+			if place == nil {
+				if place, err = r.openCheckout(ctx, job); err != nil {
+					return err
+				}
 			}
-		}
-		if !reuse {
 			if o, err = r.runCheck(ctx, place, c); err != nil {
 				return err
 			}
-		}
-		o.Reused = reuse && !recent
-		if err := ended(o, !recent || o.Proposal != job.Proposal); err != nil {
-			return err
-		}
-		if !reuse {
-			err = r.remember(job.Tree, c, o)
+			if err = ended(o, true); err == nil {
+				err = r.remember(job.Tree, c, o)
+			}
 		}
 		if err != nil || !o.Passed() {
 			return err

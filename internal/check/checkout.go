@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ledger-mcp/internal/checkouts"
 	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/sandbox"
 	"ledger-mcp/internal/worktree"
@@ -85,8 +86,8 @@ func (c *checkout) prepare(ctx context.Context) (snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range c.job.Keep {
-		if err := c.bringBack(name, before); err != nil {
+	for _, name := range c.keep(before) {
+		if err := c.bringBack(name); err != nil {
 			return nil, err
 		}
 	}
@@ -142,30 +143,38 @@ func (c *checkout) keptPath(name string) string {
 	return c.path(keptDir, sum[len(sum)-16:])
 }
 
-// bringBack moves a kept folder into the checkout, unless the tree has something in its place.
-func (c *checkout) bringBack(name string, tree snapshot) error {
-	if tree.has(name) || !c.leadsThroughFolders(name) {
-		return nil
-	}
-	if _, err := os.Lstat(c.keptPath(name)); errors.Is(err, fs.ErrNotExist) {
+// keep returns the job's folders that can be kept beside a tree: those that have no tracked
+// files. One that lies in another of them is left out, since it moves with that.
+func (c *checkout) keep(tree snapshot) []string {
+	untracked := slices.DeleteFunc(slices.Clone(c.job.Keep), tree.has)
+	return slices.DeleteFunc(slices.Clone(untracked), func(name string) bool {
+		return slices.ContainsFunc(untracked, func(outer string) bool { return strings.HasPrefix(name, outer+"/") })
+	})
+}
+
+// bringBack moves a kept folder into the checkout.
+func (c *checkout) bringBack(name string) error {
+	if isAbsent(c.keptPath(name)) || !c.leadsThroughFolders(name) {
 		return nil
 	}
 	return move(c.keptPath(name), filepath.Join(c.folders.Work(), name))
 }
 
-// putAway moves a folder to keep out of the checkout. One with tracked files is not kept.
-func (c *checkout) putAway(name string, tree snapshot) error {
+// putAway moves a folder to keep out of the checkout.
+func (c *checkout) putAway(name string) error {
 	path := filepath.Join(c.folders.Work(), name)
-	if tree.has(name) || !c.leadsThroughFolders(name) {
-		return nil
-	}
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+	if !c.leadsThroughFolders(name) || isAbsent(path) {
 		return nil
 	}
 	if err := removeAll(c.keptPath(name)); err != nil {
 		return err
 	}
 	return move(path, c.keptPath(name))
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // leadsThroughFolders reports whether every part of name that exists is a folder, and so no link that could lead out.
@@ -189,8 +198,8 @@ func (c *checkout) restore(ctx context.Context, before snapshot) (changed []stri
 	if err := os.Chmod(work, 0o700); err != nil {
 		return nil, err
 	}
-	for _, name := range c.job.Keep {
-		_ = c.putAway(name, before) // If the check made that impossible, the folder is swept away with the rest.
+	for _, name := range c.keep(before) {
+		_ = c.putAway(name) // If the check made that impossible, the folder is swept away with the rest.
 	}
 	mark := make(chan []byte, 1)
 	go func() { mark <- before.digest() }()
@@ -258,19 +267,9 @@ func move(from, to string) error {
 	return os.Rename(from, to)
 }
 
-// removeAll is [os.RemoveAll] that also removes read-only folders, such as Go's module cache has.
 func removeAll(paths ...string) error {
 	for _, path := range paths {
-		if os.RemoveAll(path) == nil {
-			continue
-		}
-		_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = os.Chmod(name, 0o700) // What stays in the way is reported below.
-			}
-			return nil
-		})
-		if err := os.RemoveAll(path); err != nil {
+		if err := checkouts.Remove(path); err != nil {
 			return err
 		}
 	}

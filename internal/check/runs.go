@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"slices"
 	"sync"
 )
@@ -12,6 +13,7 @@ type Run struct {
 	Done chan struct{}
 
 	key      string
+	cancel   context.CancelFunc
 	mu       sync.Mutex
 	outcomes []Outcome
 	err      error
@@ -41,38 +43,45 @@ type Runs struct {
 	runs []*Run
 }
 
-// Find returns the run with this key on a tree, or with anyTree one that is still going on another. It may return nil.
-func (rs *Runs) Find(key, tree string, anyTree bool) *Run {
+// Find returns the run with this key on a tree, or nil.
+func (rs *Runs) Find(key, tree string) *Run {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	return rs.find(key, tree, anyTree)
+	return rs.last(func(r *Run) bool { return r.key == key && r.Job.Tree == tree })
 }
 
-func (rs *Runs) find(key, tree string, anyTree bool) (found *Run) {
-	for _, r := range rs.runs {
-		if r.key == key && r.Job.Tree == tree {
+// Unfinished returns the latest run with this key that is still going, on whichever tree, or nil.
+func (rs *Runs) Unfinished(key string) *Run {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return rs.last(func(r *Run) bool { return r.key == key && !r.Ended() })
+}
+
+func (rs *Runs) last(wanted func(*Run) bool) *Run {
+	for _, r := range slices.Backward(rs.runs) {
+		if wanted(r) {
 			return r
 		}
-		if r.key == key && anyTree && !r.Ended() {
-			found = r
-		}
 	}
-	return found
+	return nil
 }
 
-// Start has work do the job in the background, unless a run with this key has its tree already. Work reports each outcome.
-func (rs *Runs) Start(key string, job Job, work func(report func(Outcome)) error) *Run {
+// Start has work do the job in the background, where the end of ctx does not stop it. Work reports each
+// outcome. If a run with this key has the job's tree already, Start returns that one and starts none.
+func (rs *Runs) Start(ctx context.Context, key string, job Job, work func(ctx context.Context, report func(Outcome)) error) (r *Run, started bool) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if r := rs.find(key, job.Tree, false); r != nil {
-		return r
+	if r = rs.last(func(r *Run) bool { return r.key == key && r.Job.Tree == job.Tree }); r != nil {
+		return r, false
 	}
-	r := &Run{Job: job, Done: make(chan struct{}), key: key}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	r = &Run{Job: job, Done: make(chan struct{}), key: key, cancel: cancel}
 	rs.runs = append(slices.DeleteFunc(rs.runs, func(old *Run) bool { return old.key == key && old.Ended() }), r)
 	go func() {
 		defer close(r.Done)
+		defer cancel()
 		passed := true
-		err := work(func(o Outcome) {
+		err := work(ctx, func(o Outcome) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.outcomes, passed = append(r.outcomes, o), o.Passed()
@@ -84,7 +93,14 @@ func (rs *Runs) Start(key string, job Job, work func(report func(Outcome)) error
 		defer r.mu.Unlock()
 		r.err = err
 	}()
-	return r
+	return r, true
+}
+
+// Stop ends a run, waits for that, and forgets it.
+func (rs *Runs) Stop(r *Run) {
+	r.cancel()
+	<-r.Done
+	rs.Collect(r)
 }
 
 // Collect forgets a run whose end has been reported, so that the next caller starts another.

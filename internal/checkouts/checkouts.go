@@ -62,21 +62,32 @@ func sweep(parent string, now time.Time) (left int, err error) {
 	return left, err
 }
 
-// Remove deletes a folder, even if a program has left read-only folders in it, as Go's module cache does.
-func Remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
+// Remove is [os.RemoveAll] that also removes read-only folders, such as Go's module cache has.
+func Remove(path string) error {
+	if os.RemoveAll(path) == nil {
 		return nil
 	}
-	root, err := os.OpenRoot(dir)
+	if parent, err := os.OpenRoot(filepath.Dir(path)); err == nil {
+		unlock(parent, filepath.Base(path))
+		_ = parent.Close()
+	}
+	return os.RemoveAll(path)
+}
+
+// unlock gives the user every right to a folder and to those below it. It does not use
+// [fs.WalkDir], which stops at a name that is not UTF-8. What it fails at, the removal reports.
+func unlock(root *os.Root, name string) {
+	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
+		return
+	}
+	_ = root.Chmod(name, 0o700)
+	folder, err := root.OpenRoot(name)
 	if err != nil {
-		return err
+		return
 	}
-	_ = fs.WalkDir(root.FS(), ".", func(name string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = root.Chmod(name, 0o700) // If this fails, so does the removal.
-		}
-		return nil
-	})
-	_ = root.Close()
-	return os.RemoveAll(dir)
+	defer folder.Close()
+	entries, _ := fs.ReadDir(folder.FS(), ".")
+	for _, e := range entries {
+		unlock(folder, e.Name())
+	}
 }

@@ -3,6 +3,7 @@ package checkouts_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -35,4 +36,18 @@ func TestFoldersAreBoundedAndExpire(t *testing.T) {
 	rig.Value(os.Stat(newest))
 	rig.Value(checkouts.New(parent, now.Add(checkouts.MaxAge+time.Hour)))
 	want(1)
+}
+
+func TestRemoveOpensLockedFoldersAndFollowsNoLink(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems refuse names that are not UTF-8")
+	}
+	outside, top := t.TempDir(), filepath.Join(t.TempDir(), "top")
+	inner := filepath.Join(top, "caf\xe9", "inner")
+	rig.Must(t, os.MkdirAll(inner, 0o700), os.Symlink(outside, filepath.Join(inner, "link")), os.Chmod(outside, 0o500))
+	rig.Must(t, os.Chmod(inner, 0), os.Chmod(filepath.Dir(inner), 0), os.Chmod(top, 0))
+	rig.Must(t, checkouts.Remove(top))
+	if _, err := os.Lstat(top); !os.IsNotExist(err) || rig.Value(os.Stat(outside)).Mode().Perm() != 0o500 {
+		t.Errorf("the folder is still there (%v), or the link was followed", err)
+	}
 }

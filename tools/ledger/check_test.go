@@ -173,6 +173,12 @@ func TestOnlyCacheFoldersOutlastARun(t *testing.T) {
 	rig.Value(os.Stat(filepath.Join(outside, "in")))
 }
 
+func TestOneCacheFolderMayLieInAnother(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck+`cache = ["deps/built", "deps"]`)
+	s.check(s.approve(s.propose(`mkdir -p deps/built && touch deps/built/x deps/y`))).Want("status", "passed")
+	s.check(s.approve(s.propose(`test -f deps/built/x && test -f deps/y`))).Want("status", "passed")
+}
+
 func TestAChangeToTheCheckoutBetweenRunsIsUndone(t *testing.T) {
 	s := newCheckedSite(t, scriptCheck)
 	s.Write("a/b/kept", "1\n")

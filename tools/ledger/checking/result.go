@@ -17,7 +17,7 @@ import (
 // Codes of a check that did not pass.
 const (
 	CodeCheckFailed = "check-failed"
-	CodeSetupFailed = "check-setup-failed"
+	codeSetupFailed = "check-setup-failed"
 )
 
 // The statuses of a check, and of all together.
@@ -126,7 +126,7 @@ func checkRefusal(failed policy.Check, o check.Outcome) error {
 		how, hint = "changed tracked files, so it did not check the tree that would land", "Run it yourself, and propose the files as it leaves them."
 	}
 	if o.InSetup {
-		return fault.New(CodeSetupFailed, "the setup of the check %s %s", labels.Short(failed.Name), how).
+		return fault.New(codeSetupFailed, "the setup of the check %s %s", labels.Short(failed.Name), how).
 			WithHint("The check itself did not run. Read the output: the cause may be the network or this machine, and not the change.")
 	}
 	return fault.New(CodeCheckFailed, "the check %s %s", labels.Short(failed.Name), how).WithHint("%s", hint)

@@ -66,17 +66,9 @@ func Require(ctx context.Context, c *verb.Call, s Subject, wait time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	job := check.Job{Tree: s.Tree, Onto: s.Target.Commit, Patch: s.Patch, Merge: s.merge, Proposal: s.Change.Digest, Lane: s.lane(), Asked: time.Now()}
+	job, passed := s.job(signer)
 	r := newChecked(s.Change.ID, job)
-	key := []string{c.HomeID(), s.Change.Digest}
-	for _, wanted := range s.Target.Policy.Checks {
-		key, job.Keep = append(key, wanted.Name, wanted.Command()), append(job.Keep, wanted.Cache...)
-		if s.hasPassed(wanted, signer) {
-			r.Checks = append(r.Checks, CheckRow{Name: wanted.Name, Status: ChecksPassed, Reused: true})
-		} else {
-			job.Checks = append(job.Checks, wanted)
-		}
-	}
+	r.Checks = passed
 	if !s.lists(signer) && len(s.Target.Policy.Checks) > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s does not list your key for %s, so your records of checks will not count for a landing.", policy.SignersFile, labels.Short(signer.From)))
 	}
@@ -84,8 +76,8 @@ func Require(ctx context.Context, c *verb.Call, s Subject, wait time.Duration) (
 		MarkCollected(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, nil)
 		return r, r.conclude(c, job, nil)
 	}
-	var stop func() // set if this call starts the run
-	run := checkRuns.Find(digest.Parts(key...), s.Tree, s.anyTree)
+	key := s.runKey(c)
+	run, started := s.findRun(key), false
 	if run == nil {
 		runner, err := checkRunner(ctx, c)
 		if err != nil {
@@ -93,52 +85,81 @@ func Require(ctx context.Context, c *verb.Call, s Subject, wait time.Duration) (
 		}
 		if r.Asked, err = s.askToRun(ctx, c, runner, job, r); err != nil {
 			return nil, err
-		} else if r.Asked.ID != "" && r.Asked.Status != gate.Go {
+		}
+		if r.Asked.ID != "" && r.Asked.Status != gate.Go {
 			c.MarkRead(ctx, r.Asked)
 			return r.Undecided(r.Asked)
 		}
-		running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		run, stop = checkRuns.Start(digest.Parts(key...), job, func(report func(check.Outcome)) error {
-			defer cancel()
-			return runAndRecord(running, c, runner, job, s.Change.ID, signer, report)
-		}), cancel
+		run, started = checkRuns.Start(ctx, key, job, func(ctx context.Context, report func(check.Outcome)) error {
+			return runAndRecord(ctx, c, runner, job, signer, report)
+		})
 	}
-	if c.Served && !s.InBackground {
-		stop = nil // Only a server outlives its call.
-	}
-	return r, r.await(ctx, c, run, stop, wait)
-}
-
-// await waits for a run, and fills in r. If it leaves before the end, it stops the run with stop, unless that is nil.
-func (r *Checked) await(ctx context.Context, c *verb.Call, run *check.Run, stop func(), wait time.Duration) error {
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
 	select {
 	case <-run.Done:
-	case <-timer.C:
+	case <-time.After(wait):
 	case <-ctx.Done():
 	}
 	ended := run.Ended()
-	if !ended && stop != nil {
-		stop()
-		<-run.Done
-		checkRuns.Collect(run)
+	if !ended && started && (!c.Served || s.InBackground) { // Only a server outlives its call.
+		checkRuns.Stop(run)
 	}
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return r, ctx.Err()
 	}
 	if run.Job.Tree != r.Tree {
 		r.Tree, r.Onto, r.Checks = run.Job.Tree, run.Job.Onto, nil
 		r.Notes = append(r.Notes, "The target has moved since this run began. A landing checks the new tree.")
 	}
-	outcomes, err := run.Progress()
 	if !ended {
-		r.pending(c, run.Job, outcomes)
-		WakeAtEnd(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, run.Done)
-		return errChecksPending
+		return r, r.leave(ctx, c, run)
 	}
+	return r, r.collect(ctx, c, run)
+}
+
+// job returns the job of the checks that have yet to pass on the subject's tree, and the rows of the others.
+func (s Subject) job(signer kernel.Author) (job check.Job, passed []CheckRow) {
+	job = check.Job{Tree: s.Tree, Onto: s.Target.Commit, Patch: s.Patch, Merge: s.merge, Proposal: s.Change.Digest, Lane: s.lane(), Asked: time.Now()}
+	for _, wanted := range s.Target.Policy.Checks {
+		job.Keep = append(job.Keep, wanted.Cache...)
+		if s.hasPassed(wanted, signer) {
+			passed = append(passed, CheckRow{Name: wanted.Name, Status: ChecksPassed, Reused: true})
+		} else {
+			job.Checks = append(job.Checks, wanted)
+		}
+	}
+	return job, passed
+}
+
+// runKey is the same for callers who can share a run, if they have one tree.
+func (s Subject) runKey(c *verb.Call) string {
+	parts := []string{c.HomeID(), s.Change.Digest}
+	for _, wanted := range s.Target.Policy.Checks {
+		parts = append(parts, wanted.Name, wanted.Command())
+	}
+	return digest.Parts(parts...)
+}
+
+// findRun returns the run that the subject's caller should wait for, or nil.
+func (s Subject) findRun(key string) *check.Run {
+	if run := checkRuns.Find(key, s.Tree); run != nil || !s.anyTree {
+		return run
+	}
+	return checkRuns.Unfinished(key)
+}
+
+// leave fills in r for a run that had not ended in time, and returns [errChecksPending].
+func (r *Checked) leave(ctx context.Context, c *verb.Call, run *check.Run) error {
+	outcomes, _ := run.Progress() // A later call gets its error.
+	r.pending(c, run.Job, outcomes)
+	WakeAtEnd(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, run.Done)
+	return errChecksPending
+}
+
+// collect fills in r for a run that has ended, and forgets the run.
+func (r *Checked) collect(ctx context.Context, c *verb.Call, run *check.Run) error {
 	MarkCollected(ctx, c, wake.Outcome{Kind: wake.Checks, ID: r.ID}, run.Done)
 	checkRuns.Collect(run)
+	outcomes, err := run.Progress()
 	if err != nil {
 		return err
 	}
@@ -215,8 +236,8 @@ func checkRunner(ctx context.Context, c *verb.Call) (runner check.Runner, err er
 const checksKind = "checks"
 
 // runAndRecord does a job, signs a record of each outcome, and tells the journal how it ended.
-func runAndRecord(ctx context.Context, c *verb.Call, runner check.Runner, job check.Job, id string, signer kernel.Author, report func(check.Outcome)) error {
-	end := activity.Work{Type: activity.Minted, Kind: checksKind, ID: id, Title: "Checks passed"}
+func runAndRecord(ctx context.Context, c *verb.Call, runner check.Runner, job check.Job, signer kernel.Author, report func(check.Outcome)) error {
+	end := activity.Work{Type: activity.Minted, Kind: checksKind, ID: kernel.IDOf(job.Proposal), Title: "Checks passed"}
 	err := runner.Run(ctx, job, func(o check.Outcome, news bool) (err error) {
 		if !o.Passed() {
 			end.Title = "Check failed: " + labels.Short(secret.Mask(o.Name))
