@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/admin"
 	"ledger-mcp/tools/ledger/readiness"
 )
@@ -18,11 +16,19 @@ func (a *app) allowCommand() *cobra.Command {
 	reviewer := cmd.Flags().String("reviewer", "", "instead, let agents start this `CLIENT`, codex or claude, as a headless reviewer")
 	cmd.MarkFlagsMutuallyExclusive("onto", "reviewer")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		person, err := a.requirePerson(cmd)
+		if err != nil {
+			return err
+		}
 		wanted, err := a.wantedAllowance(cmd.Context(), *onto, *reviewer)
 		if err != nil {
 			return err
 		}
-		return a.allow(cmd.Context(), wanted, *reviewer != "")
+		until := "its signers, checks or mirror change"
+		if *reviewer != "" {
+			until = "you run `ledger-mcp allow revoke reviewer`"
+		}
+		return errors.Join(person.allow(cmd.Context(), wanted, until), person.flush())
 	}
 	cmd.AddCommand(
 		personCommand(a, &cobra.Command{Use: "list", Short: "List what you have allowed in this project", Args: cobra.NoArgs},
@@ -47,44 +53,26 @@ func (a *app) wantedAllowance(ctx context.Context, onto, reviewer string) (*admi
 	return admin.LookUpAllowance.Run(ctx, a.runner.PersonCall(), wanted)
 }
 
-// allow shows the person what an allowance grants, and keeps their yes.
-func (a *app) allow(ctx context.Context, wanted *admin.WantedAllowance, isReviewer bool) (err error) {
-	person := a.person()
-	if person == nil {
-		return fault.New(gate.HumanRequired, "allow must show you what it allows").WithHint("Run it without redirecting its output.")
-	}
-	defer func() { err = errors.Join(err, person.flush()) }()
-	person.block(wanted.Allowance.Shown)
+// allow shows the person what an allowance grants, and keeps their yes. Until says when it ends.
+func (p *prompt) allow(ctx context.Context, wanted *admin.WantedAllowance, until string) error {
+	p.block(wanted.Allowance.Shown)
 	if wanted.Given {
-		person.line(green, "You have allowed this already.")
+		p.line(green, "You have allowed this already.")
 		return nil
 	}
-	yes, err := person.confirm(ctx, "Allow this?")
+	yes, err := p.confirm(ctx, "Allow this?")
 	if err != nil {
 		return err
 	}
 	if !yes {
-		person.line(plain, "Not allowed.")
+		p.line(plain, "Not allowed.")
 		return errSilent
 	}
-	if _, err := admin.Allow.Run(ctx, a.runner.PersonCall(), wanted.Allowance); err != nil {
+	if _, err := admin.Allow.Run(ctx, p.app.runner.PersonCall(), wanted.Allowance); err != nil {
 		return err
 	}
-	until := "its signers, checks or mirror change"
-	if isReviewer {
-		until = "you run `ledger-mcp allow revoke reviewer`"
-	}
-	person.line(green, "Allowed, until %s.", until)
+	p.line(green, "Allowed, until %s.", until)
 	return nil
-}
-
-// askingToAllow runs a verb, and if that waits for an allowance, asks the person at the terminal and runs it again.
-func askingToAllow[R any](ctx context.Context, a *app, asJSON bool, run func() (*R, error)) (*R, error) {
-	result, err := run()
-	if question := readiness.PendingAllowance(err); question != "" && !asJSON && len(a.config.Shells) == 0 {
-		return askAndRetry(ctx, a, question, result, err, run)
-	}
-	return result, err
 }
 
 func printAllowances(p *printer, list *admin.Allowances) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -22,10 +21,9 @@ func (a *app) answerCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "answer [ID]", Short: "Decide the open questions and approvals, at a terminal", Args: cobra.MaximumNArgs(1)}
 	all := allFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		person := a.person()
-		if person == nil {
-			return fault.New(gate.HumanRequired, "answer needs a person at a terminal, not a pipe").
-				WithHint("Run it in a terminal, or use `ledger-mcp ui`.")
+		person, err := a.requirePerson(cmd)
+		if err != nil {
+			return err
 		}
 		projects, err := a.projects(*all)
 		if err != nil {
@@ -42,23 +40,6 @@ func (a *app) answerCommand() *cobra.Command {
 	return cmd
 }
 
-// askAndRetry puts the approval that a tool's outcome waits for to the person at
-// the terminal, and then returns what retry gives. With no terminal it returns the outcome as it is.
-func askAndRetry[R any](ctx context.Context, a *app, approval string, result *R, refusal error, retry func() (*R, error)) (*R, error) {
-	person := a.person()
-	if person == nil {
-		return result, refusal
-	}
-	err := person.answer(ctx, a.runner, approval)
-	if errors.Is(err, io.EOF) || fault.Is(err, gate.Decided) { // It may have been answered elsewhere, or closed.
-		err = nil
-	}
-	if err := errors.Join(err, person.flush()); err != nil {
-		return result, err
-	}
-	return retry()
-}
-
 func allFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("all", false, "cover every project that this home has used")
 }
@@ -70,20 +51,6 @@ func (a *app) projects(all bool) ([]*verb.Runner, error) {
 	}
 	_, err := a.runner.Project()
 	return []*verb.Runner{a.runner}, err
-}
-
-// prompt puts questions to the person at a terminal.
-type prompt struct {
-	*printer
-	in *bufio.Reader
-}
-
-// person returns nil unless both streams are a terminal.
-func (a *app) person() *prompt {
-	if !isTerminal(a.in) || !isTerminal(a.out) {
-		return nil
-	}
-	return &prompt{printer: a.printer(), in: bufio.NewReader(a.in)}
 }
 
 func (p *prompt) answerAll(ctx context.Context, projects []*verb.Runner, ids []string) error {
@@ -196,13 +163,4 @@ func chosen(options []string, word string) (string, bool) {
 		return options[n-1], true
 	}
 	return "", false
-}
-
-func (p *prompt) read(ctx context.Context, label string) (string, error) {
-	p.write(cyan, "%s", label)
-	if err := p.flush(); err != nil {
-		return "", err
-	}
-	line, err := interruptible(ctx, func() (string, error) { return p.in.ReadString('\n') })
-	return strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"), err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,8 +17,8 @@ func (a *app) askCommand() *cobra.Command {
 		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "wait", 0) },
 		follow: func(cmd *cobra.Command, asked *ask.Asked) (_ *ask.Asked, err error) {
 			if asked.Status == gate.Pending {
-				fmt.Fprintf(a.log, "Waiting. Answer with `ledger-mcp answer %s` in another terminal, or in `ledger-mcp ui`; it expires %s.\n",
-					asked.ID, relative(asked.ExpiryAt))
+				a.progress.Stop()
+				a.note("Waiting. Answer with `ledger-mcp answer %s` in another terminal, or in `ledger-mcp ui`; it expires %s.", asked.ID, relative(asked.ExpiryAt))
 			}
 			for err == nil && asked.Status == gate.Pending {
 				asked, err = ask.Ask.Run(cmd.Context(), a.runner.PersonCall(), ask.Args{ID: asked.ID, Wait: new(time.Hour.Seconds())})

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,31 +15,12 @@ import (
 func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "audit A..B", Short: "Check that each commit has the review and checks that the policy asks for", Args: cobra.ExactArgs(1),
-		Example: "  ledger-mcp audit origin/main..HEAD", Annotations: slow("Auditing"),
+		Example: "  ledger-mcp audit origin/main..HEAD",
 	}
 	evidence := cmd.Flags().String("evidence", "", "read evidence from this `REF` alone (default: the mirror's branch ledger-mcp, and the store)")
 	return personCommand(a, cmd, audit.Audit, func(_ context.Context, words []string) (audit.Args, error) {
 		return audit.Args{Range: words[0], Evidence: *evidence}, nil
 	}, printAudited)
-}
-
-// orCommit has the command show tell a commit's story, if its word names one and no file or entry.
-func (a *app) orCommit(show *cobra.Command) *cobra.Command {
-	showEntry := show.RunE
-	show.Use, show.Short = "show [ID|FILE|COMMIT]", show.Short+"; or what any other id names"
-	show.RunE = func(cmd *cobra.Command, words []string) error {
-		word, call := strings.Join(words, ""), a.runner.PersonCall()
-		if _, err := os.Lstat(word); err == nil || word == "" || word == "-" || !audit.NamesCommit(cmd.Context(), call, word) {
-			return showEntry(cmd, words)
-		}
-		if err := refuseEntryFlags(cmd, "a commit"); err != nil {
-			return err
-		}
-		asJSON, _ := cmd.Flags().GetBool("json")
-		story, err := audit.Story.Run(cmd.Context(), call, word)
-		return report(a, asJSON, story, err, printStory)
-	}
-	return show
 }
 
 func printAudited(p *printer, r *audit.Audited) {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/tools/ledger/reading"
@@ -17,7 +15,7 @@ func (a *app) checkoutCommand() *cobra.Command {
 				p.line(plain, "%s", out.Path)
 			}
 			for _, note := range out.Notes {
-				fmt.Fprintln(a.log, note)
+				a.note("%s", note)
 			}
 		},
 	}.build(a)

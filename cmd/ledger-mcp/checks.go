@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/ledger/checking"
 )
 
@@ -17,17 +15,13 @@ func (a *app) checksCommand() *cobra.Command {
 		Example: "  ledger-mcp checks ldg-702dc7200b39b9f3",
 	}
 	onto := cmd.Flags().String("onto", "", "the `BRANCH` to merge it onto (default: the policy's target)")
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		run := func() (*checking.Checked, error) {
-			defer a.progress("Checking")()
+		question := func(r *checking.Checked) string { return r.Question }
+		checked, err := askWhenRefused(cmd.Context(), a, question, func() (*checking.Checked, error) {
 			return checking.Check.Run(cmd.Context(), a.runner.PersonCall(), checking.CheckArgs{ID: words[0], Onto: *onto})
-		}
-		checked, err := askingToAllow(cmd.Context(), a, *asJSON, run)
-		if fault.Is(err, gate.HumanRequired) && checked != nil && !*asJSON {
-			checked, err = askAndRetry(cmd.Context(), a, checked.Question, checked, err, run)
-		}
-		return report(a, *asJSON, checked, err, printChecks)
+		})
+		return report(a, checked, err, printChecks)
 	}
 	return cmd
 }

@@ -30,10 +30,10 @@ func (a *app) claimInitCommand() *cobra.Command {
 }
 
 func (a *app) claimRecordCommand() *cobra.Command {
-	cmd := toolCommand[packet.RecordArgs, packet.Outcome]{
+	return toolCommand[packet.RecordArgs, packet.Outcome]{
 		use: "record FILE|-", short: "Record a JSON list of proposals, or a single one",
 		example: "  ledger-mcp claim record proposals.json --dry-run",
-		tool:    packet.RecordClaim, positional: []string{"file"}, omit: []string{"proposals"}, print: a.printIngest,
+		tool:    packet.RecordClaim, positional: []string{"file"}, words: cobra.ExactArgs(1), omit: []string{"proposals"}, print: a.printIngest,
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			proposals, err := a.readJSONFile(cmd, args)
 			if proposals.Kind() == '{' {
@@ -43,8 +43,6 @@ func (a *app) claimRecordCommand() *cobra.Command {
 			return err
 		},
 	}.build(a)
-	cmd.Args = cobra.ExactArgs(1)
-	return cmd
 }
 
 func (a *app) claimStatusCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Examine the set-up, and say how to fix each fault", Args: cobra.NoArgs, Annotations: slow("Examining")}
+	cmd := &cobra.Command{Use: "doctor", Short: "Examine the set-up, and say how to fix each fault", Args: cobra.NoArgs}
 	args := new(admin.DoctorArgs)
 	// Only the doctor gives this, when it runs itself with a client's environment.
 	cmd.Flags().BoolVar(&args.Reach, doctor.ReachFlag, false, "")

@@ -39,13 +39,14 @@ func (a *app) hookCommand() *cobra.Command {
 		ValidArgs: clients.WithHooks(),
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
+			a.progress.Stop()
 			name := cmp.Or(words...)
 			if wait && name != "claude" {
 				return fault.Invalid("Leave it out.", "--wait is for claude: it would hold up any other client")
 			}
 			defer func() {
 				if p := recover(); p != nil { // Go would exit with 2
-					fmt.Fprintln(a.log, "ledger-mcp: panic in the hook:", p)
+					a.note("ledger-mcp: panic in the hook: %v", p)
 				}
 			}()
 			e := a.readEvent(cmd.Context(), name)

@@ -50,13 +50,16 @@ func (a *app) hubStartCommand() *cobra.Command {
 			started, err := admin.StartInBackground.Run(cmd.Context(), a.runner.PersonCall(), append(os.Args[1:], "--background=false"))
 			if err == nil {
 				fmt.Fprintln(a.out, started.URL)
-				fmt.Fprintf(a.log, "The hub logs to %s. End it with `ledger-mcp hub stop`.\n", started.Log)
+				a.note("The hub logs to %s. End it with `ledger-mcp hub stop`.", started.Log)
 			}
 			return err
 		}
 		config.Database, config.Admin = database(), cmp.Or(config.Admin, login())
 		config.Log = a.log
-		config.Ready = func(url string) { fmt.Fprintln(a.out, url) }
+		config.Ready = func(url string) {
+			a.progress.Stop()
+			fmt.Fprintln(a.out, url)
+		}
 		_, err := admin.StartHub.Run(cmd.Context(), a.runner.PersonCall(), config)
 		return err
 	}
@@ -76,7 +79,7 @@ func (a *app) hubStatusCommand() *cobra.Command {
 }
 
 func (a *app) hubStopCommand() *cobra.Command {
-	return personCommand(a, &cobra.Command{Use: "stop", Short: "Stop the hub that runs here, gracefully", Args: cobra.NoArgs, Annotations: slow("Stopping")},
+	return personCommand(a, &cobra.Command{Use: "stop", Short: "Stop the hub that runs here, gracefully", Args: cobra.NoArgs},
 		admin.StopHubs, noArgs,
 		func(p *printer, result *admin.Stopped) {
 			for _, h := range result.Stopped {
@@ -96,7 +99,7 @@ func login() string {
 }
 
 func (a *app) hubMoveCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "move URL", Short: "Copy a stopped hub's SQLite journal into an empty PostgreSQL database", Args: cobra.ExactArgs(1), Annotations: slow("Copying")}
+	cmd := &cobra.Command{Use: "move URL", Short: "Copy a stopped hub's SQLite journal into an empty PostgreSQL database", Args: cobra.ExactArgs(1)}
 	return personCommand(a, cmd, admin.MoveHub, firstWord,
 		func(p *printer, moved *admin.Checked) {
 			p.line(plain, "Copied %d events. Head: %s", moved.Events, moved.Head)

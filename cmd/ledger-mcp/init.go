@@ -24,11 +24,11 @@ type initialized struct {
 
 func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "init", Short: "Write the repository's policy, with your key and its test command", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		written, err := admin.Init.Run(cmd.Context(), a.runner.PersonCall(), verb.None{})
 		if err != nil {
-			return report(a, *asJSON, nil, err, printInitialized)
+			return report(a, nil, err, printInitialized)
 		}
 		r := &initialized{
 			Initialized: written,
@@ -36,14 +36,12 @@ func (a *app) initCommand() *cobra.Command {
 			CI:          fmt.Sprintf("ledger-mcp audit %s/%s..HEAD", cmp.Or(written.Mirror, "origin"), cmp.Or(written.Target, "main")),
 		}
 		if written.Check != nil {
-			done := a.progress("Running " + strings.Join(written.Check.Run, " ") + " on HEAD")
 			r.Proof, err = checking.ProveCheck(cmd.Context(), a.runner.PersonCall(), *written.Check)
-			done()
 		}
 		if r.Proof != nil && err != nil {
 			err = fault.From(err).WithHint("Nothing can land while this fails. Fix the tests, or the check in %s, before you commit it.", policy.File)
 		}
-		return report(a, *asJSON, r, err, printInitialized)
+		return report(a, r, err, printInitialized)
 	}
 	return cmd
 }

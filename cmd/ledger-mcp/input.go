@@ -24,6 +24,7 @@ func (a *app) readInput(ctx context.Context, name string) ([]byte, error) {
 		defer file.Close()
 		in = file
 	}
+	defer a.progress.Pause()() // The person may be typing, here or into a program that feeds us.
 	data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(in, paste.MaxBytes+1)) })
 	if len(data) > paste.MaxBytes {
 		return nil, fault.New(fault.TooLarge, "the input is over %d MiB", paste.MaxBytes>>20).WithHint("Send less at a time.")

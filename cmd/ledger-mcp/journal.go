@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -14,17 +13,16 @@ func (a *app) journalCommands() []*cobra.Command {
 	return append([]*cobra.Command{a.statusCommand(), a.searchCommand(), a.logCommand()},
 		a.upkeepCommands("the journal", func(*cobra.Command) func() admin.JournalArgs {
 			return func() admin.JournalArgs {
-				return admin.JournalArgs{Progress: func(note string) { fmt.Fprintln(a.log, "ledger-mcp:", note) }}
+				return admin.JournalArgs{Recovered: func(what string) { a.note("ledger-mcp: %s", what) }}
 			}
 		})...)
 }
 
 // upkeepCommands returns check, rebuild and backup. Source may give each the flags that choose a journal.
 func (a *app) upkeepCommands(which string, source func(*cobra.Command) func() admin.JournalArgs) []*cobra.Command {
-	replaying := slow("Replaying the log")
-	check := &cobra.Command{Use: "check", Short: "Verify " + which + ": its chain, and that its projections equal a replay", Args: cobra.NoArgs, Annotations: replaying}
-	rebuild := &cobra.Command{Use: "rebuild", Short: "Rebuild the projections of " + which + " from its log", Args: cobra.NoArgs, Annotations: replaying}
-	backup := &cobra.Command{Use: "backup FILE", Short: "Copy " + which + ", live, to a new SQLite file", Args: cobra.ExactArgs(1), Annotations: replaying}
+	check := &cobra.Command{Use: "check", Short: "Verify " + which + ": its chain, and that its projections equal a replay", Args: cobra.NoArgs}
+	rebuild := &cobra.Command{Use: "rebuild", Short: "Rebuild the projections of " + which + " from its log", Args: cobra.NoArgs}
+	backup := &cobra.Command{Use: "backup FILE", Short: "Copy " + which + ", live, to a new SQLite file", Args: cobra.ExactArgs(1)}
 	head := check.Flags().String("head", "", "the `HASH` of an event that must be there, in place of the remembered one")
 	printHead := func(done string) func(*printer, *chain.Head) {
 		return func(p *printer, head *chain.Head) { p.line(plain, "%s %d events. Head: %s", done, head.Seq, head.Hash) }

@@ -1,15 +1,9 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/ledger/landing"
-	"ledger-mcp/tools/ledger/readiness"
 )
 
 func (a *app) landCommand() *cobra.Command {
@@ -22,7 +16,7 @@ func (a *app) landCommand() *cobra.Command {
 	onto := cmd.Flags().String("onto", "", "the `BRANCH` to commit to, which may be new (default: the policy's target, or the current one)")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only check")
 	wait := cmd.Flags().Float64("wait", 0, "`SECONDS` to wait for an approval given elsewhere")
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		entry, err := source(words)
 		if err != nil {
@@ -31,31 +25,24 @@ func (a *app) landCommand() *cobra.Command {
 		land := func() (*landing.Landed, error) {
 			args := landing.LandArgs{EntrySource: entry, Commit: *commit, Onto: *onto, DryRun: *dryRun, Wait: wait}
 			landed, err := landing.Land.Run(cmd.Context(), a.runner.PersonCall(), args)
-			if landed != nil && landed.Recovery != "" && !*asJSON {
-				fmt.Fprintln(a.log, "ledger-mcp:", landed.Recovery)
+			if landed != nil && landed.Recovery != "" && !a.asJSON {
+				a.note("ledger-mcp: %s", landed.Recovery)
 			}
 			return landed, err
 		}
-		landed, err := land()
-		// The policy, a run of the checks and the landing itself may each need the person.
-		for asked := ""; fault.Is(err, gate.HumanRequired) && !*asJSON && *wait == 0; {
-			question := readiness.PendingAllowance(err)
-			if landed != nil {
-				question = cmp.Or(question, landed.Question)
-			}
-			if question == "" || question == asked {
-				break
-			}
-			asked = question
-			landed, err = askAndRetry(cmd.Context(), a, question, landed, err, land)
+		var landed *landing.Landed
+		if *wait == 0 { // The policy, a run of the checks and the landing itself may each need the person.
+			landed, err = askWhenRefused(cmd.Context(), a, func(r *landing.Landed) string { return r.Question }, land)
+		} else {
+			landed, err = land()
 		}
-		if err != nil && !*asJSON {
+		if err != nil && !a.asJSON {
 			if landed != nil && landed.Checks != nil {
-				return report(a, false, landed.Checks, err, printChecks)
+				return report(a, landed.Checks, err, printChecks)
 			}
 			landed = nil
 		}
-		return report(a, *asJSON, landed, err, printLanded)
+		return report(a, landed, err, printLanded)
 	}
 	return cmd
 }

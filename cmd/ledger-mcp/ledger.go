@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -71,18 +70,18 @@ func (a *app) readDiff(cmd *cobra.Command, args arguments) error {
 // A dry run has none, and prints its result. A piped run adds nothing but warnings.
 func (a *app) printEntry(minted *ledger.Minted) error {
 	if minted.DryRun {
-		return report(a, true, minted, nil, nil)
+		return report(a, minted, nil, nil)
 	}
 	encoded, err := minted.Entry.Encode()
 	if err == nil {
 		_, err = a.out.Write(frame.JSON(encoded))
 	}
 	for _, left := range minted.LeftOut {
-		fmt.Fprintln(a.log, "Left out:", frame.Line(left.String()))
+		a.note("Left out: %s", left.String())
 	}
 	for _, note := range minted.Notes {
-		if note != minted.Whereabouts || isTerminal(a.out) {
-			fmt.Fprintln(a.log, note)
+		if note != minted.Whereabouts || isTerminal(a.out.file) {
+			a.note("%s", note)
 		}
 	}
 	return err
@@ -102,7 +101,7 @@ func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (proposals.Ent
 		case word+*file != "":
 			*file += word
 		case isTerminal(a.in):
-			fmt.Fprintln(a.log, "Paste the entry, then press Ctrl-D.")
+			a.note("Paste the entry, then press Ctrl-D.")
 			fallthrough
 		default:
 			*file = "-"
@@ -118,14 +117,15 @@ func (a *app) entryFlags(cmd *cobra.Command) func(words []string) (proposals.Ent
 // entryCommand runs a tool on one entry. Without show it prints JSON.
 func entryCommand[R any](a *app, run verb.Handler[proposals.EntrySource, R], name, short string, show func(*printer, *R)) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " [ID|FILE]", Short: short, Args: cobra.MaximumNArgs(1)}
-	source, asJSON := a.entryFlags(cmd), jsonFlag(cmd)
+	source := a.entryFlags(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		entry, err := source(words)
 		if err != nil {
 			return err
 		}
 		result, err := run(cmd.Context(), a.runner.PersonCall(), entry)
-		return report(a, *asJSON || show == nil, result, err, show)
+		return report(a, result, err, show)
 	}
 	return cmd
 }

@@ -26,15 +26,14 @@ func (a *app) listCommand() *cobra.Command {
 		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			// The table has an order of its own, so it is the table that --limit cuts.
-			asJSON, _ := cmd.Flags().GetBool("json")
-			if limit, _ := strconv.Atoi(cmd.Flag("limit").Value.String()); limit > 0 && !asJSON && isTerminal(a.out) {
+			if limit, _ := strconv.Atoi(cmd.Flag("limit").Value.String()); limit > 0 && !a.asJSON && isTerminal(a.out.file) {
 				most = limit
 				delete(args, "limit")
 			}
 			return set(args, "dirs", dirs)
 		},
 	}
-	if isTerminal(a.out) {
+	if isTerminal(a.out.file) {
 		list.print = paging(func(p *printer, listed *lists.Listed) { printList(p, listed, most) })
 	}
 	cmd := list.build(a)
@@ -89,7 +88,8 @@ func printList(p *printer, listed *lists.Listed, most int) {
 	authors, width := make([]string, len(shown)), len("FROM")
 	for i, proposal := range shown {
 		// Anyone can write any name, so one that no trusted key vouches for says so.
-		if authors[i] = frame.Clip(frame.Line(string(proposal.From)), 40); proposal.Signer.Status != kernel.Trusted {
+		authors[i] = frame.Clip(frame.Line(string(proposal.From)), 40)
+		if proposal.Signer.Status != kernel.Trusted {
 			authors[i] += " (" + proposal.Signer.Status + ")"
 		}
 		width = max(width, utf8.RuneCountInString(authors[i]))

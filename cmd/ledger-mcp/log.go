@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -73,6 +72,9 @@ func (a *app) logCommand() *cobra.Command {
 		if person, agent, onHub := strings.Cut(v.filter.Agent, "/"); onHub {
 			v.filter.Member, v.filter.Agent = person, agent
 		}
+		if v.follow {
+			a.progress.Stop()
+		}
 		own, shared := v, v
 		own.read, shared.read = a.logReader(false), a.logReader(true)
 		switch {
@@ -121,7 +123,7 @@ func (a *app) retrying(v logView) logReader {
 		for first := true; ; first = false {
 			events, err := v.read(ctx, filter, wait)
 			if hubIsAway(err) && first {
-				fmt.Fprintf(a.log, "ledger-mcp: the hub's events are missing: %s\n", verb.Refusal(err).Message)
+				a.note("ledger-mcp: the hub's events are missing: %s", verb.Refusal(err).Message)
 			}
 			if !hubIsAway(err) || !v.follow {
 				return events, err

@@ -33,7 +33,7 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
-	a := &app{in: os.Stdin, out: os.Stdout, log: os.Stderr}
+	a := &app{in: os.Stdin, out: stream{file: os.Stdout}, log: stream{file: os.Stderr}}
 	command, err := a.root(os.Args[1:]).ExecuteContextC(ctx)
 	if a.runner == nil && err != nil && !fault.Is(err, fault.InvalidArgument) {
 		// Nothing ran, so it is cobra that did not understand the command line.
@@ -43,6 +43,7 @@ func run() int {
 			err = errors.Join(err, failure)
 		}
 	}
+	a.progress.Stop()
 	if err == nil {
 		return 0
 	}

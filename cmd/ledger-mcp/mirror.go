@@ -14,7 +14,7 @@ import (
 
 func (a *app) syncCommand() *cobra.Command {
 	return toolCommand[verb.None, ledger.Synced]{
-		use: "sync", short: "Send and receive entries through the git mirrors", tool: ledger.Sync, progress: "Syncing", print: printSynced,
+		use: "sync", short: "Send and receive entries through the git mirrors", tool: ledger.Sync, print: printSynced,
 	}.build(a)
 }
 
@@ -66,11 +66,11 @@ func (a *app) remoteCommand() *cobra.Command {
 					printRemote(p, &remote)
 				}
 			}),
-		personCommand(a, &cobra.Command{Use: "send ID...", Short: "Let entries leave this project, and sync", Args: cobra.MinimumNArgs(1), Annotations: slow("Syncing")},
+		personCommand(a, &cobra.Command{Use: "send ID...", Short: "Let entries leave this project, and sync", Args: cobra.MinimumNArgs(1)},
 			ledger.Send, allWords, printSynced),
 		personCommand(a, &cobra.Command{Use: "keep ID...", Short: "Keep entries in this project", Args: cobra.MinimumNArgs(1)},
 			ledger.Keep, allWords, func(p *printer, _ *verb.None) { p.line(plain, "No later sync sends them.") }),
-		personCommand(a, &cobra.Command{Use: "refill NAME", Short: "Send a recreated mirror all that it once held", Args: cobra.ExactArgs(1), Annotations: slow("Syncing")},
+		personCommand(a, &cobra.Command{Use: "refill NAME", Short: "Send a recreated mirror all that it once held", Args: cobra.ExactArgs(1)},
 			ledger.Refill, firstWord, printSynced),
 		personCommand(a, &cobra.Command{Use: "remove NAME", Short: "Forget a mirror; the entries that only it brought stop counting", Args: cobra.ExactArgs(1)},
 			admin.RemoveRemote, firstWord, func(p *printer, r *admin.RemovedRemote) {

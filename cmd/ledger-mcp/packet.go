@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"strings"
 
@@ -21,16 +20,15 @@ func (a *app) packetCommands() []*cobra.Command {
 	ingest := toolCommand[packet.IngestArgs, packet.Outcome]{
 		use: "ingest FILE|-", short: "Apply a packet, or a chat reply that ends in one, whole or not at all",
 		example: "  ledger-mcp ingest reply.md --dry-run\n  pbpaste | ledger-mcp ingest -",
-		tool:    packet.Ingest, positional: []string{"file"}, omit: []string{"packet", "text"}, print: a.printIngest,
+		tool:    packet.Ingest, positional: []string{"file"}, words: cobra.ExactArgs(1), omit: []string{"packet", "text"}, print: a.printIngest,
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			text, err := a.readJSONFile(cmd, args)
 			return cmp.Or(err, set(args, "text", string(text)))
 		},
-	}.build(a)
-	ingest.Args = cobra.ExactArgs(1)
+	}
 	return []*cobra.Command{
 		parent("packet", "Prepare a host that cannot write to return a packet", base.build(a)),
-		ingest,
+		ingest.build(a),
 		parent("claim", "Keep claims, with evidence pinned to files", a.claimInitCommand(), a.claimRecordCommand(), a.claimStatusCommand()),
 	}
 }
@@ -55,7 +53,7 @@ func (a *app) printPrompt(p *printer, r *packet.Basis) {
 func (a *app) printIngest(p *printer, r *packet.Outcome) {
 	a.noteRecovery(r.Recovered)
 	if r.Ingested == nil {
-		if r.Faults[0].Code != claims.AlreadyApplied {
+		if len(r.Faults) > 0 && r.Faults[0].Code != claims.AlreadyApplied {
 			p.line(bold, "Refused, and nothing was written. Fix these and send the whole again:")
 			for _, f := range r.Faults {
 				p.line(plain, "- %s: %s [%s]", cmp.Or(f.Pointer, "the packet"), f.Message, f.Code)
@@ -91,10 +89,8 @@ func (a *app) noteRecovery(r *packet.Recovery) {
 	if r == nil {
 		return
 	}
-	p := &printer{out: bufio.NewWriter(a.log)}
-	p.line(plain, "ledger-mcp: an interrupted ingest was %s", r.Outcome)
+	a.note("ledger-mcp: an interrupted ingest was %s", r.Outcome)
 	for _, name := range r.Kept {
-		p.line(plain, "  left in place, since it has changed: %s", name)
+		a.note("  left in place, since it has changed: %s", name)
 	}
-	_ = p.flush()
 }

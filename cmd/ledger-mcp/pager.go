@@ -24,6 +24,7 @@ func (p *printer) paged(write func()) {
 	write()
 	_ = p.flush() // a buffer takes it all
 	p.out = direct
+	defer p.app.progress.Pause()()
 	_, height := p.size()
 	fits := height == 0 || bytes.Count(text.Bytes(), []byte("\n")) < height
 	if fits || p.flush() != nil || !runPager(p.screen, text.Bytes()) {

@@ -14,24 +14,17 @@ import (
 // personCommand completes a command that runs a person's verb and prints its
 // result. Args makes the verb's arguments from the words after the command's name.
 func personCommand[A, R any](a *app, cmd *cobra.Command, v verb.PersonVerb[A, R], args func(ctx context.Context, words []string) (A, error), show func(*printer, *R)) *cobra.Command {
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		given, err := args(cmd.Context(), words)
 		if err != nil {
-			return report(a, *asJSON, nil, err, show)
+			return report(a, nil, err, show)
 		}
-		done := a.progress(cmd.Annotations[progressKey])
 		result, err := v.Run(cmd.Context(), a.runner.PersonCall(), given)
-		done()
-		return report(a, *asJSON, result, err, show)
+		return report(a, result, err, show)
 	}
 	return cmd
 }
-
-const progressKey = "progress"
-
-// slow gives a command the words that a terminal shows while its verb takes long.
-func slow(doing string) map[string]string { return map[string]string{progressKey: doing} }
 
 func noArgs(context.Context, []string) (verb.None, error) { return verb.None{}, nil }
 
@@ -45,18 +38,23 @@ func fromFlags[A any](args *A) func(context.Context, []string) (A, error) {
 	return func(context.Context, []string) (A, error) { return *args, nil }
 }
 
-// report prints a result, as JSON or for a person, and passes its refusal on.
-func report[R any](a *app, asJSON bool, result *R, err error, show func(*printer, *R)) error {
+// report prints a result, and passes its refusal on. It prints JSON if that was asked for, or if show is nil.
+func report[R any](a *app, result *R, err error, show func(*printer, *R)) error {
+	a.progress.Stop()
 	p := a.printer()
-	switch {
-	case asJSON && errors.Is(err, errSilent):
-		return errors.Join(err, json.MarshalEncode(p.jsonEncoder(), verb.OutcomeOf(result, nil)), p.flush())
-	case asJSON:
-		return errors.Join(err, json.MarshalEncode(p.jsonEncoder(), verb.OutcomeOf(result, err)), p.flush())
-	case result != nil:
-		show(p, result)
+	if !a.asJSON && show != nil {
+		if result != nil {
+			show(p, result)
+		}
+		return errors.Join(err, p.flush())
 	}
-	return errors.Join(err, p.flush())
+	outcome := verb.OutcomeOf(result, err)
+	if errors.Is(err, errSilent) { // Only the exit code says so.
+		outcome = verb.OutcomeOf(result, nil)
+	}
+	return errors.Join(err, json.MarshalEncode(p.jsonEncoder(), outcome), p.flush())
 }
 
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.asJSON, "json", false, "print JSON")
+}

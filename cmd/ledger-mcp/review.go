@@ -49,12 +49,10 @@ func (a *app) orHeadless(cmd *cobra.Command) *cobra.Command {
 			return fault.Invalid("Give a time such as 30m.", "--timeout must be above zero")
 		}
 		args.ID = words[0]
-		asJSON, _ := cmd.Flags().GetBool("json")
-		shown, err := askingToAllow(cmd.Context(), a, asJSON, func() (*reading.Shown, error) {
-			defer a.progress("Waiting for " + args.Client)()
+		shown, err := askWhenRefused(cmd.Context(), a, nil, func() (*reading.Shown, error) {
 			return ledger.ReviewWith.Run(cmd.Context(), a.runner.PersonCall(), args)
 		})
-		return report(a, asJSON, shown, err, printShown)
+		return report(a, shown, err, printShown)
 	}
 	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
@@ -24,7 +24,9 @@ var version string
 // app is what every command works with. Its runner exists once the command line has been read.
 type app struct {
 	in       *os.File
-	out, log io.Writer
+	out, log stream
+	progress *progress.Line // nil if nobody would see it
+	asJSON   bool           // whether the command was given --json
 	config   session.Config
 	runner   *verb.Runner
 }
@@ -81,13 +83,14 @@ func (a *app) root(args []string) *cobra.Command {
 			a.config.Version = buildVersion()
 			a.config.Program, _ = os.Executable() // Without it, no reviewer starts.
 			// A person may send either output to a file, as in `review > review.json`.
-			a.config.Terminal = isTerminal(a.in) && (isTerminal(a.out) || isTerminal(a.log))
+			a.config.Terminal = isTerminal(a.in) && (isTerminal(a.out.file) || isTerminal(a.log.file))
 			a.config.Shells = agent.Shells(os.Getenv)
 			// No program that we start may inherit the key.
 			a.config.KeyText = os.Getenv(session.KeyTextVariable)
 			if err := os.Unsetenv(session.KeyTextVariable); err != nil {
 				return err
 			}
+			a.startProgress(cmd)
 			a.runner, err = tools.Open(a.config)
 			return err
 		},

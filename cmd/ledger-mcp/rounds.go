@@ -8,8 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/ledger"
 )
 
@@ -41,9 +39,9 @@ func (a *app) dismissCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		person := a.person()
-		if person == nil {
-			return fault.New(gate.HumanRequired, "dismiss shows the rejection first, so its output must be a terminal").WithHint("Run it with no redirection.")
+		person, err := a.requirePerson(cmd)
+		if err != nil {
+			return err
 		}
 		if rejection.Dismissed {
 			person.line(plain, "%s is already dismissed.", rejection.Review.ID)

@@ -45,6 +45,7 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context) error {
+	a.progress.Stop()
 	// A client that goes may close our terminal or our output. Either signal would
 	// otherwise kill the server on the spot, even halfway through a landing.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
@@ -58,7 +59,7 @@ func (a *app) serve(ctx context.Context) error {
 		cancel(stdio.ErrOrphaned)
 	}()
 	defer team.Leave(ctx, a.runner)
-	return mcpserver.Serve(ctx, a.runner, a.in, a.out)
+	return mcpserver.Serve(ctx, a.runner, a.in, a.out.file)
 }
 
 func (a *app) callCommand() *cobra.Command {

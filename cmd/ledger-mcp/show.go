@@ -9,6 +9,7 @@ import (
 
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/findings"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/proposals"
@@ -25,12 +26,32 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		args.EntrySource, args.Wait = entry, duration.Seconds()
 		return reading.Show.Run(ctx, c, args)
-	}, "show", "Read a proposal, with what it needs to land, its reviews and its diff", paging(printShown))
+	}, "show", "Read a proposal, with what it needs to land, its reviews and its diff; or what any other id names", paging(printShown))
+	cmd.Use = "show [ID|FILE|COMMIT]"
 	cmd.Example = "  ledger-mcp show ldg-702d --since previous\n  ledger-mcp show ldg-702d --wait 10m\n  ledger-mcp show task-12"
 	cmd.Flags().StringVar(&args.Since, "since", "", "show only what changed since a `REVISION`: previous, or an id")
 	cmd.Flags().StringVar(&args.Path, "path", "", "show only this file or folder, by its `PATH` from the project's root")
 	cmd.Flags().StringVar(&wait, "wait", "", "wait this `TIME`, such as 10m, for a verdict that you have not been shown")
-	return a.orOtherID(a.orCommit(cmd))
+	showEntry := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		if len(words) == 0 {
+			return showEntry(cmd, words)
+		}
+		if kernel.IsDigest(words[0]) {
+			words[0] = kernel.IDOf(words[0])
+		}
+		what, output := a.lookUpOther(cmd.Context(), words[0])
+		if output == nil {
+			return showEntry(cmd, words)
+		}
+		for _, name := range []string{"id", "file", "since", "path", "wait"} {
+			if cmd.Flags().Changed(name) {
+				return fault.Invalid("Leave it out, or name an entry.", "--%s is not for %.40s", name, what)
+			}
+		}
+		return output()
+	}
+	return cmd
 }
 
 func printShown(p *printer, e *reading.Shown) {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/chain"
@@ -29,13 +27,13 @@ import (
 )
 
 // A lookUp reads what an id names. It returns the function that prints that, or prints why it could not be read.
-type lookUp func(ctx context.Context, c *verb.Call, id string) (output func(asJSON bool) error, err error)
+type lookUp func(ctx context.Context, c *verb.Call, id string) (output func() error, err error)
 
 // lookUpWith makes a [lookUp] of a verb, its arguments for an id, and its printer.
 func lookUpWith[A, R any](a *app, run verb.Handler[A, R], args func(id string) A, show func(*printer, *R)) lookUp {
-	return func(ctx context.Context, c *verb.Call, id string) (func(bool) error, error) {
+	return func(ctx context.Context, c *verb.Call, id string) (func() error, error) {
 		result, err := run(ctx, c, args(id))
-		return func(asJSON bool) error { return report(a, asJSON, result, err, paging(show)) }, err
+		return func() error { return report(a, result, err, paging(show)) }, err
 	}
 }
 
@@ -55,35 +53,32 @@ func (a *app) lookUps() map[string]lookUp {
 	}
 }
 
-// orOtherID has the command show take every other id that the program prints, and a digest for its id.
-func (a *app) orOtherID(show *cobra.Command) *cobra.Command {
-	showEntry := show.RunE
-	show.RunE = func(cmd *cobra.Command, words []string) error {
-		word, call := strings.Join(words, ""), a.runner.PersonCall()
-		if kernel.IsDigest(word) {
-			word = kernel.IDOf(word)
-			words = []string{word}
-		}
-		id := word
-		if start, ok := kernel.IDPrefix(word); ok {
-			id = start
-		}
-		kind, _, isID := strings.Cut(id, "-")
-		find := a.lookUps()[kind]
-		if _, err := os.Lstat(word); err == nil || !isID || find == nil {
-			return showEntry(cmd, words)
-		}
-		output, err := find(cmd.Context(), call, id)
-		if kind == "ldg" && !namesRecord(call, id, err) || (err != nil || id != word) && audit.NamesCommit(cmd.Context(), call, word) {
-			return showEntry(cmd, words) // an entry, a commit, or a branch with a name such as task-12
-		}
-		if err := refuseEntryFlags(cmd, word); err != nil {
-			return err
-		}
-		asJSON, _ := cmd.Flags().GetBool("json")
-		return output(asJSON)
+// lookUpOther returns what a word names and the function that prints it, which is nil if the word is to be taken for an entry or a file.
+func (a *app) lookUpOther(ctx context.Context, word string) (what string, output func() error) {
+	if _, err := os.Lstat(word); err == nil || word == "" || word == "-" {
+		return "", nil
 	}
-	return show
+	c, id := a.runner.PersonCall(), word
+	if start, ok := kernel.IDPrefix(word); ok {
+		id = start
+	}
+	kind, _, isID := strings.Cut(id, "-")
+	if find := a.lookUps()[kind]; isID && find != nil {
+		var err error
+		output, err = find(ctx, c, id)
+		if kind == "ldg" && !namesRecord(c, id, err) {
+			output = nil
+		} else if err == nil && id == word {
+			return word, output
+		}
+	}
+	if !audit.NamesCommit(ctx, c, word) { // which a branch with a name such as task-12 does
+		return word, output
+	}
+	return "a commit", func() error {
+		story, err := audit.Story.Run(ctx, c, word)
+		return report(a, story, err, printStory)
+	}
 }
 
 // namesRecord reports whether an id, whose look-up as a record gave err, is best taken for one.
@@ -94,16 +89,6 @@ func namesRecord(c *verb.Call, id string, err error) bool {
 	}
 	_, _, err = c.Entry(id)
 	return fault.Is(err, fault.NotFound)
-}
-
-// refuseEntryFlags fails if show was given a flag that only an entry has a use for.
-func refuseEntryFlags(cmd *cobra.Command, what string) error {
-	for _, name := range []string{"id", "file", "since", "path", "wait"} {
-		if cmd.Flags().Changed(name) {
-			return fault.Invalid("Leave it out, or name an entry.", "--%s is not for %.40s", name, what)
-		}
-	}
-	return nil
 }
 
 func printRecord(p *printer, r *reading.ShownRecord) {

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,8 @@ func (a *app) signoffCommand() *cobra.Command {
 
 // confirmSignoff shows all that is signed. At a terminal it then waits, since a key gives too little time to read.
 func (a *app) confirmSignoff(ctx context.Context, s *audit.Signing) error {
-	p := a.printerTo(a.log)
+	a.progress.Stop() // The key waits for the person too.
+	p := &prompt{a.printerTo(a.log), bufio.NewReader(a.in)}
 	p.paged(func() {
 		p.line(bold, "%s", s.Proposal.Title)
 		p.write(plain, "From %s · ", s.Proposal.From)
@@ -36,12 +36,9 @@ func (a *app) confirmSignoff(ctx context.Context, s *audit.Signing) error {
 	p.line(plain, "This signs off %s", s.Proposal.Digest)
 	p.line(plain, "as %s, with the key %s.", s.As, s.Key)
 	if isTerminal(a.in) {
-		p.write(bold, "Sign it off? [y/N]: ")
-		if err := p.flush(); err != nil {
+		if yes, err := p.confirm(ctx, "Sign it off?"); err != nil {
 			return err
-		}
-		answer, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
-		if word := strings.ToLower(strings.TrimSpace(answer)); word != "y" && word != "yes" {
+		} else if !yes {
 			return fault.New(audit.NotSigned, "nothing was signed").WithHint("Answer y to sign it off.")
 		}
 	}

@@ -53,7 +53,10 @@ func (a *app) skillListCommand() *cobra.Command {
 
 func (a *app) skillSearchCommand() *cobra.Command {
 	cmd := toolCommand[skills.SearchArgs, skills.Hits]{
-		use: "search QUERY", short: "Search the catalogues, offline", tool: skills.Search, positional: []string{"query"},
+		use: "search QUERY", short: "Search the catalogues, offline", tool: skills.Search, positional: []string{"query"}, words: cobra.MinimumNArgs(1),
+		prepare: func(cmd *cobra.Command, args arguments) error {
+			return set(args, "query", strings.Join(cmd.Flags().Args(), " "))
+		},
 		print: func(p *printer, page *skills.Hits) {
 			for _, hit := range page.Hits {
 				p.write(bold, "%s", hit.Name)
@@ -68,9 +71,6 @@ func (a *app) skillSearchCommand() *cobra.Command {
 			p.endOfPage(len(page.Hits), page.Next, "Nothing has any of those words.")
 		},
 	}.build(a)
-	run := cmd.RunE
-	cmd.Args = cobra.MinimumNArgs(1)
-	cmd.RunE = func(cmd *cobra.Command, words []string) error { return run(cmd, []string{strings.Join(words, " ")}) }
 	cmd.Flag("limit").Usage, cmd.Flag("cursor").Usage = "the most hits to show (default 10)", "where to go on from"
 	return cmd
 }

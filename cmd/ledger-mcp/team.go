@@ -2,13 +2,13 @@ package main
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/export"
-	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/team/lock"
 	"ledger-mcp/kernel/team/talk"
@@ -72,25 +72,27 @@ func (a *app) teamTasksCommand() *cobra.Command {
 }
 
 func (a *app) teamLockCommand() *cobra.Command {
-	return withPaths(toolCommand[team.LockAcquireArgs, lock.Outcome]{
+	return toolCommand[team.LockAcquireArgs, lock.Outcome]{
 		use: "lock PATH...", short: "Tell the agents to keep off files, folders or globs",
 		example: `  ledger-mcp team lock go.mod 'docs/**' --ttl 2h`, tool: team.AcquireLocks,
+		words: cobra.ArbitraryArgs, omit: []string{"paths"}, prepare: a.readPaths,
 		print: func(p *printer, outcome *lock.Outcome) {
 			for _, path := range outcome.Paths {
 				p.lock(lock.Lock{Path: path, Holder: outcome.Holder, Until: outcome.Until})
 			}
 		},
-	}, a)
+	}.build(a)
 }
 
 func (a *app) teamUnlockCommand() *cobra.Command {
 	show := func(p *printer, released *team.Released) {
 		p.line(plain, "Released %s.", cmp.Or(strings.Join(released.Released, ", "), "nothing"))
 	}
-	cmd := withPaths(toolCommand[lock.Args, team.Released]{
+	cmd := toolCommand[lock.Args, team.Released]{
 		use: "unlock [PATH...]", short: "Release your locks on those paths, or all of them", tool: team.ReleaseLocks, print: show,
 		example: "  ledger-mcp team unlock go.mod\n  ledger-mcp team unlock --force src task-12",
-	}, a)
+		words:   cobra.ArbitraryArgs, omit: []string{"paths"}, prepare: a.readPaths,
+	}.build(a)
 	var args team.ForceArgs
 	force := cmd.Flags().Bool("force", false, "at a terminal: free those paths and tasks, whoever holds them")
 	cmd.Flags().StringVar(&args.Branch, "branch", "", "with --force: the tasks' `BRANCH` (default: the current one)")
@@ -106,45 +108,34 @@ func (a *app) teamUnlockCommand() *cobra.Command {
 				args.Paths = append(args.Paths, a.typedPath(word))
 			}
 		}
-		asJSON, _ := cmd.Flags().GetBool("json")
 		released, err := team.ForceUnlock.Run(cmd.Context(), a.runner.PersonCall(), args)
-		return report(a, asJSON, released, err, show)
+		return report(a, released, err, show)
 	}
 	return cmd
 }
 
 // typedPath returns a path that starts at the working directory, or at --root if that is given.
 func (a *app) typedPath(word string) string {
-	if project, err := a.runner.Project(); err == nil && a.config.Root != "" {
-		return (&verb.Call{Dir: project.Root}).Path(word)
+	if project, err := a.runner.Project(); err == nil && a.config.Root != "" && !filepath.IsAbs(word) {
+		return filepath.Join(project.Root, word)
 	}
 	return word
 }
 
-// withPaths builds a command whose words are its tool's paths.
-func withPaths[A, R any](v toolCommand[A, R], a *app) *cobra.Command {
-	var words []string
-	v.omit = []string{"paths"}
-	v.prepare = func(_ *cobra.Command, args arguments) error {
-		if len(words) == 0 {
-			return nil
-		}
-		for i, word := range words {
-			words[i] = a.typedPath(word)
-		}
-		return set(args, "paths", words)
+// readPaths gives a tool the command's words as its paths.
+func (a *app) readPaths(cmd *cobra.Command, args arguments) error {
+	var paths []string
+	for _, word := range cmd.Flags().Args() {
+		paths = append(paths, a.typedPath(word))
 	}
-	cmd := v.build(a)
-	run := cmd.RunE
-	cmd.Args, cmd.RunE = cobra.ArbitraryArgs, func(cmd *cobra.Command, given []string) error {
-		words = given
-		return run(cmd, nil)
+	if paths == nil {
+		return nil
 	}
-	return cmd
+	return set(args, "paths", paths)
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export", Short: "Write the team's state, proposals and questions as Markdown", Args: cobra.NoArgs, Annotations: slow("Exporting")}
+	cmd := &cobra.Command{Use: "export", Short: "Write the team's state, proposals and questions as Markdown", Args: cobra.NoArgs}
 	out := cmd.Flags().String("out", "", "the `DIR` to write to (default: .ledger-mcp-markdown in the project)")
 	return personCommand(a, cmd, team.Export, fromFlags(out), func(p *printer, r *export.Report) {
 		p.line(plain, "%s: %d pages written, %d unchanged, %d removed.", r.Dir, r.Written, r.Unchanged, r.Removed)

@@ -9,15 +9,43 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/frame"
 )
 
-func isTerminal(stream io.Writer) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+// A stream is the standard output or error. Writing to it takes the progress line away first.
+type stream struct {
+	file     *os.File
+	progress *progress.Line
+}
+
+func (s stream) Write(text []byte) (int, error) {
+	defer s.progress.Pause()()
+	return s.file.Write(text)
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// takesEscapes reports whether a file is a terminal that has colours and can erase a line.
+func takesEscapes(file *os.File) bool { return isTerminal(file) && os.Getenv("TERM") != "dumb" }
+
+// startProgress has a person's terminal say what a command is doing, whenever that works for a while without output.
+func (a *app) startProgress(cmd *cobra.Command) {
+	if !takesEscapes(a.log.file) || !inForeground(a.log.file) || len(a.config.Shells) > 0 {
+		return
+	}
+	ctx, line := progress.Start(cmd.Context(), a.log.file, "Running "+cmd.CommandPath())
+	cmd.SetContext(ctx)
+	a.progress, a.out.progress, a.log.progress = line, line, line
+}
+
+// note writes a line on the standard error, with its control characters made visible.
+func (a *app) note(format string, args ...any) {
+	fmt.Fprintln(a.log, frame.Line(fmt.Sprintf(format, args...)))
 }
 
 // style is an ANSI text attribute.
@@ -44,18 +72,18 @@ type printer struct {
 
 func (a *app) printer() *printer { return a.printerTo(a.out) }
 
-func (a *app) printerTo(stream io.Writer) *printer {
-	capable := isTerminal(stream) && os.Getenv("TERM") != "dumb"
-	p := &printer{app: a, out: bufio.NewWriterSize(stream, 64<<10), colour: capable && os.Getenv("NO_COLOR") == ""}
-	if capable && a.personReads(stream) {
-		p.screen = stream.(*os.File)
+func (a *app) printerTo(to stream) *printer {
+	capable := takesEscapes(to.file)
+	p := &printer{app: a, out: bufio.NewWriterSize(to, 64<<10), colour: capable && os.Getenv("NO_COLOR") == ""}
+	if capable && a.personReads(to) {
+		p.screen = to.file
 	}
 	return p
 }
 
 // personReads reports whether a stream goes to a person's terminal. Some clients give their agent's shell one too.
-func (a *app) personReads(stream io.Writer) bool {
-	return isTerminal(stream) && isTerminal(a.in) && len(a.config.Shells) == 0
+func (a *app) personReads(s stream) bool {
+	return isTerminal(s.file) && isTerminal(a.in) && len(a.config.Shells) == 0
 }
 
 // write adds to the current line. Line ends in the text are made visible too.
@@ -105,28 +133,6 @@ func (e jsonEscaper) Write(tokens []byte) (int, error) {
 }
 
 func (p *printer) flush() error { return p.out.Flush() }
-
-// progress says on a terminal what a long step is doing, until done is called.
-func (a *app) progress(what string) (done func()) {
-	if what == "" || !isTerminal(a.log) {
-		return func() {}
-	}
-	stop, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for start, shown := time.Now(), ""; ; {
-			select {
-			case <-stop:
-				fmt.Fprintf(a.log, "\r%*s\r", len(shown), "")
-				return
-			case <-time.After(500 * time.Millisecond):
-				shown = fmt.Sprintf("%s… %ds", what, int(time.Since(start).Seconds()))
-				fmt.Fprint(a.log, "\r"+shown)
-			}
-		}
-	}()
-	return func() { close(stop); <-stopped }
-}
 
 // relative says how long ago a time was, or how far ahead it is.
 func relative(t chain.Time) string {

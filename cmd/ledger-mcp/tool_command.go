@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -27,15 +26,6 @@ func set[T any](args arguments, name string, value T) (err error) {
 	return nil
 }
 
-// runTool runs a tool for the person.
-func runTool[A, R any](ctx context.Context, c *verb.Call, tool verb.Tool[A, R], args arguments) (*R, error) {
-	encoded, err := json.Marshal(args)
-	if err != nil {
-		return nil, err
-	}
-	return tool.RunJSON(ctx, c, encoded)
-}
-
 // toolCommand is a command that runs one tool. Each of
 // the tool's arguments is a flag, with "-" for "_"; a list's flag repeats.
 type toolCommand[A, R any] struct {
@@ -43,6 +33,8 @@ type toolCommand[A, R any] struct {
 	tool                verb.Tool[A, R]
 	// positional names the arguments that are given without a flag, in order.
 	positional []string
+	// words, if set, says how many the command takes. Prepare reads those beyond the positional ones.
+	words cobra.PositionalArgs
 	// omit names the arguments that get no flag. "key" never does: --key is the signing key.
 	omit []string
 	// only, if set, names all that get one.
@@ -58,12 +50,13 @@ type toolCommand[A, R any] struct {
 	print func(p *printer, result *R)
 	// output, if set, takes the place of both. It writes only a result that succeeded.
 	output func(result *R) error
-	// progress, if set, is what a terminal shows while the call is slow.
-	progress string
 }
 
 func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: v.use, Short: v.short, Example: v.example, Args: cobra.MaximumNArgs(len(v.positional))}
+	if v.words != nil {
+		cmd.Args = v.words
+	}
 	shape := schemas.Tool(v.tool.Name()).Shape()
 	flags := pflag.NewFlagSet(v.tool.Name(), pflag.ContinueOnError)
 	for name, property := range shape.Properties {
@@ -73,7 +66,7 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 		}
 	}
 	cmd.Flags().AddFlagSet(flags)
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		args, err := v.read(flags, words)
 		if err == nil && v.prepare != nil {
@@ -82,9 +75,12 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := askingToAllow(cmd.Context(), a, *asJSON, func() (*R, error) {
-			defer a.progress(v.progress)()
-			return runTool(cmd.Context(), a.runner.PersonCall(), v.tool, args)
+		encoded, err := json.Marshal(args)
+		if err != nil {
+			return err
+		}
+		result, err := askWhenRefused(cmd.Context(), a, nil, func() (*R, error) {
+			return v.tool.RunJSON(cmd.Context(), a.runner.PersonCall(), encoded)
 		})
 		if err == nil && v.follow != nil {
 			result, err = v.follow(cmd, result)
@@ -94,7 +90,7 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 		} else if v.output != nil {
 			return v.output(result)
 		}
-		return report(a, *asJSON || v.print == nil, result, err, v.print)
+		return report(a, result, err, v.print)
 	}
 	return cmd
 }
@@ -114,7 +110,7 @@ func addFlag(flags *pflag.FlagSet, name string, property *schemas.Shape) {
 func (v toolCommand[A, R]) read(flags *pflag.FlagSet, words []string) (arguments, error) {
 	args := arguments{}
 	var err error
-	for i, word := range words {
+	for i, word := range words[:min(len(words), len(v.positional))] {
 		err = errors.Join(err, set(args, v.positional[i], word))
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {

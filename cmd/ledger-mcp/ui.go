@@ -23,14 +23,15 @@ func (a *app) uiCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.progress.Stop()
 		link := server.URL()
-		if isTerminal(a.out) { // It is for a browser, which allows passkeys on no IP address.
+		if isTerminal(a.out.file) { // It is for a browser, which allows passkeys on no IP address.
 			link = strings.Replace(link, "127.0.0.1", "localhost", 1)
 		}
 		if _, err := fmt.Fprintln(a.out, link); err != nil {
 			return err
 		}
-		fmt.Fprintln(a.log, "Open that in your browser. Whoever has the link can approve, so keep it from your agents. Ctrl-C stops the inbox.")
+		a.note("Open that in your browser. Whoever has the link can approve, so keep it from your agents. Ctrl-C stops the inbox.")
 		return server.Serve(cmd.Context())
 	}
 	return cmd

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -17,7 +16,6 @@ import (
 type announcer struct {
 	*app
 	adapters []notify.Adapter
-	asJSON   bool
 	// mu guards the terminal and handoffs.
 	mu sync.Mutex
 	// handoffs are those announced. One on a hub comes to each project that has joined it.
@@ -31,9 +29,9 @@ func (a *app) watchCommand() *cobra.Command {
 	desktop := flags.Bool("desktop", false, "also show desktop notices")
 	address := flags.String("webhook-url", "", "also POST each notice to this `URL`, as JSON")
 	headers := flags.StringArray("webhook-header", nil, "a `HEADER` for the webhook, as \"Name: value\"")
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		out := &announcer{app: a, asJSON: *asJSON, handoffs: map[string]bool{}}
+		out := &announcer{app: a, handoffs: map[string]bool{}}
 		if *desktop {
 			out.adapters = append(out.adapters, notify.Desktop)
 		}
@@ -49,7 +47,8 @@ func (a *app) watchCommand() *cobra.Command {
 			return err
 		}
 		if !*once {
-			fmt.Fprintln(a.log, "Watching. Ctrl-C stops.")
+			a.progress.Stop()
+			a.note("Watching. Ctrl-C stops.")
 		}
 		group, ctx := errgroup.WithContext(cmd.Context())
 		for _, runner := range projects {
@@ -124,5 +123,5 @@ func (out *announcer) announce(ctx context.Context, notice notify.Notice) error 
 }
 
 func (out *announcer) warn(err error) {
-	fmt.Fprintf(out.log, "ledger-mcp: warning: %s\n", verb.Refusal(err).Message)
+	out.note("ledger-mcp: warning: %s", verb.Refusal(err).Message)
 }

@@ -16,6 +16,7 @@ import (
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/probe"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/kernel/frame"
 )
 
@@ -107,6 +108,7 @@ func (s Setup) config(ctx context.Context, client clients.Client, scope clients.
 	if s.Project != nil {
 		root = s.Project.Root
 	}
+	defer progress.Step(ctx, "Trying the server of %s", client.Title)()
 	ready := entry.In(root)
 	env := client.ServerEnvironment(ready, os.Environ())
 	server, err := handshake(ctx, ready, env)

@@ -14,6 +14,7 @@ import (
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/worktree"
 )
 
@@ -147,6 +148,7 @@ func (s Setup) mirrors(ctx context.Context) []Check {
 	}
 	return together(remotes, func(remote mirror.Remote) []Check {
 		name := "mirror " + remote.Name
+		defer progress.Step(ctx, "Reaching the %s", name)()
 		if err := mirror.Reach(ctx, store, repo, remote); err != nil {
 			fix := fmt.Sprintf("Make `git ls-remote %s` work without a prompt", shellWord(git.Redact(remote.URL)))
 			if !remote.OfPolicy() {

@@ -13,6 +13,7 @@ import (
 
 	"ledger-mcp/internal/hub"
 	"ledger-mcp/internal/journal"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/member"
 )
@@ -65,6 +66,7 @@ type HubCall struct {
 
 // CallHub runs an op on a hub and returns its result.
 func (s *Session) CallHub(ctx context.Context, l *Link, call HubCall) (jsontext.Value, error) {
+	defer progress.Step(ctx, "Waiting for the hub")()
 	reply, err := s.send(ctx, l, l.Secrets, call)
 	if fault.Is(err, member.Unauthenticated) && l.Next != nil {
 		// A rotation or a join went through, and its answer was lost.

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/internal/journal"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/kernel/activity"
 	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/state"
@@ -64,6 +65,9 @@ func (o Op[C, R]) run(ctx context.Context, c *Call, request journal.Request, com
 	}
 	if o.Writes {
 		c.Remember()
+	}
+	if request.Wait > 0 {
+		defer progress.Step(ctx, "Waiting")()
 	}
 	return o.On(ctx, j, request, command)
 }

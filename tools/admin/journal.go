@@ -5,6 +5,7 @@ import (
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/journal"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/chain"
@@ -15,8 +16,8 @@ type JournalArgs struct {
 	Hub bool
 	// Database is the hub's postgres:// URL, or empty for its SQLite file in the home.
 	Database string
-	// Progress, if set, is told what else the verb had to do.
-	Progress func(string)
+	// Recovered, if set, is told what was done about a landing that was cut short.
+	Recovered func(string)
 }
 
 // CheckArgs are the arguments of [Check].
@@ -60,7 +61,10 @@ var (
 	})
 	// Rebuild replaces a journal's projections with a replay.
 	Rebuild = verb.ForPerson("rebuild", func(ctx context.Context, c *verb.Call, args JournalArgs) (*chain.Head, error) {
-		return withJournal(ctx, c, args, func(j *journal.Journal, _ string) (chain.Head, error) { return j.Rebuild(ctx) })
+		return withJournal(ctx, c, args, func(j *journal.Journal, _ string) (chain.Head, error) {
+			defer progress.Step(ctx, "Replaying the journal")()
+			return j.Rebuild(ctx)
+		})
 	})
 	// Backup copies a live journal to a new file.
 	Backup = verb.ForPerson("backup", func(ctx context.Context, c *verb.Call, args BackupArgs) (*chain.Head, error) {
@@ -82,8 +86,8 @@ func withJournal[R any](ctx context.Context, c *verb.Call, args JournalArgs, wor
 	if err != nil {
 		return nil, err
 	}
-	if recovered != "" && args.Progress != nil {
-		args.Progress(recovered)
+	if recovered != "" && args.Recovered != nil {
+		args.Recovered(recovered)
 	}
 	unrecorded := c.RecordLandings(ctx) // If the journal is at fault, work says how, or fixes it.
 	j, dir, err := ownJournal(c)
@@ -146,6 +150,7 @@ func checkSince(ctx context.Context, j *journal.Journal, dir, given string) (hea
 	if last.Hash != "" {
 		known = append(known, last)
 	}
+	defer progress.Step(ctx, "Verifying the journal")()
 	head, err = j.Check(ctx, known...)
 	return head, last, err
 }

@@ -21,7 +21,8 @@ func onScreen(p *rig.Project, args ...string) string {
 	defer tty.Close()
 	shown, _ := io.ReadAll(tty) // Linux ends it with an error
 	_ = cmd.Wait()
-	return strings.ReplaceAll(string(shown), "\r", "")
+	erased := regexp.MustCompile(`[^\n]*\r\x1b\[K`) // a progress line, on a slow machine
+	return strings.ReplaceAll(erased.ReplaceAllString(string(shown), ""), "\r", "")
 }
 
 // proposeQuietly proposes the work tree's changes, and fails if a piped run says more than the entry.

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
+	"ledger-mcp/tools/ledger/readiness"
+)
+
+// prompt puts questions to the person at a terminal.
+type prompt struct {
+	*printer
+	in *bufio.Reader
+}
+
+// person returns nil unless the input and the output are a terminal.
+func (a *app) person() *prompt {
+	if !isTerminal(a.in) || !isTerminal(a.out.file) {
+		return nil
+	}
+	return &prompt{a.printer(), bufio.NewReader(a.in)}
+}
+
+// requirePerson is [app.person] for a command that cannot do without one.
+func (a *app) requirePerson(cmd *cobra.Command) (*prompt, error) {
+	if person := a.person(); person != nil {
+		return person, nil
+	}
+	return nil, fault.New(gate.HumanRequired, "%s needs a person at a terminal, not a pipe or an agent's shell", cmd.Name()).
+		WithHint("A person runs it in a terminal of their own, with no redirection.")
+}
+
+// read prints a label, and returns the line that the person types.
+func (p *prompt) read(ctx context.Context, label string) (string, error) {
+	defer p.app.progress.Pause()()
+	p.write(cyan, "%s", label)
+	if err := p.flush(); err != nil {
+		return "", err
+	}
+	line, err := interruptible(ctx, func() (string, error) { return p.in.ReadString('\n') })
+	return strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"), err
+}
+
+// confirm asks a question whose answer is no unless the person types y or yes.
+func (p *prompt) confirm(ctx context.Context, question string) (bool, error) {
+	word, err := p.read(ctx, question+" [y/N]: ")
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil && (strings.EqualFold(word, "y") || strings.EqualFold(word, "yes")), err
+}
+
+// askAndRetry puts the approval that a tool's outcome waits for to the person at
+// the terminal, and then returns what retry gives. With no person there it returns the outcome as it is.
+func askAndRetry[R any](ctx context.Context, a *app, approval string, result *R, refusal error, retry func() (*R, error)) (*R, error) {
+	person := a.person()
+	if person == nil {
+		return result, refusal
+	}
+	err := person.answer(ctx, a.runner, approval)
+	if errors.Is(err, io.EOF) || fault.Is(err, gate.Decided) { // It may have been answered elsewhere, or closed.
+		err = nil
+	}
+	if err := errors.Join(err, person.flush()); err != nil {
+		return result, err
+	}
+	return retry()
+}
+
+// askWhenRefused runs a verb, and repeats [askAndRetry] for each new question that it is refused for: an
+// allowance, or the one that questionIn, if not nil, finds in its result. With --json it asks nothing.
+func askWhenRefused[R any](ctx context.Context, a *app, questionIn func(*R) string, run func() (*R, error)) (*R, error) {
+	result, err := run()
+	for asked := ""; fault.Is(err, gate.HumanRequired) && !a.asJSON; {
+		question := readiness.PendingAllowance(err)
+		if question == "" && result != nil && questionIn != nil {
+			question = questionIn(result)
+		}
+		if question == "" || question == asked {
+			break
+		}
+		asked = question
+		result, err = askAndRetry(ctx, a, question, result, err, run)
+	}
+	return result, err
+}

@@ -1,0 +1,73 @@
+//go:build unix
+
+package main_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/dev/rig"
+)
+
+const erase = "\r\x1b[K"
+
+// heldSync is a project whose git cannot reach its mirror until release is called.
+func heldSync(t *testing.T) (p *rig.Project, release func()) {
+	p = rig.New(t)
+	p.Git("init", "-q", "--bare", p.Path("mirror.git"))
+	p.Run("remote", "add", "far", p.Path("mirror.git")).Want(0)
+	p.Write("bin/git", fmt.Sprintf("#!/bin/sh\ncase \" $* \" in *' fetch '*|*' ls-remote '*) while [ -e '%s' ]; do sleep 0.1; done;; esac\nexec '%s' \"$@\"\n",
+		p.Path("held"), rig.Need(t, "git")))
+	rig.Must(t, os.Chmod(p.Path("bin/git"), 0o755))
+	p.Write("held", "")
+	p.Env = []string{"PATH=" + p.Path("bin") + ":" + os.Getenv("PATH")}
+	return p, func() { rig.Must(t, os.Remove(p.Path("held"))) }
+}
+
+func TestProgressNamesTheStepAndGivesWayToTheResult(t *testing.T) {
+	t.Parallel()
+	p, release := heldSync(t)
+	term := p.Terminal("sync")
+	term.Expect(erase + "Syncing with the mirror far… ")
+	release()
+	rig.Contains(t, term.Expect("received 0"), "s"+erase+"far: sent 0")
+}
+
+func TestProgressIsOnlyForAPersonWhoWaits(t *testing.T) {
+	t.Parallel()
+	p, release := heldSync(t)
+	id := p.Serve("codex").Ask("Ship it?")
+	with := func(variable string) *rig.Project {
+		other := p.In(p.Dir)
+		other.Env = append([]string{variable}, p.Env...)
+		return other
+	}
+	asked := p.Terminal("answer", id)
+	asked.Expect("[s]kip: ")
+	watcher := p.Terminal("watch")
+	watcher.Expect("Watching")
+	inShell, dumb := with("CLAUDECODE=1").Terminal("sync"), with("TERM=dumb").Terminal("sync")
+	var piped strings.Builder
+	cmd := p.Command("sync")
+	cmd.Stderr = &piped
+	rig.Must(t, cmd.Start())
+
+	// By the time that this one has drawn its line for a while, the others would have drawn theirs.
+	clock := p.Terminal("sync")
+	for range 4 {
+		clock.Expect("… ")
+	}
+	release()
+	rig.Must(t, cmd.Wait())
+	p.Serve("cursor").Ask("And then?")
+	for name, shown := range map[string]string{
+		"a prompt": asked.Type("", "g") + asked.Expect("g\r\n"), "watch": watcher.Expect("And then?"),
+		"an agent's shell": inShell.Expect("received"), "a dumb terminal": dumb.Expect("received"), "a pipe": piped.String(),
+	} {
+		if strings.Contains(shown, "…") {
+			t.Errorf("%s shows progress: %q", name, shown)
+		}
+	}
+}
