@@ -18,6 +18,7 @@ import (
 
 	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/sandbox"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/patch"
@@ -115,6 +116,7 @@ func (r Runner) Head(ctx context.Context) (commit, tree string, err error) {
 }
 
 func (r Runner) lock(ctx context.Context, name string) (*filelock.Lock, error) {
+	defer progress.Step(ctx, "Waiting for another run of checks")()
 	dir := filepath.Join(r.Dir, "locks")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -124,6 +126,7 @@ func (r Runner) lock(ctx context.Context, name string) (*filelock.Lock, error) {
 
 // runCheck runs one check in a clean checkout, and cleans up after it.
 func (r Runner) runCheck(ctx context.Context, place *checkout, c policy.Check) (Outcome, error) {
+	defer progress.Step(ctx, "Running the check %s", c.Name)()
 	before, err := place.prepare(ctx)
 	if err != nil {
 		return Outcome{}, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/tree"
 )
 
@@ -136,6 +137,7 @@ func (s *session) sightings() []sighting {
 }
 
 func (s *session) sync(ctx context.Context) Result {
+	defer progress.Step(ctx, "Syncing with the mirror %s", s.remote.Name)()
 	ctx, cancel := context.WithTimeoutCause(ctx, syncLimit, fmt.Errorf("not done in %v", syncLimit))
 	defer cancel()
 	err := s.run(ctx)

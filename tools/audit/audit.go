@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ledger-mcp/internal/history"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
@@ -127,6 +128,7 @@ func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited
 	if len(r.Commits) == 0 && r.From != r.To {
 		return nil, fault.Invalid("Write the older commit first, as in main..HEAD.", "%.80s..%.80s has no commits, since the first has all of the second", from, to)
 	}
+	defer progress.Step(ctx, "Auditing %d commits", len(r.Commits))()
 	if result.Commits, err = audit.Run(r); err != nil {
 		return nil, err
 	}

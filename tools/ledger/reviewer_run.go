@@ -13,6 +13,7 @@ import (
 
 	"ledger-mcp/internal/checkouts"
 	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/progress"
 	"ledger-mcp/internal/sandbox"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
@@ -50,6 +51,7 @@ func (r reviewerRun) reviewAll(ctx context.Context, due []string) (notes []strin
 
 // review returns a client's verdict, and runs the client only if it has given none. The caller has the lock.
 func (r reviewerRun) review(ctx context.Context, client string, limit time.Duration) (*kernel.Report, error) {
+	defer progress.Step(ctx, "Waiting for the review of %s", client)()
 	verdict, err := r.Verdict(ctx, client)
 	if verdict == nil && err == nil {
 		err = r.runClient(ctx, client, limit)
