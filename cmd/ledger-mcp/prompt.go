@@ -20,9 +20,9 @@ type prompt struct {
 	in *bufio.Reader
 }
 
-// person returns nil unless the input and the output are a terminal.
+// person returns nil unless the input and the output are a person's terminal. An agent whose shell has one would answer for itself.
 func (a *app) person() *prompt {
-	if !isTerminal(a.in) || !isTerminal(a.out.file) {
+	if !a.personReads(a.out) {
 		return nil
 	}
 	return &prompt{a.printer(), bufio.NewReader(a.in)}

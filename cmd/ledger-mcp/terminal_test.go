@@ -71,3 +71,18 @@ func TestProgressIsOnlyForAPersonWhoWaits(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentsShellIsNeverAsked(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	id := p.Serve("codex").Ask("Ship it?")
+	p.Env = []string{"CLAUDECODE=1"}
+	for want, args := range map[string][]string{
+		"human-required":             {"answer", id},
+		"delivered once you approve": {"handoff", "send", "--type", "share", "--to", "codex", "--title", "T", "--summary", "S", "--finding", "F"},
+	} {
+		term := p.Terminal(args...)
+		term.Type("", "g\n") // which would approve, with no note
+		term.Expect(want)
+	}
+}
