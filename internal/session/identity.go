@@ -79,16 +79,22 @@ type Origin struct{ User, Project string }
 
 func (o Origin) String() string { return o.User + "/" + o.Project }
 
-// Origin asks git for the user once.
+// Origin asks git for the user once, and again if the process has gained a project since.
 func (s *Session) Origin(ctx context.Context) Origin {
-	s.origin.Do(func() {
-		dir, name := ".", "no-project"
-		if project, err := s.Project(); err == nil {
-			dir, name = project.Root, project.Name
-		}
-		email, _ := git.Line(context.WithoutCancel(ctx), dir, "config", "user.email")
-		user, _, _ := strings.Cut(email, "@")
-		s.origin.Origin = Origin{cmp.Or(user, os.Getenv("USER"), os.Getenv("USERNAME"), "user"), name}
-	})
-	return s.origin.Origin
+	cached := &s.origin
+	cached.Lock()
+	defer cached.Unlock()
+	if cached.ofProject {
+		return cached.Origin
+	}
+	dir, name := ".", "no-project"
+	if project, err := s.Project(); err == nil {
+		dir, name, cached.ofProject = project.Root, project.Name, true
+	} else if cached.User != "" {
+		return cached.Origin
+	}
+	email, _ := git.Line(context.WithoutCancel(ctx), dir, "config", "user.email")
+	user, _, _ := strings.Cut(email, "@")
+	cached.Origin = Origin{cmp.Or(user, os.Getenv("USER"), os.Getenv("USERNAME"), "user"), name}
+	return cached.Origin
 }

@@ -65,8 +65,9 @@ type Session struct {
 	remembered sync.Once
 	hidden     sync.Once
 	origin     struct {
-		sync.Once
+		sync.Mutex
 		Origin
+		ofProject bool
 	}
 
 	mu      sync.Mutex

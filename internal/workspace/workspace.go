@@ -52,7 +52,10 @@ func Find(root, store string) (*Project, error) {
 	} else if project.Git {
 		project.Store, err = storeOf(filepath.Dir(project.Store))
 	}
-	return project, err
+	if err != nil {
+		return nil, err
+	}
+	return project, nil
 }
 
 // Present refuses a project that has been deleted or moved since it was found,
