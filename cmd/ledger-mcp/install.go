@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,16 +44,17 @@ func setupCommand(name, short string) (*cobra.Command, *admin.SetupArgs) {
 // serverFlags returns the server's options that were typed on this command line.
 func serverFlags(cmd *cobra.Command, inProject bool) ([]clients.Flag, error) {
 	var flags []clients.Flag
-	for _, name := range []string{"toolsets", "agent", "wake", "from", "agent-approvals", "trust-project", "home", "store", "key"} {
+	shared, paths := []string{"toolsets", "agent", "wake", "require-trusted"}, []string{"home", "store", "key"}
+	for _, name := range slices.Concat(shared, []string{"from", "agent-approvals", "trust-project"}, paths) {
 		flag := cmd.Flag(name)
 		if !flag.Changed {
 			continue
 		}
-		if inProject && name != "toolsets" && name != "agent" && name != "wake" {
+		if inProject && !slices.Contains(shared, name) {
 			return nil, fault.Invalid("Leave it out, or leave out --project.", "--%s is one person's choice, and a project's config is shared", name)
 		}
 		value := flag.Value.String()
-		if value != "" && (name == "home" || name == "store" || name == "key") {
+		if value != "" && slices.Contains(paths, name) {
 			var err error
 			if value, err = filepath.Abs(value); err != nil {
 				return nil, err

@@ -137,7 +137,7 @@ func parent(use, short string, commands ...*cobra.Command) *cobra.Command {
 // readEnvironment gives each flag that was left out the value of LEDGER_MCP_<NAME>.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "LEDGER_MCP_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		name := clients.Variable(flag.Name)
 		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Value.Set(value) != nil {
 			err = fault.Invalid("Set it to true or false.", "%s is %q", name, value)
 		}

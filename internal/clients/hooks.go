@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ledger-mcp/kernel/wake"
@@ -74,8 +75,10 @@ func (c Client) wantedHooks(server Entry) []hook {
 			words = append(words, shellWord("--"+name+"="+value))
 		}
 	}
-	if slices.Contains(server.Args, "--trust-project") || server.option("trust-project") == "true" {
-		words = append(words, "--trust-project") // or the policy's reviewers would be strangers to the hook
+	for _, name := range []string{"trust-project", "require-trusted"} { // so that the hook trusts whom the server does
+		if on, _ := strconv.ParseBool(server.option(name)); on || slices.Contains(server.Args, "--"+name) {
+			words = append(words, "--"+name)
+		}
 	}
 	h, command, mode := c.hooks, strings.Join(words, " "), wake.Mode(server.option("wake"))
 	hooks := []hook{{event: h.start, command: command}, {event: h.edit, matcher: h.editTools, command: command}}
@@ -104,7 +107,12 @@ func (e Entry) option(name string) string {
 			return e.Args[i+1]
 		}
 	}
-	return e.Env["LEDGER_MCP_"+strings.ToUpper(name)]
+	return e.Env[Variable(name)]
+}
+
+// Variable returns the environment variable that stands in for one of the program's options.
+func Variable(option string) string {
+	return "LEDGER_MCP_" + strings.ToUpper(strings.ReplaceAll(option, "-", "_"))
 }
 
 // shellWord quotes a word for the shell that runs a hook, if it needs that.

@@ -84,3 +84,14 @@ func TestCodexUnloadsAtOnceUnlessThePersonChose(t *testing.T) {
 		}
 	}
 }
+
+func TestWhomToTrustReachesTheServerAndItsHooks(t *testing.T) {
+	m := newMachine(t)
+	m.home.Write(".cursor/mcp.json", `{"mcpServers":{"ledger-mcp":{"command":"ledger-mcp","args":["serve"],"env":{"LEDGER_MCP_TRUST_PROJECT":"1"}}}}`)
+	m.run("install", "cursor", "--require-trusted").Want(0)
+	rig.Contains(t, m.home.Read(".cursor/mcp.json"), "--require-trusted=true")
+	rig.Contains(t, m.json(".cursor/hooks.json").Get("hooks.stop.0.command"), " --trust-project", " --require-trusted")
+	m.run("install", "cursor", "--require-trusted=false", "--trust-project=false").Want(0)
+	rig.Absent(t, m.home.Path(".cursor/hooks.json"), "trust")
+	m.run("install", "cursor", "--project", "--require-trusted").Want(0, "--require-trusted=true")
+}
