@@ -48,13 +48,13 @@ func HeadlessReviewer(client, dir, prompt string, server []string) (*exec.Cmd, e
 		cmd.Args = append(cmd.Args, prompt)
 	}
 	cmd.Dir = dir
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), belongsToCaller)
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), BelongsToCaller)
 	return cmd, nil
 }
 
-// belongsToCaller reports whether NAME=value would tie a new client to the conversation that
+// BelongsToCaller reports whether NAME=value would tie a new client to the conversation that
 // started this process, or give its server this one's options. What signs a client in is kept.
-func belongsToCaller(variable string) bool {
+func BelongsToCaller(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	only := func(wanted string) string {
 		if wanted != name {

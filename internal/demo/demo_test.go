@@ -15,7 +15,8 @@ func spectator(t *testing.T) (p *rig.Project, wantNoTrace func()) {
 	t.Parallel()
 	p, temp := rig.New(t), t.TempDir()
 	p.In(p.Home).Write(".gitconfig", "[commit]\ngpgsign = true\n[gpg]\nprogram = false\n")
-	p.Env = []string{"TMPDIR=" + temp, "TMP=" + temp, "LEDGER_MCP_ROOT=" + p.Dir, "LEDGER_MCP_AGENT_APPROVALS=true", "GIT_DIR=" + p.Path(".git")}
+	p.Env = []string{"TMPDIR=" + temp, "TMP=" + temp, "LEDGER_MCP_ROOT=" + p.Dir, "LEDGER_MCP_AGENT_APPROVALS=true", "GIT_DIR=" + p.Path(".git"),
+		"CLAUDE_PROJECT_DIR=" + p.Dir, "CLAUDECODE=1"}
 	return p, func() {
 		t.Helper()
 		for _, pattern := range []string{filepath.Join(temp, "*"), filepath.Join(p.Home, ".ledger-mcp"), p.Store()} {

@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/probe"
 	"ledger-mcp/kernel/fault"
@@ -138,7 +139,7 @@ func (p *person) holds(name, content string) bool {
 func (p *person) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.ctx, p.program, args...)
 	cmd.Dir, cmd.WaitDelay = p.clone, time.Second
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "LEDGER_MCP_") }), isolation(p.home)...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), clients.BelongsToCaller), isolation(p.home)...)
 	return cmd
 }
 
