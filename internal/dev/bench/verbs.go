@@ -118,7 +118,13 @@ var verbs = []verb{
 	{"handoff_send", true, func(d *workplace) reply { return d.draft(d.call, "ben") }},
 	{"handoff_inbox", true, func(d *workplace) reply {
 		d.stock(d.handedOver)
-		return d.call("handoff_inbox", rig.Args{"limit": d.page()}).has("packets.2.title")
+		// A long history has thousands of notices, and a short one hardly any. A call that
+		// shows some also marks them as seen, which is a synced write, so it does not count.
+		for {
+			if r := d.call("handoff_inbox", rig.Args{"limit": d.page()}).has("packets.2.title"); r.Get("notices") == "" {
+				return r
+			}
+		}
 	}},
 	{"handoff_open", true, func(d *workplace) reply {
 		open := rig.Args{"id": d.handedOver().Get("id"), "wait": 0}
