@@ -45,9 +45,6 @@ func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
 	if store == "" {
 		return nil
 	}
-	if e.Moment == clients.AtStart || e.Moment == clients.AtStop {
-		go c.Origin(ctx) // Both will need it, and git can find it while the journal opens.
-	}
 	w := &window{Call: c.AgentCall(e.Client), id: e.Window, mode: c.Config.Wake, idle: idle.Of(store, e.Window)}
 	if server, _ := serverOf.Run(ctx, w.Call, e.Window); server != nil {
 		w.Agent, w.Client = server.Agent, c.ClientOf(server.Agent)

@@ -1,7 +1,9 @@
 package tools_test
 
 import (
+	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
@@ -50,6 +52,26 @@ func TestHookCountsProposalsUntilReviewed(t *testing.T) {
 	wantHook(p, "", "claude")
 	p.Serve("codex").Call("ledger_review", rig.Args{"target": id, "verdict": "rejected"}).OK()
 	wantHook(p, "", "codex")
+}
+
+func TestHookRunsNoGitWithNoOpenProposal(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("this test uses a shell script")
+	}
+	t.Parallel()
+	p := rig.New(t)
+	p.Serve("codex").Ask("Ship it?")
+	p.Write("bin/git", "#!"+rig.Need(t, "sh")+"\necho \"$@\" >> trace\nexec '"+rig.Need(t, "git")+"' \"$@\"\n")
+	rig.Must(t, os.Chmod(p.Path("bin/git"), 0o755))
+	p.Env = []string{"PATH=" + p.Path("bin") + ":" + os.Getenv("PATH")}
+	for _, event := range []string{"SessionStart", "Stop"} {
+		p.Pipe(`{"hook_event_name": "`+event+`", "session_id": "s"}`, "hook", "codex").Want(0)
+	}
+	if trace, err := os.ReadFile(p.Path("trace")); err == nil {
+		t.Errorf("git ran:\n%s", trace)
+	}
+	p.Run("propose", "--to", "any", "--title", "T", "--rationale", "R").Want(0)
+	rig.Contains(t, p.Read("trace"), "user.email")
 }
 
 func TestHookNeverBlocksAPrompt(t *testing.T) {
