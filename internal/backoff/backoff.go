@@ -22,9 +22,6 @@ func (d *Delay) Next() time.Duration {
 	return d.last
 }
 
-// Reset makes the next wait the first again.
-func (d *Delay) Reset() { d.last = 0 }
-
 // Sleep returns after d, or with the context's error when that ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {
@@ -43,7 +40,7 @@ func Restart(ctx context.Context, work func()) {
 		started := time.Now()
 		work()
 		if time.Since(started) > delay.Longest {
-			delay.Reset()
+			delay = Reconnect()
 		}
 		_ = Sleep(ctx, delay.Next()) // the loop's condition sees the end
 	}

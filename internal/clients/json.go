@@ -208,7 +208,8 @@ func removeMember(object *hujson.Object, i int) {
 			last.AfterExtra = hujson.Extra{}
 		}
 	}
-	if object.AfterExtra = joinExtra(before, object.AfterExtra); i == 0 && len(bytes.TrimSpace(object.AfterExtra)) == 0 {
+	object.AfterExtra = joinExtra(before, object.AfterExtra)
+	if i == 0 && len(bytes.TrimSpace(object.AfterExtra)) == 0 {
 		object.AfterExtra = nil
 	}
 }

@@ -28,24 +28,23 @@ type Window struct {
 
 func windowID(client, id string) string { return client + "/" + id }
 
-// WindowOf returns the window that makes a call with the given _meta, if the client tells.
+// WindowOf returns the window that makes a call with the given _meta, or the zero Window if the client does not tell.
 //
 // Claude Code's is its process, which starts the server: its session's id changes
 // at /clear. Codex's windows share a process, and name their session in each call.
-func WindowOf(client string, meta map[string]any) (w Window, known bool) {
-	switch agent.Default(client, "") {
-	case ClaudeCode:
-		return Window{ID: windowID(ClaudeCode, strconv.Itoa(os.Getppid()))}, os.Getenv("CLAUDECODE") != ""
-	case Codex:
-		session, _ := meta["sessionId"].(string)
-		turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
+func WindowOf(client string, meta map[string]any) (w Window) {
+	session, _ := meta["sessionId"].(string)
+	switch name := agent.Default(client, ""); {
+	case name == ClaudeCode && os.Getenv("CLAUDECODE") != "":
+		w.ID = windowID(ClaudeCode, strconv.Itoa(os.Getppid()))
+	case name == Codex && session != "":
 		w.ID = windowID(Codex, session)
+		turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
 		if turn["turn_trigger"] != "exec" { // `codex exec` ends with its turn
 			w.Thread = session
 		}
-		return w, session != ""
 	}
-	return w, false
+	return w
 }
 
 // A CodexQueue hands messages to one thread of Codex.

@@ -1,5 +1,6 @@
 //go:build unix
 
+// Package detach starts programs away from our terminal.
 package detach
 
 import (
@@ -7,8 +8,10 @@ import (
 	"syscall"
 )
 
+// Command sets up a command from [exec.CommandContext] to run with no terminal,
+// so that it cannot prompt there, and outlives the terminal's closing.
 // Cancelling reaches the command's children too. SIGTERM lets git remove its locks.
-func detach(cmd *exec.Cmd) {
+func Command(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 }

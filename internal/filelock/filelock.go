@@ -30,31 +30,19 @@ const (
 // Acquire waits until it alone has the lock file at path, which it creates in an
 // existing folder. If ctx ends first, the error is the context's cause.
 func Acquire(ctx context.Context, path string) (*Lock, error) {
-	lock, err := open(path, os.O_RDWR|os.O_CREATE, exclusive)
-	if err != nil {
-		return nil, err
-	}
-	return lock.wait(ctx)
+	return wait(ctx, path, exclusive)
 }
 
 // Try is [Acquire] that returns [ErrHeld] instead of waiting.
 func Try(path string) (*Lock, error) {
-	lock, err := open(path, os.O_RDWR|os.O_CREATE, exclusive)
-	if err != nil {
-		return nil, err
-	}
-	return lock.try()
+	return try(path, exclusive)
 }
 
 // Share waits until nobody has acquired the lock file at path, and keeps it so
 // along with any other sharers. It creates nothing: if there is no such file, the
 // error matches [fs.ErrNotExist].
 func Share(ctx context.Context, path string) (*Lock, error) {
-	lock, err := open(path, os.O_RDONLY, shared)
-	if err != nil {
-		return nil, err
-	}
-	return lock.wait(ctx)
+	return wait(ctx, path, shared)
 }
 
 // Folder is [Acquire] for a folder in which no lock file may be put, so it needs
@@ -64,20 +52,12 @@ func Folder(ctx context.Context, dir, standIn string) (*Lock, error) {
 	if !locksFolders {
 		dir = standIn
 	}
-	lock, err := open(dir, os.O_RDONLY, unobtrusive)
-	if err != nil {
-		return nil, err
-	}
-	return lock.wait(ctx)
+	return wait(ctx, dir, unobtrusive)
 }
 
 // TryShare is [Share] that returns [ErrHeld] instead of waiting.
 func TryShare(path string) (*Lock, error) {
-	lock, err := open(path, os.O_RDONLY, shared)
-	if err != nil {
-		return nil, err
-	}
-	return lock.try()
+	return try(path, shared)
 }
 
 // Held reports whether someone has acquired the lock file at path. It creates nothing.
@@ -98,12 +78,21 @@ func (l *Lock) Release() {
 	}
 }
 
-func open(path string, flag int, m mode) (*Lock, error) {
+// open creates the file only for an exclusive lock.
+func open(path string, m mode) (*Lock, error) {
+	flag := os.O_RDONLY
+	if m == exclusive {
+		flag = os.O_RDWR | os.O_CREATE
+	}
 	file, err := os.OpenFile(path, flag, 0o600)
 	return &Lock{file, m}, err
 }
 
-func (l *Lock) try() (*Lock, error) {
+func try(path string, m mode) (*Lock, error) {
+	l, err := open(path, m)
+	if err != nil {
+		return nil, err
+	}
 	if err := l.take(false); err != nil {
 		_ = l.file.Close()
 		return nil, err
@@ -113,8 +102,12 @@ func (l *Lock) try() (*Lock, error) {
 
 // wait queues in the system, which wakes a waiter sooner than polling would.
 // That call cannot be interrupted, so a lock that comes too late is given back.
-func (l *Lock) wait(ctx context.Context) (*Lock, error) {
-	err := l.take(false)
+func wait(ctx context.Context, path string, m mode) (*Lock, error) {
+	l, err := open(path, m)
+	if err != nil {
+		return nil, err
+	}
+	err = l.take(false)
 	if errors.Is(err, ErrHeld) {
 		taken := make(chan error)
 		go func() {

@@ -43,8 +43,7 @@ const KeyTextVariable = "LEDGER_MCP_KEY_TEXT"
 // Signer returns the key that signs. Processes that race to make it all get the same one.
 // A key that has a passphrase, or whose file holds only its public half, signs through ssh-agent.
 func (h Home) Signer() (ssh.Signer, error) {
-	isHomes := h.KeyFile == "" && h.KeyText == ""
-	if isHomes && !h.hasKey() {
+	if h.keyIsUnmade() {
 		if err := h.makeKey(); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
@@ -53,7 +52,7 @@ func (h Home) Signer() (ssh.Signer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isHomes {
+	if h.usesOwnKey() {
 		h.savePublicKey(key.public)
 	}
 	return key.signer()
@@ -73,7 +72,7 @@ func (h Home) PublicKey() (ssh.PublicKey, error) {
 
 // CheckKey returns the reason why the key cannot sign, or nil if it can or is yet to be made.
 func (h Home) CheckKey() error {
-	if h.KeyFile == "" && h.KeyText == "" && !h.hasKey() {
+	if h.keyIsUnmade() {
 		return nil
 	}
 	key, err := h.readKey()
@@ -83,7 +82,11 @@ func (h Home) CheckKey() error {
 	return err
 }
 
-func (h Home) hasKey() bool { return !isMissing(filepath.Join(h.Dir, keyName)) }
+func (h Home) usesOwnKey() bool  { return h.KeyFile == "" && h.KeyText == "" }
+func (h Home) usesKeyText() bool { return h.KeyFile == "" && h.KeyText != "" }
+
+// keyIsUnmade reports whether the home's own key signs, and is yet to be made.
+func (h Home) keyIsUnmade() bool { return h.usesOwnKey() && isMissing(h.KeyPath()) }
 
 func isMissing(file string) bool {
 	_, err := os.Stat(file)
@@ -104,7 +107,7 @@ func (h Home) makeKey() error {
 
 // readKey reads the key that signs.
 func (h Home) readKey() (*keyPair, error) {
-	if h.KeyFile == "" && h.KeyText != "" {
+	if h.usesKeyText() {
 		// Some stores of secrets hold only one line.
 		return parseKey(KeyTextVariable, []byte(strings.ReplaceAll(strings.TrimSpace(h.KeyText), `\n`, "\n")))
 	}
@@ -122,7 +125,7 @@ func (h Home) knownPublicKey() ssh.PublicKey {
 	if key, err := h.readKey(); err == nil {
 		return key.public
 	}
-	if h.KeyFile == "" && h.KeyText != "" || isMissing(h.KeyPath()) {
+	if h.usesKeyText() || isMissing(h.KeyPath()) {
 		return nil
 	}
 	return publicKeyBeside(h.KeyPath())
@@ -139,7 +142,7 @@ func (h Home) savePublicKey(public ssh.PublicKey) {
 // Verifying needs no private key, so one that cannot be read is no error here.
 func (h Home) ownKeys() (own []string) {
 	homes := []Home{{Dir: h.Dir}}
-	if h.KeyFile != "" || h.KeyText != "" {
+	if !h.usesOwnKey() {
 		homes = []Home{h, homes[0]}
 	}
 	for _, one := range homes {

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -31,31 +32,29 @@ func (fe *frontEnd) currentRoot(list *mcp.ListRootsResult) string {
 	if list == nil || len(list.Roots) == 0 {
 		return ""
 	}
-	first, ok := folderOf(list.Roots[0].URI)
+	first := folderOf(list.Roots[0].URI)
 	own, err := fe.runner.Project()
 	if err != nil {
-		if ok {
+		if first != "" {
 			fe.runner.Adopt(first)
 		}
 		return ""
 	}
-	for _, root := range list.Roots[1:] {
-		if dir, ok := folderOf(root.URI); ok && filepath.Clean(dir) == own.Root {
-			return own.Root
-		}
+	if slices.ContainsFunc(list.Roots[1:], func(root mcp.Root) bool { return filepath.Clean(folderOf(root.URI)) == own.Root }) {
+		return own.Root
 	}
 	return first
 }
 
-// folderOf returns the path in a file: URI.
-func folderOf(uri string) (dir string, ok bool) {
+// folderOf returns the path in a file: URI, or "" for any other.
+func folderOf(uri string) string {
 	root, err := url.Parse(uri)
 	if err != nil || root.Scheme != "file" || root.Path == "" {
-		return "", false
+		return ""
 	}
-	dir = filepath.FromSlash(root.Path)
+	dir := filepath.FromSlash(root.Path)
 	if drive := strings.TrimPrefix(dir, `\`); filepath.VolumeName(drive) != "" {
 		dir = drive
 	}
-	return dir, true
+	return dir
 }

@@ -116,10 +116,7 @@ func (fe *frontEnd) call(ctx context.Context, tool verb.AnyTool, params mcp.Call
 	if params.Meta == nil {
 		params.Meta = &mcp.Meta{}
 	}
-	from, known := clients.WindowOf(client.GetClientInfo().Name, params.Meta.AdditionalFields)
-	if !known {
-		from = clients.Window{}
-	}
+	from := clients.WindowOf(client.GetClientInfo().Name, params.Meta.AdditionalFields)
 	for _, f := range c.Table {
 		if f.Calling != nil {
 			f.Calling(fe.lifetime, c, from, tool)

@@ -29,32 +29,33 @@ var (
 	getQuestion  = Reads(gate.Get)
 	showQuestion = Reads(gate.Show)
 	markRead     = Writes(gate.MarkRead)
+
+	askApproval = Writes(func(tx *state.Tx, request gate.Request) (gate.Question, error) {
+		id, err := gate.Ask(tx, request)
+		if err != nil {
+			return gate.Question{}, err
+		}
+		return gate.Get(tx, id)
+	})
+	spendApproval = Writes(func(tx *state.Tx, request gate.Request) (gate.Question, error) {
+		q, err := askApproval.Rule(tx, request)
+		if err != nil || q.Status != gate.Go {
+			return q, err
+		}
+		return gate.Use(tx, gate.Claim{ID: q.ID, Action: request.Action, Digest: request.Digest})
+	})
 )
 
 // RequireApproval returns the approval for request, which it asks for unless
 // this agent already has. If its status is [gate.Go] it has now been spent, and
 // the caller must go ahead: of two calls that need one approval, only one gets it.
 func (c *Call) RequireApproval(ctx context.Context, request gate.Request) (gate.Question, error) {
-	return c.approval(ctx, request, true)
+	return spendApproval.Run(ctx, c, request)
 }
 
 // AskApproval is [Call.RequireApproval] that spends nothing, for a caller that has work to do before it goes ahead.
 func (c *Call) AskApproval(ctx context.Context, request gate.Request) (gate.Question, error) {
-	return c.approval(ctx, request, false)
-}
-
-func (c *Call) approval(ctx context.Context, request gate.Request, spend bool) (gate.Question, error) {
-	return Writes(func(tx *state.Tx, request gate.Request) (gate.Question, error) {
-		id, err := gate.Ask(tx, request)
-		if err != nil {
-			return gate.Question{}, err
-		}
-		q, err := gate.Get(tx, id)
-		if err != nil || q.Status != gate.Go || !spend {
-			return q, err
-		}
-		return gate.Use(tx, gate.Claim{ID: id, Action: request.Action, Digest: request.Digest})
-	}).Run(ctx, c, request)
+	return askApproval.Run(ctx, c, request)
 }
 
 // Question returns a question, after waiting up to d for its answer.

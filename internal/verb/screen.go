@@ -63,8 +63,12 @@ func (c *Call) Screen(ctx context.Context, fields ...secret.Field) error {
 // AllowSecrets leaves the scanner's findings to the person, as [Call.Screen]
 // does. A dry run stores nothing, so it leaves their approval for the real call.
 func (c *Call) AllowSecrets(ctx context.Context, dryRun bool) secret.Allow {
+	approval := spendApproval
+	if dryRun {
+		approval = askApproval
+	}
 	return func(fields []secret.Field, findings []secret.Finding) error {
-		return c.askToAllow(ctx, fields, findings, !dryRun)
+		return c.askToAllow(ctx, approval, fields, findings)
 	}
 }
 
@@ -77,7 +81,7 @@ func (c *Call) Uncommitted(ctx context.Context, commit string, fields []secret.F
 	return secret.Uncommitted(fields, findings, func(sought []string) string { return worktree.LinesWith(ctx, project.Root, commit, sought) })
 }
 
-func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings []secret.Finding, spend bool) error {
+func (c *Call) askToAllow(ctx context.Context, approval Op[gate.Request, gate.Question], fields []secret.Field, findings []secret.Finding) error {
 	if first, _ := FirstResult[jsontext.Value](ctx, c); first != nil {
 		return nil // a retry stores nothing, and the approval for these arguments is spent
 	}
@@ -88,7 +92,7 @@ func (c *Call) askToAllow(ctx context.Context, fields []secret.Field, findings [
 	}
 	cause := secret.Refusal(findings)
 
-	q, err := c.approval(ctx, c.secretQuestion(fields, findings), spend)
+	q, err := approval.Run(ctx, c, c.secretQuestion(fields, findings))
 	switch {
 	case fault.Is(err, workspace.NoProject):
 		refusal.cause = cause.WithHint("Remove it and call again. Inside a project, a person can allow a false alarm.")

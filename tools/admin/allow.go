@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -29,39 +28,24 @@ var (
 	// ShowAllowance returns the allowance that landing onto a branch needs; "" is the default branch.
 	ShowAllowance = verb.ForPerson("allow", showAllowance)
 	// LookUpAllowance says whether any other allowance has been given.
-	LookUpAllowance = on("allow", itself, func(_ context.Context, s *session.Session, wanted home.Allowance) (WantedAllowance, error) {
-		given, err := s.Allowances()
-		return WantedAllowance{wanted, given.Cover(wanted)}, cmp.Or(requirePerson(s.Config), err)
-	})
+	LookUpAllowance = verb.ForPerson("allow", lookUpAllowance)
 	// Allow gives the allowance that [ShowAllowance] returned and the person has read.
-	Allow = on("allow", itself, func(ctx context.Context, s *session.Session, shown home.Allowance) (verb.None, error) {
-		if err := requirePerson(s.Config); err != nil {
-			return verb.None{}, err
+	Allow = verb.ForPerson("allow", func(ctx context.Context, c *verb.Call, shown home.Allowance) (*verb.None, error) {
+		if !c.Config.Terminal || len(c.Config.Shells) > 0 {
+			return nil, fault.New(gate.HumanRequired, "allow needs a person at a terminal, not a pipe or an agent's shell").
+				WithHint("Ask your person to run it in a terminal of their own.")
 		}
-		return verb.None{}, s.Allow(ctx, shown)
+		return verb.Succeeded(verb.None{}, c.Allow(ctx, shown))
 	})
 	// ListAllowances lists them all.
 	ListAllowances = on("allow list", (*session.Session).Allowances, func(_ context.Context, all home.Allowances, _ verb.None) (Allowances, error) {
 		return Allowances{all}, nil
 	})
 	// RevokeAllowances removes those with the given kind or subject, or for "" all, and returns them.
-	RevokeAllowances = on("allow revoke", itself, revokeAllowances)
+	RevokeAllowances = verb.ForPerson("allow revoke", revokeAllowances)
 )
 
-func itself(s *session.Session) (*session.Session, error) { return s, nil }
-
-func requirePerson(config session.Config) error {
-	if !config.Terminal || len(config.Shells) > 0 {
-		return fault.New(gate.HumanRequired, "allow needs a person at a terminal, not a pipe or an agent's shell").
-			WithHint("Ask your person to run it in a terminal of their own.")
-	}
-	return nil
-}
-
 func showAllowance(ctx context.Context, c *verb.Call, onto string) (*WantedAllowance, error) {
-	if err := requirePerson(c.Config); err != nil {
-		return nil, err
-	}
 	target, err := c.Target(ctx, onto)
 	if err != nil {
 		return nil, err
@@ -69,12 +53,17 @@ func showAllowance(ctx context.Context, c *verb.Call, onto string) (*WantedAllow
 	if target.Policy == nil {
 		return nil, fault.New(fault.NotFound, "the target branch has no %s", policy.File).WithHint("Run `ledger-mcp init`, and commit what it writes.")
 	}
-	given, err := c.Allowances()
-	return verb.Succeeded(WantedAllowance{target.Allowance, given.Cover(target.Allowance)}, err)
+	return lookUpAllowance(ctx, c, target.Allowance)
 }
 
-func revokeAllowances(ctx context.Context, s *session.Session, which string) (removed Allowances, err error) {
-	err = s.EditAllowances(ctx, func(all home.Allowances) home.Allowances {
+func lookUpAllowance(_ context.Context, c *verb.Call, wanted home.Allowance) (*WantedAllowance, error) {
+	given, err := c.Allowances()
+	return verb.Succeeded(WantedAllowance{wanted, given.Cover(wanted)}, err)
+}
+
+func revokeAllowances(ctx context.Context, c *verb.Call, which string) (*Allowances, error) {
+	var removed Allowances
+	err := c.EditAllowances(ctx, func(all home.Allowances) home.Allowances {
 		return slices.DeleteFunc(all, func(a home.Allowance) bool {
 			named := which == "" || which == a.Kind || which == a.Subject
 			if named {
@@ -86,5 +75,5 @@ func revokeAllowances(ctx context.Context, s *session.Session, which string) (re
 	if err == nil && removed.Allowances == nil {
 		err = fault.New(fault.NotFound, "there is no such allowance in this project").WithHint("`ledger-mcp allow list` shows them.")
 	}
-	return removed, err
+	return verb.Succeeded(removed, err)
 }

@@ -115,7 +115,7 @@ func serveHub(ctx context.Context, c *verb.Call, config HubConfig) (err error) {
 			unregister()
 		}
 	}()
-	if err := foundHub(ctx, c, j, &session.Link{Home: home}, own, config.Admin, log); err != nil {
+	if err := admitOperator(ctx, c, j, &session.Link{Home: home}, own, config.Admin, log); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -163,9 +163,9 @@ func (c HubConfig) addresses(listen *net.TCPAddr, certificate tls.Certificate) (
 	return own, func() hub.Address { return at(given.URL) }, nil
 }
 
-// foundHub gives the operator's home its profile on the hub. On the first start
+// admitOperator gives the operator's home its profile on the hub. On the first start
 // that makes it the admin, and joins the project here if there is one.
-func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.Link, own hub.Address, name string, log *slog.Logger) (err error) {
+func admitOperator(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.Link, own hub.Address, name string, log *slog.Logger) (err error) {
 	if l.Profile, err = hub.LoadProfile(l.Home, hub.OwnProfile); err != nil {
 		return err
 	}
@@ -191,6 +191,8 @@ func foundHub(ctx context.Context, c *verb.Call, j *journal.Journal, l *session.
 	project, err := c.Project()
 	if !first || fault.Is(err, workspace.NoProject) || c.OnHub() {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	joined := hub.Joined{Profile: l.Name, Clone: cloneOf(ctx, project)}
 	caller := member.Caller{TokenHash: credentials.TokenHash, Agent: c.Agent, Session: c.ID, Clone: joined.Clone}
