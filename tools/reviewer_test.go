@@ -123,15 +123,15 @@ func TestHeadlessReviewerFollowsAChange(t *testing.T) {
 	same := author.Call("ledger_propose", limitOf("1", rig.Args{"revises": first})).OK().Get("id")
 	rig.Contains(t, author.Call("ledger_show", rig.Args{"id": same, "wait": 100}).Get("notes"), "has rejected this very change")
 
-	// A command in Codex's own shell revises it, and waits.
-	revising := p.Command("call", "ledger_propose", string(probe.Encode(limitOf("3", rig.Args{"revises": same}))))
+	// A command in Codex's own shell revises nothing but its indentation, and waits.
+	revising := p.Command("call", "ledger_propose", string(probe.Encode(limitOf("  1", rig.Args{"revises": same}))))
 	var printed strings.Builder
 	revising.Stdout = &printed
 	rig.Must(t, revising.Start())
 	h = awaitHeadless(p)
 	rig.Contains(t, h.started, `since "`+first+`"`)
 	last := regexp.MustCompile(`--proposal=([\w-]+)`).FindStringSubmatch(h.started)[1]
-	rig.Contains(t, h.Call("ledger_show", rig.Args{"id": last, "since": first}).OK().Get("diff"), "-1\n+3")
+	rig.Contains(t, h.Call("ledger_show", rig.Args{"id": last, "since": first}).OK().Get("diff"), "-1\n+  1")
 	h.Call("ledger_review", rig.Args{"target": last, "verdict": "approved"}).OK().WantNo("ignored")
 	h.end(p)
 	rig.Must(t, revising.Wait())

@@ -87,7 +87,7 @@ func outlookOf(c *verb.Call, entry *kernel.Entry, key ssh.Signer, route ledger.R
 	notes = revisionNotes(change)
 	for _, rejection := range verb.First(change.Rejections, verb.ShortList) {
 		outlook.Rejections = append(outlook.Rejections, rejection.ID)
-		notes = append(notes, fmt.Sprintf("%s rejected %s. That stands until they review this one.", labels.Name(c, rejection.From), proposals.WhatWasRejected(change, rejection)))
+		notes = append(notes, fmt.Sprintf("%s rejected %s. Whatever this one fixes, that stands until they review it.", labels.Name(c, rejection.From), proposals.WhatWasRejected(change, rejection)))
 	}
 	for _, digest := range entry.DependsOn.List() {
 		if p := change.Graph.WithDigest(digest); p != nil && route.GoesAtOnce() && !proposals.SavedRoute(c, &kernel.Entry{Header: p.Header}).GoesAtOnce() {

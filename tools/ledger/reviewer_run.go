@@ -124,7 +124,7 @@ func lastLines(text string) string {
 
 // prompt returns the reviewer's task, in fixed words and ids. It refuses a proposal that it should not get.
 func (r reviewerRun) prompt(ctx context.Context, client string) (string, error) {
-	_, change, err := proposals.HeldChange(r.Call, r.ID)
+	entry, change, err := proposals.HeldChange(r.Call, r.ID)
 	if err != nil {
 		return "", err
 	}
@@ -132,8 +132,16 @@ func (r reviewerRun) prompt(ctx context.Context, client string) (string, error) 
 		return "", errors.New("the proposal " + readiness.WhyClosed(change.Proposal))
 	}
 	for _, p := range change.Forerunners {
-		isRepeat := p.Base == change.Base && p.DependsOn == change.DependsOn && change.ChangeID(p.Report) == change.ChangeID(change.Report)
-		if v := headless.LastVerdict(ctx, r.Call, client, p); isRepeat && v != nil && v.Verdict == kernel.Reject {
+		v := headless.LastVerdict(ctx, r.Call, client, p)
+		if v == nil || v.Verdict != kernel.Reject || p.Base != change.Base || p.DependsOn != change.DependsOn {
+			continue
+		}
+		rejected, err := change.Open(p.Report)
+		if err != nil {
+			return "", err
+		}
+		// Change ids would not do: they ignore white space and context, which may be all that the review asked to fix.
+		if rejected.SuggestedDiff == entry.SuggestedDiff {
 			return "", fmt.Errorf("it has rejected this very change as %s. Change the diff, or ask your person to dismiss %s", p.ID, v.ID)
 		}
 	}

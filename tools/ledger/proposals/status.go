@@ -48,7 +48,7 @@ func WhatWasRejected(change *ledger.Change, rejection *kernel.Report) string {
 			return "the earlier revision " + earlier.ID
 		}
 	}
-	return "the same change as " + rejection.Target
+	return rejection.Target + " (the same change, but for any white space and position)"
 }
 
 // Objections says why the reviews alone do not let a change land. It is empty if they do.
