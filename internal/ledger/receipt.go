@@ -28,7 +28,7 @@ type Receipt struct {
 	At time.Time `json:"at,omitzero"`
 	// Route is empty for an entry that only a mirror brought, or that is not decided yet.
 	Route Route `json:"route,omitzero"`
-	// Overruled is set if a person chose the route.
+	// Overruled is set if a person chose the route, or allowed the policy that changed it to OnCommit.
 	Overruled bool `json:"-"`
 	// By is nil unless the entry was minted in this store.
 	By *agent.Identity `json:"by,omitzero"`

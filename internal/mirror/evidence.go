@@ -1,42 +1,81 @@
 package mirror
 
 import (
+	"context"
 	"slices"
-	"time"
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/kernel"
-	"ledger-mcp/kernel/rounds"
 )
 
-// dueAsEvidence is [plan.due] for the policy's mirror. That also gets each committed
-// proposal that was minted under the policy, and the rejections before it.
-// A committed one from before the policy is kept, for a person to decide.
-func (p plan) dueAsEvidence(there []sighting, repo Repo) (due, kept []ledger.Row) {
+// findCommitted works out which private proposals are the evidence of a commit, and so due to the policy's mirror.
+//
+// One that was minted under that mirror is due once it has landed as a commit on any branch, or has landed in a
+// work tree and the target has its change. One from before is due only if its commit is on the target, and its
+// receipt then says so, since it must still go to no other mirror and keep its revisions private.
+func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
+	var older []string
+	for _, row := range p.own {
+		route, proposal := p.routes[row.ID], p.inbox.Graph().Find(row.ID)
+		if proposal == nil || proposal.Landing == nil || !p.awaitsCommit(row.ID) {
+			continue
+		}
+		underMirror, asCommit := route == ledger.OnCommit, slices.ContainsFunc(proposal.Records, isCommitRecord)
+		if underMirror && (asCommit || slices.Contains(row.Dirs, p.ledger.MirrorDir(repo.mirrorName()))) {
+			p.committed[row.ID] = true
+			continue
+		}
+		if !asCommit && (!underMirror || !proposal.MayLand()) {
+			continue
+		}
+		entry, report := p.ledger.Open(row)
+		if entry == nil {
+			return report.Err()
+		}
+		switch onTarget, err := repo.TargetHas(ctx, entry); {
+		case err == nil && onTarget:
+			p.committed[row.ID] = true
+			if !underMirror {
+				older, p.routes[row.ID] = append(older, row.ID), ledger.OnCommit
+			}
+		case err != nil || asCommit:
+			p.offTarget = append(p.offTarget, row)
+		}
+	}
+	return p.ledger.Reroute(ledger.OnCommit, older...)
+}
+
+// awaitsCommit reports whether an entry is private, and no person has said that it must stay so even as evidence.
+func (p plan) awaitsCommit(id string) bool {
+	route := p.routes[id]
+	return route == ledger.OnCommit || route == ledger.InDoubt || route == ledger.Stays && !p.overruled[id]
+}
+
+// isCommitRecord reports whether r is a trusted record of a landing as a commit.
+func isCommitRecord(r *kernel.Report) bool {
+	return r.Type == kernel.Landing && r.Signer.Status == kernel.Trusted && r.Details.Map()[kernel.DetailCommit] != ""
+}
+
+// dueAsEvidence is [plan.due] for the policy's mirror. That also gets each committed proposal, and the rejections before it.
+func (p plan) dueAsEvidence(there []sighting) (due, kept []ledger.Row) {
 	sent := map[string]bool{}
 	for _, f := range there {
 		sent[f.Digest] = true
 	}
+	isUnsentLanding := func(r *kernel.Report) bool { return r.Type == kernel.Landing && !sent[r.Digest] }
 	released, history := map[string]bool{}, map[string]bool{} // by id
 	for _, row := range p.own {
-		proposal := p.inbox.Graph().Find(row.ID)
-		if proposal == nil {
-			continue
-		}
-		landing := commitRecord(proposal)
-		switch route := p.routes[row.ID]; {
+		switch route, proposal := p.routes[row.ID], p.inbox.Graph().Find(row.ID); {
+		case proposal == nil:
 		case route == ledger.OwnRemote:
 			released[row.ID] = true
-		case landing == nil:
-		case route == ledger.Leaves: // The audit needs it, even if it revises a proposal of another mirror.
+		case route == ledger.Leaves && slices.ContainsFunc(proposal.Records, isCommitRecord):
+			released[row.ID] = true // The audit needs it, even if it revises a proposal of another mirror.
+		case p.committed[row.ID]:
 			released[row.ID] = true
-		case route == ledger.OnCommit:
-			released[row.ID] = true
-			if !sent[landing.Digest] || !sent[row.Digest] {
+			if !sent[row.Digest] || slices.ContainsFunc(proposal.Records, isUnsentLanding) {
 				p.addHistory(history, row)
 			}
-		case route == ledger.Stays && !p.overruled[row.ID] && !sent[row.Digest] && madeSince(landing, repo.AllowedAt):
-			kept = append(kept, row)
 		}
 	}
 	// These go first, so that they are there once the landing's record is.
@@ -46,22 +85,8 @@ func (p plan) dueAsEvidence(there []sighting, repo Repo) (due, kept []ledger.Row
 		}
 	}
 	usual, doubtful := p.due(there, released)
-	return append(due, slices.DeleteFunc(usual, func(row ledger.Row) bool { return history[row.ID] })...), append(kept, doubtful...)
-}
-
-func madeSince(r *kernel.Report, t time.Time) bool {
-	made, err := time.Parse(time.RFC3339, r.CreatedAt)
-	return err == nil && !made.Before(t)
-}
-
-// commitRecord returns the first trusted record that p has landed as a commit, or nil.
-func commitRecord(p *rounds.Proposal) *kernel.Report {
-	for _, record := range p.Records {
-		if record.Type == kernel.Landing && record.Signer.Status == kernel.Trusted && record.Details.Map()[kernel.DetailCommit] != "" {
-			return record
-		}
-	}
-	return nil
+	due = append(due, slices.DeleteFunc(usual, func(row ledger.Row) bool { return history[row.ID] })...)
+	return due, slices.DeleteFunc(slices.Concat(p.offTarget, doubtful), func(row ledger.Row) bool { return sent[row.Digest] })
 }
 
 // addHistory adds to ids the rejections of a proposal's forerunners, with their
@@ -77,7 +102,7 @@ func (p plan) addHistory(ids map[string]bool, proposal ledger.Row) {
 	}
 	var reviews, records []*kernel.Report
 	for _, earlier := range change.Forerunners {
-		if p.routes[earlier.ID] == ledger.OnCommit {
+		if p.awaitsCommit(earlier.ID) {
 			reviews, records = append(reviews, earlier.Reviews...), append(records, earlier.Records...)
 		}
 	}

@@ -19,10 +19,15 @@ type plan struct {
 	holds     map[string]bool         // the ids of all whole entries and verified records in the inbox
 	leaving   []string                // the ids of the own proposals that go to every mirror
 	following map[string][]string     // and of those that go only where their parent goes, by its id
+	committed map[string]bool         // the ids of the private proposals that are a commit's evidence
+	offTarget []ledger.Row            // and the landed ones that are held back, since the target is not known to have them
 }
 
 func newPlan(l ledger.Ledger, inbox *ledger.Listing) (plan, error) {
-	p := plan{ledger: l, inbox: inbox, overruled: map[string]bool{}, routes: map[string]ledger.Route{}, holds: map[string]bool{}, following: map[string][]string{}}
+	p := plan{
+		ledger: l, inbox: inbox, overruled: map[string]bool{}, routes: map[string]ledger.Route{},
+		holds: map[string]bool{}, following: map[string][]string{}, committed: map[string]bool{},
+	}
 	receipts, err := l.Receipts(inbox)
 	if err != nil {
 		return plan{}, err

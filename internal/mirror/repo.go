@@ -8,11 +8,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/tree"
+	"ledger-mcp/kernel"
 )
 
 // policyPrefix starts the name of a policy's mirror, and no name that a person can give.
@@ -22,9 +22,10 @@ const policyPrefix = "@"
 type Repo struct {
 	// Root is its work tree, whose git configuration says how to reach every mirror.
 	Root string
-	// Mirror is the remote that its policy names, if the person has allowed that, and AllowedAt is when.
-	Mirror    string
-	AllowedAt time.Time
+	// Mirror is the remote that its policy names, if the person has allowed that.
+	Mirror string
+	// TargetHas reports whether the policy's target has a proposal's commit or its change. A sync with Mirror needs it.
+	TargetHas func(context.Context, *kernel.Entry) (bool, error)
 }
 
 // Remotes returns the mirrors that a person has named, and then the policy's, whose URL is the name of a git remote.

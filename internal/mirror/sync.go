@@ -82,6 +82,9 @@ func syncAll(ctx context.Context, l ledger.Ledger, repo Repo, refill string) (*R
 		}
 	}
 	plan, err := newPlan(l, inbox)
+	if err == nil && repo.Mirror != "" {
+		err = plan.findCommitted(ctx, repo)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +189,7 @@ func (s *session) run(ctx context.Context) error {
 // due returns what is to be sent to this mirror, and what is kept from it in doubt.
 func (s *session) due() (due, kept []ledger.Row) {
 	if s.remote.OfPolicy() {
-		due, kept = s.plan.dueAsEvidence(s.sightings(), s.repo)
+		due, kept = s.plan.dueAsEvidence(s.sightings())
 	} else {
 		due, kept = s.plan.due(s.sightings(), nil)
 	}

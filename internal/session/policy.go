@@ -107,7 +107,7 @@ func (s *Session) Repo(t *Target) mirror.Repo {
 		repo.Root = project.Root
 	}
 	if t != nil && t.Allowed {
-		repo.Mirror, repo.AllowedAt = t.Allowance.Mirror, t.Allowance.GivenAt
+		repo.Mirror = t.Allowance.Mirror
 	}
 	return repo
 }
@@ -135,7 +135,6 @@ func (s *Session) readTarget(ctx context.Context, root, onto string) (*Target, h
 	}
 	terms, err := repopolicy.TermsOf(ctx, root, t.Target)
 	t.Allowance = AllowanceFor(terms)
-	t.Allowance.GivenAt = given.GivenAt
 	t.Allowed = all.Cover(t.Allowance) || s.Config.TrustProject && !t.Diverged
 	return t, given, err
 }

@@ -214,8 +214,8 @@ func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	p.Run("land", "--commit", last.Get("id")).Want(0)
 	p.Git("push", "-q", "origin", "main")
 	review(early, "codex", "approved")
-	p.Run("land", "--commit", early.Get("id")).Want(0)
-	p.Run("audit", "HEAD~2..HEAD").Want(0)
+	p.Run("land", "--onto", "topic", early.Get("id")).Want(0)
+	p.Run("audit", "HEAD~..topic").Want(0)
 	p.Run("sync", "--json").Want(0).JSON().WantLen("kept", 1).Want("kept.0", early.Get("id"))
 	want := []string{last.Get("id") + ".json", approval + ".json", rejection + ".json", answer + ".json"}
 	slices.Sort(want)
@@ -225,12 +225,89 @@ func TestOnlyTheEvidenceOfCommittedChangesIsPublished(t *testing.T) {
 	if records := strings.Fields(origin.Git("ls-tree", "--name-only", "ledger-mcp:records")); len(records) != 1 {
 		t.Errorf("the mirror has the records %v", records)
 	}
-	if refs := other.Git("for-each-ref"); refs != "" || origin.Git("rev-parse", "main") != p.Git("rev-parse", "main~") {
+	if refs := other.Git("for-each-ref"); refs != "" || origin.Git("rev-parse", "main") != p.Git("rev-parse", "main") {
 		t.Errorf("something else was pushed: %s", refs)
 	}
 	teammate(origin, "ci").Run("audit", "HEAD~..HEAD").Want(0, "cursor")
 	p.Run("remote", "keep", early.Get("id")).Want(0)
 	p.Run("sync", "--json").Want(0).JSON().WantNo("kept")
+}
+
+func wantPublished(origin *rig.Project, ids ...string) {
+	origin.T.Helper()
+	got := strings.Fields(strings.ReplaceAll(origin.Git("ls-tree", "--name-only", "ledger-mcp:ledger"), ".json", ""))
+	if slices.Sort(ids); !slices.Equal(got, ids) {
+		origin.T.Errorf("the mirror has %v, want %v", got, ids)
+	}
+}
+
+func reviewAsCodex(p *rig.Project, id, verdict string) string {
+	p.T.Helper()
+	return p.Run("review", "--agent", "codex", "--target", id, "--verdict", verdict, "--findings", "F").Want(0).JSON().Get("id")
+}
+
+func TestAMirrorThatIsAddedLaterGetsTheEvidenceOfTheTargetsCommits(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	p.Run("init").Want(0)
+	p.Commit()
+	start := p.Git("rev-parse", "HEAD")
+	land := func(file string, flags ...string) string {
+		id := proposeNewFile(p, file).Get("id")
+		reviewAsCodex(p, id, "approved")
+		p.Run(append([]string{"land", id}, flags...)...).Want(0)
+		return id
+	}
+	first := proposeNewFile(p, "first").Get("id")
+	rejection := reviewAsCodex(p, first, "rejected")
+	second := proposeNewFile(p, "second", "--revises", first).Get("id")
+	approval := reviewAsCodex(p, second, "approved")
+	p.Run("land", "--commit", second).Want(0)
+	p.Run("remote", "keep", land("withheld", "--commit")).Want(0)
+	onTopic := land("topic", "--onto", "topic")
+	reviewAsCodex(p, proposeNewFile(p, "uncommitted").Get("id"), "approved")
+	advice := p.Run("sync", "--json").Want(0).JSON().Get("notes")
+	if !strings.Contains(advice, policy.File) || strings.Contains(advice, "remote add") {
+		t.Errorf("the advice is %s", advice)
+	}
+
+	origin, other := p.In(t.TempDir()), p.In(t.TempDir())
+	origin.Git("init", "-q", "--bare", "-b", "main")
+	other.Git("init", "-q", "--bare")
+	p.Write(policy.File, "mirror = \"origin\"\n")
+	p.Commit()
+	p.Run("sync").Want(0, "git remote add")
+	p.Git("remote", "add", "origin", origin.Dir)
+	p.Run("remote", "add", "team", other.Dir).Want(0)
+	p.Run("sync").Want(1, "human-required")
+	if refs := origin.Git("for-each-ref"); refs != "" {
+		t.Errorf("before the allowance, a sync pushed %s", refs)
+	}
+	allowAtTerminal(p)
+	p.Run("sync", "--json").Want(0).JSON().Want("kept", `["`+onTopic+`"]`)
+	wantPublished(origin, second, approval, rejection)
+	p.Git("push", "-q", "origin", "main")
+	teammate(origin, "ci").Run("audit", start+"..HEAD~2").Want(0, "codex")
+
+	proposeNewFile(p, "third", "--revises", second)
+	p.Run("sync").Want(0, "@origin: sent 0")
+	if refs := other.Git("for-each-ref"); refs != "" {
+		t.Errorf("another mirror got %s", refs)
+	}
+}
+
+func TestTheEvidenceOfALandingThatIsCommittedByHandIsPublished(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	id := proposeNewFile(p, "a").Get("id")
+	approval := reviewAsCodex(p, id, "approved")
+	p.Run("land", id).Want(0)
+	p.Run("sync").Want(0, "@origin: sent 0")
+	p.Commit()
+	p.Run("sync", "--json").Want(0).JSON().WantNo("kept")
+	wantPublished(origin, id, approval)
+	p.Git("push", "-q", "origin", "main")
+	teammate(origin, "ci").Run("audit", "HEAD~..HEAD").Want(0, "codex")
 }
 
 func TestEveryMirrorIsReachedByTheRepositorysSettings(t *testing.T) {

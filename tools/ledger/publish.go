@@ -4,11 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"ledger-mcp/internal/branch"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/policy"
+	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
 
@@ -91,7 +95,11 @@ func targetForSync(ctx context.Context, c *verb.Call) (*session.Target, error) {
 
 // syncDespite syncs the other mirrors before it reports a refusal of the policy's, if there is one.
 func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refusal error, run syncFunc) (*Synced, error) {
-	synced, err := exchange(ctx, c, func(l ledger.Ledger) (*mirror.Report, error) { return run(ctx, l, c.Repo(target)) })
+	repo := c.Repo(target)
+	repo.TargetHas = func(ctx context.Context, proposal *kernel.Entry) (bool, error) {
+		return commitHas(ctx, c, target.Policy.Commit, proposal)
+	}
+	synced, err := exchange(ctx, c, howToAddMirror(target), func(l ledger.Ledger) (*mirror.Report, error) { return run(ctx, l, repo) })
 	switch {
 	case synced == nil || refusal == nil:
 		return synced, err
@@ -102,4 +110,37 @@ func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refu
 		return synced, err
 	}
 	return synced, refusal
+}
+
+// commitHas reports whether a proposal made a commit in tip's history, or tip has its change.
+func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.Entry) (bool, error) {
+	project, err := c.WorkTree()
+	if err != nil {
+		return false, err
+	}
+	if commit, err := branch.Find(ctx, project.Root, tip, proposal.Base, proposal.Digest); commit != "" || err != nil {
+		return err == nil, err
+	}
+	parsed, err := proposals.ParseDiff(proposal)
+	if err != nil {
+		return false, err
+	}
+	trees, err := project.OpenTrees(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer trees.Close()
+	presence, err := trees.Shows(ctx, tip, parsed)
+	return presence == rounds.Present, err
+}
+
+// howToAddMirror says how a project with this target, which may be nil, gets a mirror. An audit reads only the policy's.
+func howToAddMirror(target *session.Target) string {
+	switch {
+	case target == nil || target.Policy == nil:
+		return "A person names one with `ledger-mcp remote add NAME URL`."
+	case target.Policy.Mirror == "":
+		return "A person commits `mirror = \"origin\"`, or another git remote's name, to " + policy.File + " and runs `ledger-mcp allow`."
+	}
+	return "The mirror that " + policy.File + " names is no remote of this clone. A person adds it with `git remote add` and runs `ledger-mcp allow`."
 }

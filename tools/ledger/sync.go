@@ -54,7 +54,8 @@ func syncMirrors(ctx context.Context, c *verb.Call, _ verb.None) (*Synced, error
 }
 
 // exchange runs a sync of the project's ledger, records what arrived, and presents the outcome.
-func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirror.Report, error)) (*Synced, error) {
+// If there is no mirror, it gives the advice addMirror.
+func exchange(ctx context.Context, c *verb.Call, addMirror string, run func(ledger.Ledger) (*mirror.Report, error)) (*Synced, error) {
 	l, err := c.Ledger()
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 	if err != nil {
 		return nil, err
 	}
-	synced := &Synced{Notes: syncNotes(report)}
+	synced := &Synced{Notes: syncNotes(report, addMirror)}
 	share := c.Budget.Share(5*len(report.Mirrors) + 6)
 	some := func(names []string) []string {
 		shown := verb.Present(share, names, func(name string) string { return labels.Name(c, name) })
@@ -88,14 +89,14 @@ func exchange(ctx context.Context, c *verb.Call, run func(ledger.Ledger) (*mirro
 	if err := recordReceived(ctx, c, l, report.Arrived); err != nil {
 		return synced, err
 	}
-	return synced, shortfall(report)
+	return synced, shortfall(report, addMirror)
 }
 
 // syncNotes explains what a sync leaves for a person to settle.
-func syncNotes(report *mirror.Report) []string {
+func syncNotes(report *mirror.Report, addMirror string) []string {
 	var notes []string
 	if len(report.Mirrors) == 0 {
-		notes = append(notes, "This project has no mirror, so nothing was sent or received. A person names one with `ledger-mcp remote add NAME URL`.")
+		notes = append(notes, "This project has no mirror, so nothing was sent or received. "+addMirror)
 	}
 	for _, r := range report.Mirrors {
 		if len(r.Dropped)+len(r.Altered) > 0 && !r.NewlyLost {
@@ -104,7 +105,7 @@ func syncNotes(report *mirror.Report) []string {
 	}
 	if len(report.Kept) > 0 {
 		notes = append(notes, "Entries were kept back, since it is not known that their recipients are outside this project, "+
-			"or they are older than the policy's allowance. "+
+			"or that the policy's target has their commits. "+
 			"A person settles each with `ledger-mcp remote send ID` or `ledger-mcp remote keep ID`.")
 	}
 	if len(report.Untrusted) > 0 {
@@ -135,7 +136,7 @@ func recordReceived(ctx context.Context, c *verb.Call, l ledger.Ledger, arrived 
 }
 
 // shortfall returns the gravest thing that a sync found or left undone.
-func shortfall(report *mirror.Report) error {
+func shortfall(report *mirror.Report, addMirror string) error {
 	for _, r := range report.Mirrors {
 		damaged := slices.DeleteFunc(slices.Clone(r.Invalid), func(file string) bool { return !ledger.IsNamedLikeEntry(file) })
 		switch {
@@ -155,7 +156,7 @@ func shortfall(report *mirror.Report) error {
 	}
 	if len(report.Unsent) > 0 {
 		return fault.New(codeUnsent, "this project has no mirror, so these are not sent: %s", frame.Summary(report.Unsent)).
-			WithHint("A person names a git repository with `ledger-mcp remote add NAME URL`; or pass the entries on as files.")
+			WithHint("Pass the entries on as files, or sync once there is a mirror. %s", addMirror)
 	}
 	return nil
 }

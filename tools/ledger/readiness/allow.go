@@ -85,7 +85,7 @@ func RequireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.
 	}
 	unmet, err := ask(ctx, c, fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), target.Allowance)
 	if unmet == nil && err == nil {
-		target.Allowed, target.Allowance.GivenAt = true, time.Now()
+		target.Allowed = true
 	}
 	return target, unmet, err
 }
