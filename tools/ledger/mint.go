@@ -86,25 +86,30 @@ func travelsByHand(ctx context.Context, c *verb.Call, entry *kernel.Entry, route
 	if err != nil {
 		return true
 	}
-	if route.GoesAtOnce() {
-		return !hasMirror(ctx, c, l)
+	if route.GoesAtOnce() && hasMirror(ctx, c, l) {
+		return false
 	}
 	answered, err := l.Find(cmp.Or(entry.Target, kernel.IDOf(entry.Revises)))
 	if err != nil {
-		return false
+		return route.GoesAtOnce()
 	}
-	receipt, _ := l.Receipt(answered.Report)
-	return receipt.By == nil // It was not minted here.
+	if receipt, _ := l.Receipt(answered.Report); receipt.By == nil {
+		return true // It was not minted here.
+	}
+	// The proposal's route was decided once, perhaps before its recipient first worked here.
+	isOutside := func(to string) bool { return proposals.RouteTo(ctx, c, to) != ledger.Stays }
+	return route.GoesAtOnce() && (isOutside(answered.To) || isOutside(entry.To))
 }
-
-const noMirrorYet = "Not sent yet: its recipient is not known in this project, which has no mirror. " +
-	"Pass the entry on, or ledger_sync sends it once a person has run `ledger-mcp remote add NAME URL`."
 
 // howToSend tells the caller what a route means for its entry.
 func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.Route) string {
 	switch l, err := c.Ledger(); {
 	case route == ledger.Leaves && err == nil && !hasMirror(ctx, c, l):
-		return noMirrorYet
+		if !travelsByHand(ctx, c, entry, route) {
+			return "Its recipient can read it in this project. A sync would also send it to any mirror."
+		}
+		return "Not sent yet: its recipient is not known in this project, which has no mirror. Pass the entry on, or call ledger_sync once there is one. " +
+			howToAddMirror(targetIfGoverned(ctx, c))
 	case route == ledger.Leaves:
 		return proposals.NotSentYet
 	case route == ledger.InDoubt:

@@ -97,3 +97,23 @@ func TestARevisionFromAnotherMirrorIsEvidenceOnceCommitted(t *testing.T) {
 	p.Run("sync").Want(0, "@origin: sent 2")
 	teammate(origin, "ci").Run("audit", "HEAD~..HEAD").Want(0, "codex")
 }
+
+func TestNoEntryIsHandedOnToARecipientThatHasSinceWorkedHere(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	ana, ben := p.Serve("codex", "--agent", "ana"), p.Serve("codex", "--agent", "ben")
+	for _, round := range []struct {
+		to     string
+		byHand bool
+	}{{"ben", false}, {"bob/app", true}} {
+		args := rig.Args{"to": round.to, "title": "T", "rationale": "R", "diff": rig.AddFile("a", round.to)}
+		first := ana.Call("ledger_propose", args).Want("entry.to", round.to).Get("id")
+		review := ben.Call("ledger_review", rig.Args{"target": first, "verdict": "rejected", "findings": []string{"F"}}).OK()
+		args["revises"] = first
+		for _, minted := range []rig.JSON{review, ana.Call("ledger_propose", args).OK()} {
+			if (minted.At("entry").Raw != nil) != round.byHand || strings.Contains(minted.Get("notes"), "Pass the entry on") != round.byHand {
+				t.Errorf("to %s: %s", round.to, minted)
+			}
+		}
+	}
+}
