@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"bytes"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -69,15 +71,16 @@ func (e *Entry) RequireProposal() error {
 
 // Encode returns the entry as a file: indented JSON and a newline.
 func (e *Entry) Encode() ([]byte, error) {
-	data, err := json.Marshal(e.wire(), jsontext.WithIndent("  "))
-	if err != nil {
+	// With room for the diff and its escapes, a large one is not copied as the buffer grows.
+	data := bytes.NewBuffer(make([]byte, 0, len(e.SuggestedDiff)+len(e.SuggestedDiff)/8+1024))
+	if err := json.MarshalWrite(data, e.wire(), jsontext.WithIndent("  ")); err != nil {
 		return nil, fault.New(BadField, "the entry holds text that is not UTF-8").WithHint("Convert the text to UTF-8.")
 	}
-	if len(data) >= paste.MaxBytes {
+	if data.Len() >= paste.MaxBytes {
 		return nil, fault.New(fault.TooLarge, "the entry would be over %d MiB", paste.MaxBytes>>20).
 			WithHint("Split the change into several proposals.")
 	}
-	return append(data, '\n'), nil
+	return append(data.Bytes(), '\n'), nil
 }
 
 // MarshalJSON writes the entry's members.

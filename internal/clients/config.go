@@ -108,7 +108,7 @@ func (c Client) load(scope Scope, at place) (cfg config, err error) {
 	if cfg.file, err = load(cfg.target); err != nil || cfg.file == nil {
 		return cfg, err
 	}
-	cfg.text = bytes.TrimPrefix(cfg.file.Data, []byte(bom))
+	cfg.text = []byte(strings.TrimPrefix(cfg.file.Data, bom))
 	if bytes.IndexByte(cfg.text, 0) >= 0 {
 		return cfg, fault.New(BadConfig, "%s is not UTF-8 text", cfg.path).
 			WithHint("Save it as UTF-8, which is what %s reads, and try again.", c.Title)
@@ -159,13 +159,13 @@ func (cfg config) eol() string {
 
 // write replaces the config's text, unless the file has changed since it was read.
 func (cfg config) write(text []byte, scope Scope) error {
-	next, dirMode := &tree.File{Data: text, Mode: 0o600}, fs.FileMode(0o700)
+	next, dirMode := &tree.File{Data: string(text), Mode: 0o600}, fs.FileMode(0o700)
 	if scope.Project != "" {
 		next.Mode, dirMode = 0o666, 0o777
 	}
 	if cfg.file != nil {
 		mark := cfg.file.Data[:len(cfg.file.Data)-len(cfg.text)]
-		next = &tree.File{Data: slices.Concat(mark, text), Mode: cfg.file.Mode}
+		next = &tree.File{Data: mark + string(text), Mode: cfg.file.Mode}
 	}
 	if cfg.isLeftEmpty(text) {
 		next = nil

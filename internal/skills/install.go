@@ -145,7 +145,7 @@ func plan(r Receipt, files map[string][]byte, receipts []Receipt) (Step, error) 
 			return step, fault.New(Changed, "%s has been edited since it was installed", filepath.Join(r.Dir, name)).
 				WithHint("Nothing was changed. Keep your version somewhere else, delete the file, and try again.")
 		case wanted:
-			step.changes = append(step.changes, tree.Change{Name: name, Old: old, New: &tree.File{Data: data, Mode: 0o644}})
+			step.changes = append(step.changes, tree.Change{Name: name, Old: old, New: &tree.File{Data: string(data), Mode: 0o644}})
 		default:
 			step.changes = append(step.changes, tree.Change{Name: name, Old: old})
 		}

@@ -154,7 +154,7 @@ func (r Receipt) read() (map[string]*tree.File, error) {
 			return err
 		}
 		data, err := os.ReadFile(path)
-		files[name] = &tree.File{Data: data, Mode: info.Mode().Perm()}
+		files[name] = &tree.File{Data: string(data), Mode: info.Mode().Perm()}
 		return err
 	})
 	if os.IsNotExist(err) && len(files) == 0 {

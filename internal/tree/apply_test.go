@@ -32,10 +32,10 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	t.Helper()
-	before, after := &File{[]byte("old"), 0o600}, &File{[]byte("new"), 0o700}
+	before, after := &File{"old", 0o600}, &File{"new", 0o700}
 	s := &scene{T: t, marked: map[string]string{}, changes: []Change{
 		{"gone/deep/f", before, nil}, {"to-file/f", before, nil}, {"to-folder", before, nil},
-		{"edited", before, after}, {"link", before, &File{[]byte("edited"), fs.ModeSymlink}}, {"mode", before, &File{before.Data, 0o700}},
+		{"edited", before, after}, {"link", before, &File{"edited", fs.ModeSymlink}}, {"mode", before, &File{before.Data, 0o700}},
 		{"made/deep/f", nil, after}, {"to-file", nil, after}, {"to-folder/f", nil, after},
 	}}
 	s.Undo = Undo{
@@ -47,7 +47,7 @@ func newScene(t *testing.T) *scene {
 	}
 	for _, c := range s.changes {
 		if c.Old != nil {
-			rig.Must(t, s.Tree.Create(c.Name, c.Old.Data, c.Old.Mode))
+			rig.Must(t, s.Tree.Create(c.Name, []byte(c.Old.Data), c.Old.Mode))
 		}
 	}
 	s.before = snapshot(t, s.Tree)
@@ -100,9 +100,9 @@ func saveByRename(path, text string) error {
 }
 
 func TestAFolderThatGetsAFileKeepsItsPermissions(t *testing.T) {
-	files, file := newTree(t), &File{[]byte("x"), 0o600}
+	files, file := newTree(t), &File{"x", 0o600}
 	rig.Must(t, files.Mkdir("private", 0o700))
-	rig.Must(t, files.Create("private/old/a", file.Data, file.Mode))
+	rig.Must(t, files.Create("private/old/a", []byte(file.Data), file.Mode))
 	rig.Must(t, files.Apply([]Change{{"private/old/a", file, nil}, {"private/new/a", nil, file}}))
 	if mode := rig.Value(files.Lstat("private")).Mode().Perm(); mode != 0o700 {
 		t.Errorf("the folder's mode is %o", mode)
@@ -113,15 +113,15 @@ func TestAFolderThatGetsAFileKeepsItsPermissions(t *testing.T) {
 }
 
 func TestAFailedApplyChangesNothing(t *testing.T) {
-	file := &File{[]byte("x"), 0o600}
+	file := &File{"x", 0o600}
 	for name, last := range map[string]Change{
 		"name too long": {"z/" + strings.Repeat("n", 300), nil, file},
 		"exists":        {"bystander", nil, file},
-		"was edited":    {"bystander", &File{[]byte("y"), 0o600}, nil},
+		"was edited":    {"bystander", &File{"y", 0o600}, nil},
 		"below a file":  {"bystander/f", nil, file},
 	} {
 		s := newScene(t)
-		rig.Must(t, s.Tree.Create("bystander", file.Data, file.Mode))
+		rig.Must(t, s.Tree.Create("bystander", []byte(file.Data), file.Mode))
 		before, changes := snapshot(t, s.Tree), slices.Concat(s.changes, []Change{last})
 		with, without := s.Apply(t.Context(), changes, nil), s.Tree.Apply(changes)
 		state, _ := os.ReadDir(s.Dir)
@@ -296,7 +296,7 @@ func TestManyFilesAreSyncedInBulk(t *testing.T) {
 	tr := newTree(t)
 	var changes []Change
 	for i := range bulkFrom {
-		changes = append(changes, Change{Name: fmt.Sprintf("d%d/f", i), New: &File{[]byte("x"), 0o600}})
+		changes = append(changes, Change{Name: fmt.Sprintf("d%d/f", i), New: &File{"x", 0o600}})
 	}
 	rig.Must(t, tr.Apply(changes))
 	if all := snapshot(t, tr); len(all) != 2*bulkFrom+1 || all["d7/f"] != "-rw------- x" {

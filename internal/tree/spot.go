@@ -65,7 +65,7 @@ func contentOf(f *File) content {
 	if f == nil {
 		return absent
 	}
-	sum := sha256.Sum256(f.Data)
+	sum := sha256.Sum256([]byte(f.Data))
 	return contentFrom(sum[:], f.IsLink())
 }
 
@@ -130,7 +130,7 @@ func (s spot) inspect(beforeReading func(*os.File) error) (sight, error) {
 		return sight{folderContent, id}, nil
 	case id.Mode&fs.ModeSymlink != 0:
 		target, err := s.root.Readlink(s.name)
-		return sight{contentOf(&File{[]byte(filepath.ToSlash(target)), fs.ModeSymlink}), id}, err
+		return sight{contentOf(&File{filepath.ToSlash(target), fs.ModeSymlink}), id}, err
 	case !id.Mode.IsRegular():
 		return sight{otherContent, id}, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -221,7 +222,12 @@ func (b *batch) fill(ctx context.Context, changes []Change) error {
 		if c.New == nil {
 			return nil
 		}
-		err = writeFile(slot.root, slot.name, c.New, writeOptions{exactMode: c.Old != nil && !c.Old.IsLink(), date: date, syncLater: bulk})
+		if c.New.IsLink() {
+			err = slot.root.Symlink(c.New.Data, slot.name)
+		} else {
+			options := writeOptions{exactMode: c.Old != nil && !c.Old.IsLink(), date: date, syncLater: bulk}
+			err = writeFile(slot.root, slot.name, strings.NewReader(c.New.Data), c.New.Mode.Perm(), options)
+		}
 		if err == nil {
 			b.Steps[i].Put, err = slot.identity()
 		}

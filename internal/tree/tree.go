@@ -42,7 +42,7 @@ type Tree struct {
 
 // File is a regular file, or a symbolic link whose target is Data.
 type File struct {
-	Data []byte
+	Data string
 	Mode fs.FileMode // permissions, and fs.ModeSymlink for a link
 }
 
@@ -185,13 +185,13 @@ func (t *Tree) Load(name string, limit int64) (*File, error) {
 		return nil, err
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := t.root.Readlink(name)
-		return &File{Data: []byte(filepath.ToSlash(target)), Mode: fs.ModeSymlink}, err
+		return &File{Data: filepath.ToSlash(target), Mode: fs.ModeSymlink}, err
 	}
 	data, err := t.read(name, info, limit)
 	if err != nil {
 		return nil, err
 	}
-	return &File{Data: data, Mode: info.Mode().Perm()}, nil
+	return &File{Data: string(data), Mode: info.Mode().Perm()}, nil
 }
 
 func regular(name string, info fs.FileInfo) error {

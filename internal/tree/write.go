@@ -1,9 +1,11 @@
 package tree
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -21,12 +23,11 @@ func (t *Tree) Create(name string, data []byte, perm fs.FileMode) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	file := &File{Data: data, Mode: perm}
-	return t.publish(name, file, false, func(temp string) error {
+	return t.publish(name, data, perm, false, func(temp string) error {
 		defer t.root.Remove(temp) //nolint:errcheck // A stray temporary file does not undo the write.
 		err := t.root.Link(temp, name)
 		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
-			return writeFile(t.root, name, file, writeOptions{}) // FAT and some shared folders have no hard links.
+			return writeFile(t.root, name, bytes.NewReader(data), perm, writeOptions{}) // FAT and some shared folders have no hard links.
 		}
 		return err
 	})
@@ -43,7 +44,7 @@ func (t *Tree) Replace(name string, data []byte, perm fs.FileMode) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return t.publish(name, &File{Data: data, Mode: perm}, exists, func(temp string) error { return t.root.Rename(temp, name) })
+	return t.publish(name, data, perm, exists, func(temp string) error { return t.root.Rename(temp, name) })
 }
 
 // Remove removes a file, link or empty folder.
@@ -69,8 +70,8 @@ func (t *Tree) Mkdir(name string, perm fs.FileMode) error {
 	return t.syncFolder(path.Dir(name))
 }
 
-// publish writes file under a temporary name and has place give it its own.
-func (t *Tree) publish(name string, file *File, exact bool, place func(temp string) error) error {
+// publish writes data under a temporary name and has place give it its own.
+func (t *Tree) publish(name string, data []byte, perm fs.FileMode, exact bool, place func(temp string) error) error {
 	dir := path.Dir(name)
 	if err := t.mkdirAll(dir, true); err != nil {
 		return err
@@ -79,7 +80,7 @@ func (t *Tree) publish(name string, file *File, exact bool, place func(temp stri
 	if t.Scratch != "" {
 		temp = tempName(t.Scratch)
 	}
-	err := writeFile(t.root, temp, file, writeOptions{exactMode: exact})
+	err := writeFile(t.root, temp, bytes.NewReader(data), perm, writeOptions{exactMode: exact})
 	if err == nil && t.Placing != nil {
 		err = t.Placing(name, func() error { return place(temp) })
 	} else if err == nil {
@@ -113,17 +114,14 @@ type writeOptions struct {
 }
 
 // writeFile creates name and syncs it.
-func writeFile(root *os.Root, name string, file *File, options writeOptions) error {
-	if file.IsLink() {
-		return root.Symlink(string(file.Data), name)
-	}
-	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, file.Mode.Perm())
+func writeFile(root *os.Root, name string, content io.WriterTo, perm fs.FileMode, options writeOptions) error {
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, perm)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(file.Data)
+	_, err = content.WriteTo(f)
 	if err == nil && options.exactMode {
-		err = f.Chmod(file.Mode.Perm())
+		err = f.Chmod(perm)
 	}
 	if err == nil && !options.date.IsZero() {
 		_ = root.Chtimes(name, time.Time{}, options.date) // Some shared folders refuse, and then their own date serves.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
@@ -100,12 +101,12 @@ func (c *capture) sections(ctx context.Context, scope []string) ([]string, error
 		return nil, err
 	}
 	var sections []string
-	for rest := string(out); rest != ""; {
-		end := strings.Index(rest, "\ndiff --git ") + 1
+	for rest := out; len(rest) > 0; {
+		end := bytes.Index(rest, []byte("\ndiff --git ")) + 1
 		if end == 0 {
 			end = len(rest)
 		}
-		sections, rest = append(sections, rest[:end]), rest[end:]
+		sections, rest = append(sections, string(rest[:end])), rest[end:]
 	}
 	if err := c.widen(ctx, sections); err != nil {
 		return nil, err

@@ -1,12 +1,12 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"io/fs"
 	"path"
 	"runtime"
 	"slices"
+	"strings"
 
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/patch"
@@ -113,7 +113,7 @@ func (r reader) load(name string) (*patch.File, error) {
 		return nil, err
 	}
 	r.loaded[name] = file
-	data, isLink := string(file.Data), file.IsLink()
+	data, isLink := file.Data, file.IsLink()
 	if !isLink {
 		if isLink, err = r.checkout.standsForLink(name, data); err != nil {
 			return nil, err
@@ -180,7 +180,7 @@ func (r reader) writes(changes []patch.Change) ([]tree.Change, error) {
 	for i, c := range changes {
 		w := r.write(c)
 		if crlf[c.Name] {
-			w.New.Data = bytes.ReplaceAll(w.New.Data, []byte("\n"), []byte("\r\n"))
+			w.New.Data = strings.ReplaceAll(w.New.Data, "\n", "\r\n")
 		}
 		if w.New != nil && w.New.IsLink() {
 			if hasLinks, err := r.checkout.hasLinks(); err != nil {
@@ -220,6 +220,6 @@ func (r reader) write(c patch.Change) tree.Change {
 	case c.New.Mode == patch.Regular && executable:
 		mode &^= 0o111
 	}
-	w.New = &tree.File{Data: []byte(c.New.Data), Mode: mode}
+	w.New = &tree.File{Data: c.New.Data, Mode: mode}
 	return w
 }

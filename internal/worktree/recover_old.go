@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +28,20 @@ type oldRecord struct {
 
 type oldStep struct {
 	Name, Temp []byte
-	Old, New   *tree.File
+	Old, New   *oldFile
+}
+
+// oldFile is a [tree.File] as the record spells it, with its content in base64.
+type oldFile struct {
+	Data []byte
+	Mode fs.FileMode
+}
+
+func (f *oldFile) file() *tree.File {
+	if f == nil {
+		return nil
+	}
+	return &tree.File{Data: string(f.Data), Mode: f.Mode}
 }
 
 func (r *oldRecord) lockFile() string { return strings.TrimSuffix(r.file, ".undo") + ".lock" }
@@ -105,9 +117,9 @@ func (t *openTree) recoverOld(ctx context.Context) (*Interruption, error) {
 			continue
 		}
 		switch {
-		case !prepared.IsZero() && t.holds(name, s.New) && t.writtenBy(name, prepared) && unclaimed(name, s.New == nil):
-			back = append(back, tree.Change{Name: name, Old: s.New, New: s.Old})
-		case !t.holds(name, s.Old):
+		case !prepared.IsZero() && t.holds(name, s.New.file()) && t.writtenBy(name, prepared) && unclaimed(name, s.New == nil):
+			back = append(back, tree.Change{Name: name, Old: s.New.file(), New: s.Old.file()})
+		case !t.holds(name, s.Old.file()):
 			found.Left = append(found.Left, name)
 		}
 	}
@@ -142,7 +154,7 @@ func (t *openTree) holds(name string, want *tree.File) bool {
 		return errors.Is(err, fs.ErrNotExist)
 	}
 	got, err := t.files.Load(name, int64(len(want.Data)))
-	return err == nil && got != nil && got.IsLink() == want.IsLink() && bytes.Equal(got.Data, want.Data)
+	return err == nil && got != nil && got.IsLink() == want.IsLink() && got.Data == want.Data
 }
 
 // unclaimed returns a test for a file whose present state git has neither staged

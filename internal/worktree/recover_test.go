@@ -22,12 +22,16 @@ import (
 // last of four files, and returns the name of that file's temporary one.
 func cutShortByTheFirstRelease(t *testing.T) (project, string) {
 	t.Helper()
+	type file struct {
+		Data []byte
+		Mode int
+	}
 	type step struct {
 		Name, Temp, Base []byte
-		Old, New         *tree.File
+		Old, New         *file
 	}
 	p := newRepo(t, files{"edited": "a\n", "removed": "a\n", "waiting": "a\n"})
-	before, after := &tree.File{Data: []byte("a\n"), Mode: 0o644}, &tree.File{Data: []byte("b\n"), Mode: 0o644}
+	before, after := &file{Data: []byte("a\n"), Mode: 0o644}, &file{Data: []byte("b\n"), Mode: 0o644}
 	steps := []step{{Name: []byte("edited"), Old: before, New: after}, {Name: []byte("made"), New: after}, {Name: []byte("removed"), Old: before}, {Name: []byte("waiting"), Old: before, New: after}}
 	for i := range steps {
 		steps[i].Temp, steps[i].Base = fmt.Appendf(nil, ".ledger-mcp-T%d.tmp", i), []byte(".")

@@ -107,14 +107,3 @@ func Drift(items []string) error {
 	return fault.New(Drifted, "nothing was changed, because files differ from what the diff expects: %s", frame.Summary(items)).
 		WithHint("Ask the author for a revision (ledger_propose with revises) against the current files, or read it with ledger_show and make the change by hand.")
 }
-
-func (s *section) reversed() *section {
-	r := *s
-	r.oldName, r.newName, r.oldMode, r.newMode = s.newName, s.oldName, s.newMode, s.oldMode
-	r.oldID, r.newID, r.forward, r.reverse = s.newID, s.oldID, s.reverse, s.forward
-	r.undoes, r.optionalOld, r.hunks = !s.undoes, false, make([]hunk, len(s.hunks))
-	for i, h := range s.hunks {
-		r.hunks[i] = h.reversed()
-	}
-	return &r
-}

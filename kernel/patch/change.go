@@ -15,9 +15,10 @@ func (p *Patch) ChangeID() string {
 		return ""
 	}
 	files := make([]string, len(p.sections))
+	var removed, added []byte
 	for i, s := range p.sections {
-		var removed, added []byte
-		for _, h := range s.hunks {
+		removed, added = removed[:0], added[:0]
+		for _, h := range s.split().hunks {
 			removed, added = appendChanged(removed, h.old, h.oldMarks), appendChanged(added, h.new, h.newMarks)
 		}
 		binary, executable := "", ""

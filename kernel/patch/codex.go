@@ -75,7 +75,7 @@ func (p *parser) codexSection() (*section, error) {
 			return nil, err
 		}
 	}
-	if len(s.hunks) == 0 && s.oldName == s.newName {
+	if len(s.written) == 0 && s.oldName == s.newName {
 		return nil, start.malformed("no hunk follows the header of %.200q", s.name())
 	}
 	return s, start.checkSides(s)
@@ -95,12 +95,12 @@ func (p *parser) unnumberedHunk(s *section) error {
 	}
 	end, _ := p.byShape()
 	after := end.skipBlanks()
-	if end == p.cursor && len(s.hunks) > 0 && within == nil && (after.atNextPart() || after.atClosing() || after.has("*** ") && !after.atMark(codexEOF)) {
+	if end == p.cursor && len(s.written) > 0 && within == nil && (after.atNextPart() || after.atClosing() || after.has("*** ") && !after.atMark(codexEOF)) {
 		s.style = max(s.style, unnumbered) // Models close a hunk with "@@" too.
 		return nil
 	}
-	h, ok := readBody(p.body(s, end))
-	if !ok {
+	h := writtenHunk{body: p.body(s, end), within: within}
+	if !isSoundBody(h.body) {
 		return top.malformed(badBody)
 	}
 	switch {
@@ -109,8 +109,7 @@ func (p *parser) unnumberedHunk(s *section) error {
 	case s.style != codex && !after.atNextPart() && !after.atEnd():
 		return after.malformed("this line starts with none of space, + and -")
 	}
-	h.within = within
-	s.hunks, s.style, p.cursor = append(s.hunks, h), max(s.style, unnumbered), end
+	s.written, s.style, p.cursor = append(s.written, h), max(s.style, unnumbered), end
 	return nil
 }
 

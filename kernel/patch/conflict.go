@@ -14,7 +14,7 @@ func (p *Patch) ConflictLines(markerSize int) map[string][]string {
 	found := map[string][]string{}
 	for _, s := range p.sections {
 		first := 0 // of the conflict that is open, if any
-		for _, h := range s.hunks {
+		for _, h := range s.split().hunks {
 			for line := range strings.Lines(h.new) {
 				switch {
 				case strings.HasPrefix(line, opening):

@@ -152,7 +152,7 @@ func (d *draft) apply(s *section) error {
 		d.copies = append(d.copies, Change{Name: s.newName, New: result})
 		return nil
 	case s.newName != s.oldName:
-		if err := d.vacate(s, old); err != nil {
+		if err := d.claimNewName(s, old); err != nil {
 			return err
 		}
 	}
@@ -169,7 +169,7 @@ func (d *draft) source(s *section) (*File, error) {
 	if before, ok := d.base[s.oldName]; ok && s.copied && !d.undoing {
 		old = before
 	}
-	edits := len(s.hunks) > 0 || s.forward != nil || s.oldMode != 0 || s.newMode != 0 || s.newName == ""
+	edits := len(s.written) > 0 || s.forward != nil || s.oldMode != 0 || s.newMode != 0 || s.newName == ""
 	switch {
 	case old == nil && s.optionalOld:
 		return &File{Mode: Regular}, nil
@@ -199,8 +199,8 @@ func (d *draft) refuseLink(name, link string) error {
 	return d.unsafe
 }
 
-// vacate checks that the new name of s is free, and removes a renamed file.
-func (d *draft) vacate(s *section, old *File) error {
+// claimNewName checks that the new name of s is free, and removes a renamed file.
+func (d *draft) claimNewName(s *section, old *File) error {
 	if there := d.get(s.newName); there != nil {
 		// Where names ignore case, a change of case finds the file itself there.
 		if s.copied || *there != *old || paths.Fold(s.oldName) != paths.Fold(s.newName) {
@@ -222,8 +222,8 @@ func (d *draft) vacate(s *section, old *File) error {
 
 func (d *draft) patchData(data string, s *section) (string, error) {
 	switch {
-	case len(s.hunks) > 0:
-		return patchText(data, s, d.isBase)
+	case len(s.written) > 0:
+		return patchText(data, s.split(), d.isBase)
 	case s.forward == nil && s.reverse == nil:
 		return data, nil
 	case s.oldName != "" && !HasID(data, s.oldID):

@@ -6,33 +6,6 @@ import (
 	"strings"
 )
 
-// hunk replaces the lines old with the lines new.
-type hunk struct {
-	old, new     string
-	oldAt, newAt int // how many lines come before it on each side
-	// The first and last runs of changed lines, where no context lies beyond them.
-	head, tail run
-	// The mark of each line of old and of new: a space for context.
-	oldMarks, newMarks []byte
-	// As written: what follows the second "@@" of the header, and the lines below.
-	heading, body string
-	newStart      int // the header's own number for the new side
-
-	// A hunk without line numbers may name the blocks that it is in, outermost first, or say that it ends the file.
-	within   []string
-	endsFile bool
-}
-
-// run says which kinds of changed line a stretch of a hunk has.
-type run struct{ removes, adds bool }
-
-func (h hunk) reversed() hunk {
-	return hunk{
-		old: h.new, new: h.old, oldAt: h.newAt, newAt: h.oldAt, oldMarks: h.newMarks, newMarks: h.oldMarks,
-		head: run{h.head.adds, h.head.removes}, tail: run{h.tail.adds, h.tail.removes},
-	}
-}
-
 // counts is the size of a hunk on each side.
 type counts struct{ old, new int }
 
@@ -146,7 +119,7 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 		}
 	}
 	if !ok {
-		if err := p.fixCounts(top, end, header, size); err != nil {
+		if err := p.checkRecount(top, end, header, size); err != nil {
 			return err
 		}
 		header.counts, s.style = size, max(s.style, recounted)
@@ -155,23 +128,14 @@ func (p *parser) hunk(s *section, fromGit bool) error {
 			p.recount = append(p.recount, name)
 		}
 	}
-	h, ok := readBody(p.body(s, end))
-	if !ok {
+	h := writtenHunk{body: p.body(s, end), heading: header.rest, oldAt: header.oldStart, newStart: header.newStart}
+	if !isSoundBody(h.body) {
 		return top.malformed(badBody)
 	}
-	h.heading, h.newStart = header.rest, header.newStart
-	// A side with no lines is numbered by the line before it.
-	h.oldAt = header.oldStart
-	if header.old > 0 {
+	if header.old > 0 { // A side with no lines is numbered by the line before it.
 		h.oldAt = max(0, h.oldAt-1)
 	}
-	// The header's own number for the new side is often wrong when written by hand.
-	h.newAt = h.oldAt
-	if n := len(s.hunks); n > 0 {
-		last := s.hunks[n-1]
-		h.newAt += last.newAt - last.oldAt + countLines(last.new) - countLines(last.old)
-	}
-	s.hunks, p.cursor = append(s.hunks, h), end
+	s.written, p.cursor = append(s.written, h), end
 	return nil
 }
 
@@ -197,8 +161,8 @@ func (p *parser) body(s *section, end cursor) string {
 	return body
 }
 
-// fixCounts says why the header at top may not be corrected to size, if so.
-func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) error {
+// checkRecount says why the header at top may not be corrected to size, if so.
+func (p *parser) checkRecount(top, end cursor, header hunkHeader, size counts) error {
 	after := end.skipBlanks()
 	disagreement := fmt.Sprintf("the hunk header counts %d old and %d new lines, but its body has %d and %d",
 		header.old, header.new, size.old, size.new)
@@ -223,53 +187,28 @@ func (p *parser) fixCounts(top, end cursor, header hunkHeader, size counts) erro
 // seemsWhole reports whether a hunk that lacks some of its header's lines ends in context after a change,
 // and those lines could all be context, or are too few to be another change with the usual context below it.
 func seemsWhole(body string, missing counts) bool {
-	const usualContext = 3
-	h, _ := readBody(body)
+	h := writtenHunk{body: body}.split()
 	return h.old != h.new && h.tail == run{} && (missing.old == missing.new || min(missing.old, missing.new) < usualContext)
 }
 
-// readBody splits a hunk's lines into its two sides.
-func readBody(body string) (h hunk, ok bool) {
-	var (
-		before, after   []byte
-		last            byte // the mark of the line before
-		oldEnd, newEnd  bool // the side's last line has been seen
-		anyContext, bad bool
-	)
+// isSoundBody reports whether a hunk has lines, and has each "\ No newline" mark just after the last line of a side.
+func isSoundBody(body string) bool {
+	if !strings.Contains(body, "\n\\") {
+		return body != "" && body[0] != '\\'
+	}
+	var oldEnded, newEnded bool
+	last := byte('\\')
 	for line := range strings.Lines(body) {
-		mark, text := cutMark(line)
-		switch mark {
-		case '\\':
-			if last == 0 || last == '\\' {
-				return h, false
-			}
-			if last != '+' {
-				before, oldEnd = before[:len(before)-1], true
-			}
-			if last != '-' {
-				after, newEnd = after[:len(after)-1], true
-			}
-		case '-':
-			before, h.tail.removes, bad = append(before, text...), true, bad || oldEnd
-		case '+':
-			after, h.tail.adds, bad = append(after, text...), true, bad || newEnd
-		default:
-			before, after, bad = append(before, text...), append(after, text...), bad || oldEnd || newEnd
-			h.tail, anyContext = run{}, true
-		}
-		if mark == ' ' || mark == '-' {
-			h.oldMarks = append(h.oldMarks, mark)
-		}
-		if mark == ' ' || mark == '+' {
-			h.newMarks = append(h.newMarks, mark)
+		mark, _ := cutMark(line)
+		switch {
+		case mark != '\\' && (mark != '+' && oldEnded || mark != '-' && newEnded), mark == '\\' && last == '\\':
+			return false
+		case mark == '\\':
+			oldEnded, newEnded = oldEnded || last != '+', newEnded || last != '-'
 		}
 		last = mark
-		if !anyContext {
-			h.head = h.tail
-		}
 	}
-	h.old, h.new, h.body = string(before), string(after), body
-	return h, !bad && body != ""
+	return true
 }
 
 // cutMark splits a line of a hunk into its mark and the file's line.

@@ -10,7 +10,7 @@ import (
 // A locator finds the one place that each hunk of a rough section can mean.
 // Unlike a landing it takes the hunks in any order, and knows that no twin has moved.
 type locator struct {
-	*section
+	splitSection
 	file    *lines // with a newline at its end
 	open    bool   // the file itself has none
 	edited  bool   // the file may have the change already

@@ -243,16 +243,19 @@ func (p *parser) section() (*section, error) {
 			return nil, err
 		}
 	}
-	if len(s.hunks) == 0 && (!fromGit || !s.needsNoHunk()) {
+	if len(s.written) == 0 && (!fromGit || !s.needsNoHunk()) {
 		return nil, start.malformed("no hunk follows the header of %.200q; the diff may be cut off", s.name())
 	}
-	s.optionalOld = s.style < unnumbered && s.oldID == "" && s.oldName == s.newName && len(s.hunks) == 1 && s.hunks[0].old == "" && s.hunks[0].oldAt == 0
+	s.optionalOld = s.style < unnumbered && s.oldID == "" && s.oldName == s.newName && len(s.written) == 1 && s.written[0].oldAt == 0 && s.written[0].split().old == ""
 	return s, start.checkSides(s)
 }
 
 // checkSides refuses the section that starts here if it has lines of a file that does not exist.
 func (c cursor) checkSides(s *section) error {
-	for _, h := range s.hunks {
+	if s.oldName != "" && s.newName != "" {
+		return nil
+	}
+	for _, h := range s.split().hunks {
 		if s.oldName == "" && h.old != "" || s.newName == "" && h.new != "" {
 			return c.malformed("%.200q is new or deleted, but a hunk has lines on the side where there is no file", s.name())
 		}

@@ -38,9 +38,9 @@ func (p *Patch) Parts() []Part {
 	for i, s := range p.sections {
 		parts[i] = Part{
 			OldName: s.oldName, NewName: s.newName, OldID: s.oldID, NewID: s.newID, OldMode: s.oldMode, NewMode: s.newMode,
-			Copied: s.copied, Binary: len(s.hunks) == 0 && (s.forward != nil || !s.needsNoHunk()), Text: p.readable(s),
+			Copied: s.copied, Binary: len(s.written) == 0 && (s.forward != nil || !s.needsNoHunk()), Text: p.readable(s),
 		}
-		for _, h := range s.hunks {
+		for _, h := range s.split().hunks {
 			parts[i].Hunks = append(parts[i].Hunks, Hunk{h.oldAt, h.old, h.new})
 		}
 	}

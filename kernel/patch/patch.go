@@ -62,7 +62,7 @@ type section struct {
 	undoes           bool // it is the reverse of a section of the diff
 	optionalOld      bool // a plain diff from no lines: the file is empty or absent
 	commit           int  // counts the messages of a patch series
-	hunks            []hunk
+	written          []writtenHunk
 	forward, reverse *block
 	from, to         int // where it lies in the diff's text
 	style            style

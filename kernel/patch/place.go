@@ -20,7 +20,7 @@ var (
 
 // patchText applies s's hunks to content: at their stated lines if isBase says
 // that the diff was made from it, and otherwise where [lines.place] puts them.
-func patchText(content string, s *section, isBase bool) (string, error) {
+func patchText(content string, s splitSection, isBase bool) (string, error) {
 	mark, plain := s.view(content)
 	content = content[len(mark):]
 	file := newLines(plain)
@@ -45,7 +45,7 @@ func patchText(content string, s *section, isBase bool) (string, error) {
 
 // view returns content as s sees it: without a byte-order mark, which it returns too, or
 // CRLF endings, unless s mentions them. They stay as they are in the file.
-func (s *section) view(content string) (mark, plain string) {
+func (s splitSection) view(content string) (mark, plain string) {
 	if HasID(content, s.oldID) {
 		return "", content
 	}
@@ -58,7 +58,7 @@ func (s *section) view(content string) (mark, plain string) {
 	return mark, content
 }
 
-func (s *section) mentions(text string) bool {
+func (s splitSection) mentions(text string) bool {
 	return slices.ContainsFunc(s.hunks, func(h hunk) bool {
 		return strings.Contains(h.old, text) || strings.Contains(h.new, text)
 	})
@@ -128,15 +128,15 @@ func (l *lines) stated(hunks []hunk) ([]int, error) {
 // isOldSide reports whether l is the very file that s was made from, so that
 // its line numbers hold. When s takes a change back, the proof is that doing so
 // at these lines gives the file that the change was made from.
-func (l *lines) isOldSide(s *section, at []int) bool {
+func (l *lines) isOldSide(s splitSection, at []int) bool {
 	return HasID(l.text, s.oldID) && (!s.undoes || HasID(l.splice(s.hunks, at), s.newID))
 }
 
 // place returns the line at which each hunk of s goes in a file that may have
 // changed. Line numbers prove nothing there: a twin may have moved to the line.
-func (l *lines) place(s *section) ([]int, error) {
+func (l *lines) place(s splitSection) ([]int, error) {
 	if HasID(l.text, s.newID) {
-		undo := s.reversed()
+		undo := s.reversed().split()
 		if at, err := l.stated(undo.hunks); err == nil && l.isOldSide(undo, at) {
 			return nil, errors.New("already has this change")
 		}
@@ -283,7 +283,11 @@ func (l *lines) places(text string) []int32 {
 
 func (l *lines) splice(hunks []hunk, at []int) string {
 	var out strings.Builder
-	out.Grow(len(l.text))
+	size := len(l.text)
+	for _, h := range hunks {
+		size += len(h.new) - len(h.old)
+	}
+	out.Grow(size)
 	from := 0
 	for i, h := range hunks {
 		start := int(l.starts[at[i]])

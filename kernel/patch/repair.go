@@ -112,6 +112,7 @@ type fitting struct {
 	rewritten map[*section]edit // the sections that were written anew
 	reasons   map[string]bool   // what was wrong with them
 	byNumber  bool              // a hunk had only its line number to go by
+	offLine   bool              // a hunk that stays as it is lands elsewhere than its header says
 
 	problem   string // why it does not fit, if it does not
 	ambiguous bool   // a hunk has several places
@@ -136,9 +137,8 @@ func (r *Rough) fit(read Reader, committed bool) *fitting {
 		f.problem = fault.From(err).Message
 	case len(f.Changes) == 0:
 		f.problem = "it changes nothing"
-	case committed:
-		stated, _ := f.patch.ApplyToBase(read) // It has no changes if a hunk is off its line.
-		f.FromCommit = sameResults(stated, f.Changes)
+	default:
+		f.FromCommit = committed && !f.offLine
 	}
 	return f
 }
@@ -187,28 +187,33 @@ func (f *fitting) text(p parser) (string, []string) {
 }
 
 // section returns s if it lands on old as its author meant, and otherwise a section that does.
-func (f *fitting) section(s *section, old *File) (*section, error) {
-	if s.style != codex && len(s.hunks) == 0 {
-		return s, nil
+func (f *fitting) section(given *section, old *File) (*section, error) {
+	if given.style != codex && len(given.written) == 0 {
+		return given, nil
 	}
+	s := given.split()
 	_, plain := s.view(old.Data)
 	file := newLines(plain)
 	var lands []int // where the hunks would go as they are
+	asItIs := func() (*section, error) {
+		f.offLine = f.offLine || !slices.EqualFunc(lands, s.hunks, func(line int, h hunk) bool { return line == h.oldAt })
+		return given, nil
+	}
 	if s.style < unnumbered {
 		var certain bool
-		if lands, certain = file.landing(s); certain {
-			return s, nil
+		if lands, certain = file.placeAsWritten(s); certain {
+			return asItIs()
 		}
 	}
 	_, changed := f.draft.written[s.oldName]
-	l := locator{section: s, file: newLines(terminated(plain)), open: unterminated(plain), edited: !f.committed, shifted: changed}
+	l := locator{splitSection: s, file: newLines(terminated(plain)), open: unterminated(plain), edited: !f.committed, shifted: changed}
 	at, err := l.locate()
 	if errors.Is(err, errSeveral) {
 		f.ambiguous, f.misleads = true, f.misleads || lands != nil
 	}
 	switch {
 	case lands != nil && (slices.Equal(at, lands) || err != nil && !errors.Is(err, errSeveral)):
-		return s, nil
+		return asItIs()
 	case err != nil:
 		return nil, err
 	}
@@ -220,24 +225,24 @@ func (f *fitting) section(s *section, old *File) (*section, error) {
 	if err != nil {
 		return nil, errors.New("cannot be written as a diff")
 	}
-	f.rewritten[s], f.reasons[l.reason(at)] = edit{s.from, s.to, text}, true
+	f.rewritten[given], f.reasons[l.reason(at)] = edit{s.from, s.to, text}, true
 	f.byNumber = f.byNumber || s.style < unnumbered && slices.ContainsFunc(s.hunks, func(h hunk) bool { return h.old == "" })
 	return written.sections[0], nil
 }
 
-// landing returns the lines at which the hunks of s would land, or nil, and whether that is surely what was
+// placeAsWritten returns the lines at which the hunks of s would land, or nil, and whether that is surely what was
 // meant. A hunk that ends in added lines goes to the end of the file, as git has it, but a model may have
 // just left out the context. And an unmarked hunk never matches a last line that has no newline.
-func (l *lines) landing(s *section) (at []int, certain bool) {
-	stated, offLine := l.stated(s.hunks)
-	if offLine == nil && l.isOldSide(s, stated) {
+func (l *lines) placeAsWritten(s splitSection) (at []int, certain bool) {
+	stated, statedErr := l.stated(s.hunks)
+	if statedErr == nil && l.isOldSide(s, stated) {
 		return stated, true
 	}
 	at, err := l.place(s)
 	if err != nil {
 		return nil, false
 	}
-	if offLine == nil {
+	if statedErr == nil {
 		return at, slices.Equal(at, stated)
 	}
 	return at, s.style == numbered && !unterminated(l.text)

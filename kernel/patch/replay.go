@@ -12,7 +12,7 @@ func (p *Patch) WithoutIndex() *Patch {
 	bare := *p
 	bare.sections = slices.Clone(p.sections)
 	for i, s := range bare.sections {
-		if len(s.hunks) > 0 {
+		if len(s.written) > 0 {
 			text := *s
 			text.oldID, text.newID = "", ""
 			bare.sections[i] = &text
@@ -35,7 +35,7 @@ func (p *Patch) Balance() (balance Balance, known bool) {
 		if s.copied || s.forward != nil || s.reverse != nil {
 			return 0, false
 		}
-		for _, h := range s.hunks {
+		for _, h := range s.split().hunks {
 			balance += BalanceOf(h.old, h.new)
 		}
 	}

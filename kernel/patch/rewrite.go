@@ -34,8 +34,8 @@ func (l *locator) rewrite(file *lines, old *File, at []int) (string, error) {
 		var body strings.Builder
 		printLines(&body, "-", file.slice(r.from, r.to))
 		printLines(&body, "+", r.text)
-		h, _ := readBody(body.String()) // It was just written.
-		h.oldAt, h.newAt, h.heading = r.from, r.from+shift, "\n"
+		h := writtenHunk{heading: "\n", body: body.String(), oldAt: r.from}.split()
+		h.newAt = r.from + shift
 		w.hunks, starts, shift = append(w.hunks, h), append(starts, r.from), shift+len(h.newMarks)-len(h.oldMarks)
 	}
 	w.new = newLines(file.splice(w.hunks, starts))

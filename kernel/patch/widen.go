@@ -21,10 +21,10 @@ const maxReach = 32
 // as it is; at worst it becomes one hunk that holds the whole file.
 func Widen(diff, before string) (string, error) {
 	p, err := Parse(diff)
-	if err != nil || len(p.sections) != 1 || len(p.sections[0].hunks) == 0 {
+	if err != nil || len(p.sections) != 1 || len(p.sections[0].written) == 0 {
 		return diff, err
 	}
-	w := widener{hunks: p.sections[0].hunks, old: newLines(before)}
+	w := widener{hunks: p.sections[0].split().hunks, old: newLines(before)}
 	at, err := w.old.stated(w.hunks)
 	if err != nil {
 		return "", Drift([]string{Label(p.sections[0].name()) + " (" + err.Error() + ")"})
@@ -143,7 +143,7 @@ func (w widener) unique(s span) bool {
 func (w widener) hunk(s span) hunk {
 	first, last := w.hunks[s.first], w.hunks[s.last]
 	above, below := first.oldAt-s.from, s.to-w.span(s.last).to
-	h := hunk{oldAt: s.from, newAt: first.newAt - above}
+	h := hunk{writtenHunk: writtenHunk{oldAt: s.from}, newAt: first.newAt - above}
 	h.old, h.new = w.old.slice(s.from, s.to), w.new.slice(h.newAt, last.newAt+len(last.newMarks)+below)
 	if above == 0 {
 		h.head = first.head

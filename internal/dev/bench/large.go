@@ -57,13 +57,15 @@ func (s *scene) peakMemory(tool string, size int) float64 {
 	edit := w.change(size)
 	edit.prepare(p)
 	p.Commit()
-	p.Write("change.diff", edit.diff)
+	for file, content := range edit.after {
+		p.Write(file, content)
+	}
 	c := s.serve(p, "ana")
-	id := c.call("ledger_propose", rig.Args{"to": "any", "title": w.title(), "rationale": w.text(30), "diff_file": "change.diff"}).Get("id")
+	id := c.call("ledger_propose", rig.Args{"to": "any", "title": w.title(), "rationale": w.text(30), "git_diff": "worktree"}).Get("id")
 	switch tool {
 	case "ledger_show":
 		c = s.serve(p, "ben")
-		c.call(tool, rig.Args{"id": id}).has("diff")
+		c.call(tool, rig.Args{"id": id}).has("next_cursor")
 	case "ledger_land":
 		s.exec(s.ours(p, "review", "--agent", "ben", "--target", id, "--verdict", "approved"))
 		c = s.serve(p, "ana")

@@ -161,6 +161,35 @@ func TestLargeInputCostsInProportion(t *testing.T) {
 	}
 }
 
+func TestADiffOf59MiBLandsInAGiBOfMemory(t *testing.T) {
+	rig.Long(t)
+	p, files := rig.New(t), 59
+	content := func(side string, i int) string {
+		return numbered(8000, fmt.Sprintf("%s %2d # %s\n", side, i, text(51)))
+	}
+	write := func(side string) {
+		for i := range files {
+			p.Write(fmt.Sprint("f", i), content(side, i))
+		}
+	}
+	write("old")
+	p.Commit()
+	write("new")
+	s := serveCapped(p, 1024*mib)
+	proposed := s.Call("ledger_propose", rig.Args{"to": "any", "title": "t", "rationale": "r", "git_diff": "worktree"}).OK()
+	if size := rig.Value(os.Stat(proposed.Get("file"))).Size(); size < 59*mib {
+		t.Fatalf("the entry has only %d bytes", size)
+	}
+	p.Git("checkout", ".")
+	p.Run("review", "--agent", "ben", "--target", proposed.Get("id"), "--verdict", "approved").Want(0)
+	s.Call("ledger_land", rig.Args{"id": proposed.Get("id"), "commit": true}).OK()
+	for i := range files {
+		if p.Read(fmt.Sprint("f", i)) != content("new", i) {
+			t.Errorf("f%d is not as proposed", i)
+		}
+	}
+}
+
 // endless is input with no end and no line break.
 type endless struct{}
 
