@@ -16,6 +16,7 @@ import (
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/tools/ledger/labels"
 	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/reading"
 )
 
 // ProposeArgs are the arguments of ledger_propose.
@@ -56,6 +57,11 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	}
 	go route()
 	defer route()
+	if parent != nil && args.GitDiff == "worktree" && args.NewFiles == nil && len(args.Files) == 0 {
+		if args.NewFiles, err = untrackedFilesOf(ctx, c, parent); err != nil {
+			return nil, err
+		}
+	}
 	change, err := proposedChange(ctx, c, args)
 	if err != nil {
 		return nil, err
@@ -63,6 +69,12 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	draft.Diff, draft.Base = change.Diff, change.Base
 	if args.GitDiff == "" { // With git_diff they only narrow the diff, and may be folders.
 		draft.Files = args.Files
+	} else {
+		notes, err := reading.FitDraft(ctx, c, &draft)
+		if err != nil {
+			return nil, err
+		}
+		change.Notes = append(change.Notes, notes...)
 	}
 	signer, err := sign(ctx, c)
 	if err != nil {

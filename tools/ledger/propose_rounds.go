@@ -2,12 +2,14 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 
+	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
@@ -43,6 +45,29 @@ func linkedDraft(c *verb.Call, args ProposeArgs) (draft kernel.ProposalDraft, pa
 		draft.DependsOn = append(draft.DependsOn, dependency.Digest)
 	}
 	return draft, parent, nil
+}
+
+// untrackedFilesOf returns the files of the caller's own proposal that git does not track, so that a revision keeps them.
+// Anyone else's has none: its names must not choose what is read from this work tree.
+func untrackedFilesOf(ctx context.Context, c *verb.Call, parent *kernel.Entry) ([]string, error) {
+	l, err := c.Ledger()
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := l.Receipt(kernel.Report{Header: parent.Header})
+	if err != nil || receipt.By == nil || parent.From != proposals.AuthorLabel(ctx, c) {
+		return nil, err
+	}
+	project, err := c.Project()
+	if err != nil || !project.Git {
+		return nil, err
+	}
+	untracked, err := git.Local(project.Root).Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	had := slices.Sorted(slices.Values(parent.TargetFiles))
+	return slices.DeleteFunc(untracked, func(name string) bool {
+		_, found := slices.BinarySearch(had, name)
+		return !found
+	}), err
 }
 
 // inArgument names the argument that a refusal is about.

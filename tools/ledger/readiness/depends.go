@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"ledger-mcp/internal/ledger"
+	"ledger-mcp/internal/session"
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/proposals"
@@ -24,6 +26,31 @@ func UnmetIn(ctx context.Context, has PresenceTest, change *ledger.Change) (unme
 		return known[p]
 	})
 	return unmet, failure
+}
+
+// unmetHere returns the dependencies that the caller's work tree lacks. Under a policy it returns those that
+// the target lacks if they are fewer, since a commit lands there and the caller's worktree may be behind it.
+func unmetHere(ctx context.Context, c *verb.Call, target *session.Target, change *ledger.Change) ([]rounds.Dependency, error) {
+	files, err := c.WorkTree()
+	if err != nil {
+		return nil, err
+	}
+	inTree, err := UnmetIn(ctx, files.Has, change)
+	if err != nil || len(inTree) == 0 || target.Policy == nil {
+		return inTree, err
+	}
+	trees, err := files.OpenTrees(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer trees.Close()
+	targetHas := func(ctx context.Context, p *patch.Patch) (rounds.Presence, error) {
+		return trees.Shows(ctx, target.Commit, p)
+	}
+	if onTarget, err := UnmetIn(ctx, targetHas, change); err != nil || len(onTarget) < len(inTree) {
+		return onTarget, err
+	}
+	return inTree, nil
 }
 
 func presenceOf(ctx context.Context, has PresenceTest, change *ledger.Change, p *rounds.Proposal) (rounds.Presence, error) {

@@ -18,7 +18,7 @@ import (
 	"ledger-mcp/tools/ledger/proposals"
 )
 
-// Needs says what a proposal still needs to land in the caller's work tree,
+// Needs says what a proposal still needs to land in the caller's work tree or on the policy's target,
 // as short sentences. None means that it may land. It does not try the diff.
 func Needs(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledger.Change) ([]string, error) {
 	if !change.MayLand() {
@@ -31,21 +31,17 @@ func Needs(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledge
 	if err != nil {
 		return []string{"It has no diff that can land (" + verb.Refusal(err).Code + ")."}, nil
 	}
-	files, err := c.WorkTree()
+	target, err := LikelyTarget(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	unmet, err := UnmetIn(ctx, files.Has, change)
+	unmet, err := unmetHere(ctx, c, target, change)
 	if err != nil {
 		return nil, err
 	}
 	var needs []string
 	for _, dependency := range unmet {
 		needs = append(needs, "First, "+WhyUnmet(dependency)+".")
-	}
-	target, err := LikelyTarget(ctx, c)
-	if err != nil {
-		return nil, err
 	}
 	var verdict *policy.Verdict
 	if target.Policy == nil {

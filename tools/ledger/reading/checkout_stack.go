@@ -19,12 +19,17 @@ type stack struct {
 	on    string // the project's commit
 	below string // that with the dependencies
 	top   worktree.Merged
-	added []string // the ids of those dependencies
-	notes []string // about those that were left out
+	added []string               // the ids of those dependencies
+	notes []string               // about those that were left out
+	files map[string]*patch.File // those that the added ones change, as below has them
 
 	trees  *worktree.Trees
 	change *ledger.Change
 	seen   map[string]bool // digests
+}
+
+func newStack(trees *worktree.Trees, change *ledger.Change, on string) *stack {
+	return &stack{on: on, below: on, files: map[string]*patch.File{}, trees: trees, change: change, seen: map[string]bool{}}
 }
 
 // buildStack puts a proposal's diff on its base or, if that is of no use here, on HEAD.
@@ -37,7 +42,7 @@ func buildStack(ctx context.Context, trees *worktree.Trees, change *ledger.Chang
 	}
 	var err error
 	for _, start := range starts {
-		s := &stack{on: start, below: start, trees: trees, change: change, seen: map[string]bool{}}
+		s := newStack(trees, change, start)
 		if err := s.addDependencies(ctx, change.DependsOn); err != nil {
 			return nil, err
 		}
@@ -95,6 +100,9 @@ func (s *stack) addDependency(ctx context.Context, digest string) error {
 	}
 	if misfit == nil && len(merged.Changes) > 0 {
 		s.below, s.added = merged.Commit, append(s.added, p.ID)
+		for _, c := range merged.Changes {
+			s.files[c.Name] = c.New
+		}
 	}
 	return misfit
 }

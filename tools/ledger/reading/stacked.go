@@ -1,0 +1,162 @@
+package reading
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/patch"
+	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
+	"ledger-mcp/tools/ledger/readiness"
+)
+
+// FitDraft prepares a draft whose diff git made, and returns notes for its author. It takes out what the draft's
+// dependencies change, and tells of a conflict with them or with the policy's target, which would waste a review.
+func FitDraft(ctx context.Context, c *verb.Call, draft *kernel.ProposalDraft) (notes []string, err error) {
+	tip, what := draft.Base, "its dependencies"
+	if target, err := readiness.LikelyTarget(ctx, c); err == nil && target.Policy != nil { // A landing reports a broken policy.
+		tip, what = target.Commit, labels.Short(cmp.Or(target.Branch, "HEAD"))
+		if len(draft.DependsOn) > 0 {
+			what += " and its dependencies"
+		}
+	}
+	if draft.Base == "" || tip == draft.Base && len(draft.DependsOn) == 0 {
+		return nil, nil
+	}
+	trees, err := openTrees(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	defer trees.Close()
+	trees.SkipGuards = true
+	if notes, err = trimDependencies(ctx, c, trees, draft); err != nil {
+		return nil, err
+	}
+	s := draftStack{stack: newStack(trees, nil, tip), draft: draft}
+	if err = s.addAll(ctx, c, draft.DependsOn); err == nil {
+		_, err = s.merge(ctx, s.below)
+	}
+	if fault.Is(err, patch.Drifted) {
+		notes = append(notes, "It conflicts with "+what+", so it could not land there. Redo it on top of that, and revise it before its review.")
+	}
+	return notes, nil // No other failure to try it there is a reason not to propose it: its landing will say what is wrong.
+}
+
+// trimDependencies is for an author who went on working after a proposal, and so has both changes in one tree: a diff
+// of both could not land after the first. If the tree has the dependencies' latest revisions, the draft comes to depend on those.
+func trimDependencies(ctx context.Context, c *verb.Call, trees *worktree.Trees, draft *kernel.ProposalDraft) ([]string, error) {
+	best := draftStack{stack: newStack(trees, nil, draft.Base), draft: draft}
+	diff, err := best.trim(ctx, c, draft.DependsOn)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(best.latest, draft.DependsOn) {
+		revised := draftStack{stack: newStack(trees, nil, draft.Base), draft: draft}
+		other, err := revised.trim(ctx, c, best.latest)
+		if err != nil {
+			return nil, err
+		}
+		if changedLines(other) < changedLines(diff) {
+			draft.DependsOn, best, diff = best.latest, revised, other
+		}
+	}
+	switch diff {
+	case "":
+		return nil, fault.New(patch.Empty, "git_diff finds no changes beyond those of depends_on").WithHint("Name untracked files in new_files.")
+	case draft.Diff:
+		return nil, nil
+	}
+	draft.Diff = diff
+	return []string{"The diff leaves out what its dependencies change: " + frame.Summary(best.added) + "."}, nil
+}
+
+// A draftStack is the stack below a proposal that is not sealed yet.
+type draftStack struct {
+	*stack
+	draft  *kernel.ProposalDraft
+	latest []string // the digests of the dependencies' latest revisions
+}
+
+// addAll is [stack.addDependencies] where no one graph holds them all.
+func (s *draftStack) addAll(ctx context.Context, c *verb.Call, digests []string) (err error) {
+	for _, digest := range digests {
+		if _, s.change, err = proposals.HeldChange(c, kernel.IDOf(digest)); err != nil {
+			s.latest = append(s.latest, digest) // A revision may inherit one that is not at hand, and its landing says so.
+			continue
+		}
+		s.latest = append(s.latest, cmp.Or(s.change.Next(), s.change.Proposal).Digest)
+		if err := s.addDependencies(ctx, kernel.Digests(digest)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *draftStack) merge(ctx context.Context, onto string) (worktree.Merged, error) {
+	parsed, err := patch.Parse(s.draft.Diff)
+	if err != nil {
+		return worktree.Merged{}, err
+	}
+	parsed.Base = s.draft.Base
+	return s.trees.Merge(ctx, onto, parsed)
+}
+
+// trim returns the draft's diff, less what some dependencies change.
+func (s *draftStack) trim(ctx context.Context, c *verb.Call, dependsOn []string) (string, error) {
+	if err := s.addAll(ctx, c, dependsOn); err != nil || len(s.added) == 0 {
+		return s.draft.Diff, err
+	}
+	whole, err := s.merge(ctx, s.on)
+	if isMisfit(err) {
+		return s.draft.Diff, nil
+	} else if err != nil {
+		return "", err
+	}
+	beyond, err := s.trees.Diff(ctx, s.below, whole.Commit)
+	if err != nil {
+		return "", err
+	}
+	return s.shorterByFile(beyond)
+}
+
+// shorterByFile takes each file of the draft from beyond, the same change as seen from the top of the stack, unless it is
+// longer there. That is so if the author's file lacks the dependencies' change, which beyond would then undo.
+func (s *draftStack) shorterByFile(beyond string) (string, error) {
+	var out strings.Builder
+	others := partsOf(beyond)
+	for section := range strings.SplitSeq(strings.ReplaceAll(s.draft.Diff, "\ndiff --git ", "\n\x00diff --git "), "\x00") {
+		part := partsOf(section)[0]
+		name := part.Name()
+		before, shared := s.files[name]
+		i := slices.IndexFunc(others, func(p patch.Part) bool { return p.OldName == name || p.NewName == name })
+		switch {
+		case !shared || isRename(part) && i >= 0:
+		case i < 0:
+			section = ""
+		case before != nil && isTextEdit(others[i]) && changedLines(others[i].Text) <= changedLines(section):
+			var err error
+			if section, err = patch.Widen(others[i].Text, before.Data); err != nil {
+				return "", err
+			}
+		}
+		out.WriteString(section)
+	}
+	return out.String(), nil
+}
+
+func isRename(p patch.Part) bool { return p.OldName != "" && p.NewName != "" && p.OldName != p.NewName }
+
+func isTextEdit(p patch.Part) bool {
+	return p.OldName == p.NewName && !p.Binary && utf8.ValidString(p.Text) && !strings.Contains(p.Text, "\x00")
+}
+
+// changedLines counts the lines that a diff adds or removes, and the two that name each file.
+func changedLines(diff string) int { return strings.Count(diff, "\n+") + strings.Count(diff, "\n-") }

@@ -1,0 +1,99 @@
+package ledger_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ledger-mcp/internal/dev/rig"
+)
+
+// offerTree proposes all that is not committed, with the named new files.
+func (p party) offerTree(args rig.Args, newFiles ...string) rig.JSON {
+	p.T.Helper()
+	args["git_diff"], args["new_files"] = "worktree", append([]string{}, newFiles...)
+	return p.offer(args)
+}
+
+func TestAChangeIsStackedOnOneThatIsNotCommitted(t *testing.T) {
+	author, reviewer := twoWorktrees(t)
+	files := []string{"notes", "logo"}
+	author.Write("limit", "2\n")
+	author.Write("notes", "first\n")
+	author.Write("logo", "\x00\x01")
+	bottom := author.offerTree(rig.Args{}, files...).OK().Get("id")
+	author.offerTree(rig.Args{"depends_on": []string{bottom}}, files...).Refused("ledger-empty-diff", "depends_on")
+
+	author.Write("limit", "3\n")
+	author.Write("notes", "first\nsecond\n")
+	stacked := author.offerTree(rig.Args{"depends_on": []string{bottom}}, files...)
+	rig.Contains(t, stacked.Get("notes"), "leaves out", bottom)
+	diff := savedEntry(stacked).Want("targetFiles", `["limit","notes"]`).Get("suggestedDiff")
+	rig.Contains(t, diff, "-2\n+3\n", " first\n+second\n")
+
+	// The bottom is revised, and the top follows it without being told.
+	author.Write("limit", "2\n")
+	author.Write("notes", "zeroth\nfirst\n")
+	revised := author.offerTree(rig.Args{"revises": bottom}, files...).OK().Get("id")
+	author.Write("limit", "3\n")
+	author.Write("notes", "zeroth\nfirst\nsecond\n")
+	top := author.offerTree(rig.Args{"revises": stacked.Get("id")}, files...).OK().Get("id")
+	reviewer.agent.Call("ledger_show", rig.Args{"id": top}).Want("depends_on.0", revised)
+	reviewer.agent.Call("ledger_checkout", rig.Args{"id": top}).OK().Want("with.0", revised)
+	for _, id := range []string{revised, top} {
+		reviewer.judge(id, "approved")
+		author.agent.Call("ledger_land", rig.Args{"id": id, "onto": "stack"}).OK()
+	}
+	if limit, notes := author.Git("show", "stack:limit"), author.Git("show", "stack:notes"); limit != "3" || notes != "zeroth\nfirst\nsecond" {
+		t.Errorf("the limit is %q, and the notes are %q", limit, notes)
+	}
+}
+
+func TestADiffThatLacksItsDependencyDoesNotUndoIt(t *testing.T) {
+	author, other := twoWorktrees(t)
+	author.Write("limit", "1\nfirst\n")
+	bottom := author.offerTree(rig.Args{}).OK().Get("id")
+	for content, conflicts := range map[string]bool{"1\nsecond\n": true, "0\n1\n": false} {
+		other.Write("limit", content)
+		top := other.offerTree(rig.Args{"depends_on": []string{bottom}})
+		if diff := savedEntry(top).Get("suggestedDiff"); strings.Contains(diff, "first") || strings.Contains(top.Get("notes"), "conflicts") != conflicts {
+			t.Errorf("the notes are %s for the diff\n%s", top.Get("notes"), diff)
+		}
+	}
+}
+
+func TestARevisionKeepsItsAuthorsUntrackedFiles(t *testing.T) {
+	author, other := twoWorktrees(t)
+	for _, p := range []party{author, other} {
+		p.Write("docs/notes", "first\n")
+		p.Write("scratch", "mine\n")
+	}
+	first := author.offerTree(rig.Args{}, "docs/notes").OK().Get("id")
+	savedEntry(author.offerLimit(2, rig.Args{"revises": first})).Want("targetFiles", `["docs/notes","limit"]`)
+	savedEntry(author.offerLimit(3, rig.Args{"revises": first, "new_files": []string{}})).Want("targetFiles", `["limit"]`)
+	savedEntry(other.offerLimit(4, rig.Args{"revises": first})).Want("targetFiles", `["limit"]`)
+}
+
+func TestAWorktreeThatIsBehindThePolicysTarget(t *testing.T) {
+	t.Parallel()
+	p, _ := governed(t)
+	tree := p.In(filepath.Join(t.TempDir(), "second"))
+	p.Git("worktree", "add", "-q", tree.Dir)
+	author, behind := party{p, p.Serve("claude-code")}, party{tree, tree.Serve("codex")}
+	p.Write("notes", "first\n")
+	bottom := author.offerTree(rig.Args{}, "notes").OK().Get("id")
+	p.Write("more", "second\n")
+	top := author.offerTree(rig.Args{"depends_on": []string{bottom}}, "more").OK().Get("id")
+	behind.judge(bottom, "approved")
+	behind.judge(top, "approved")
+	rig.Contains(t, behind.agent.Call("ledger_show", rig.Args{"id": top}).Get("needs"), "First, land "+bottom)
+	author.agent.Call("ledger_land", rig.Args{"id": bottom, "commit": true}).OK()
+	behind.agent.Call("ledger_show", rig.Args{"id": top}).Want("needs", "[]")
+
+	for file, conflicts := range map[string]bool{"notes": true, "other": false} {
+		tree.Write(file, "another\n")
+		if notes := behind.offerTree(rig.Args{}, file).OK().Get("notes"); strings.Contains(notes, "conflicts with main") != conflicts {
+			t.Errorf("the notes on %s are %s", file, notes)
+		}
+	}
+}
