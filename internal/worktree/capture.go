@@ -62,16 +62,30 @@ func Capture(ctx context.Context, root string, selected Selection) (Captured, er
 	if c.NewFiles, err = cleanNames(root, "new_files", c.NewFiles); err != nil {
 		return Captured{}, err
 	}
-	if c.repo, err = openRepo(ctx, root); err != nil {
-		return Captured{}, err
+	uncommitted := c.Source == fromFiles || c.Source == fromIndex
+	var base, to string
+	err = together(
+		func() (err error) {
+			c.repo, err = openRepo(ctx, root)
+			return err
+		},
+		func() (err error) {
+			if !uncommitted {
+				base, to, err = selected.rangeEnds(ctx, root)
+			}
+			return err
+		},
+	)
+	if c.repo != nil {
+		defer c.close()
 	}
-	defer c.close()
-
-	ends := c.rangeEnds
-	if c.Source == fromFiles || c.Source == fromIndex {
-		ends = c.uncommittedEnds
+	switch {
+	case err != nil:
+	case uncommitted:
+		base, to, err = c.uncommittedEnds(ctx)
+	case to == c.head:
+		err = c.readStatus(ctx)
 	}
-	base, to, err := ends(ctx)
 	if err != nil {
 		return Captured{}, err
 	}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
@@ -127,13 +130,15 @@ func (c *capture) widen(ctx context.Context, sections []string) error {
 	if err != nil {
 		return err
 	}
-	for _, i := range edits {
-		_, oldID, _ := textHeader(sections[i])
-		if sections[i], err = patch.Widen(sections[i], string(before[oldID])); err != nil {
+	var widening errgroup.Group
+	widening.SetLimit(runtime.GOMAXPROCS(0))
+	for n, i := range edits {
+		widening.Go(func() (err error) {
+			sections[i], err = patch.Widen(sections[i], string(before[ids[n]]))
 			return err
-		}
+		})
 	}
-	return nil
+	return widening.Wait()
 }
 
 // encode rewrites as binary patches the text diffs that JSON cannot carry.

@@ -42,8 +42,8 @@ func CaptureUnshared(ctx context.Context, root string, u Unshared) (_ Captured, 
 	if u.Source == fromFiles || u.Source == fromIndex {
 		shared, err = r.sharedTips(ctx, u.Elsewhere)
 	} else {
-		selected.Source, shared = fromFiles, make([]string, 1)
-		shared[0], err = r.resolve(ctx, u.Source)
+		selected.Source = fromFiles
+		shared, err = resolve(ctx, root, cmp.Or(u.Source, "HEAD"))
 	}
 	if err == nil && r.head != "" {
 		selected.Since, commits, err = r.forkPoint(ctx, shared)
