@@ -13,7 +13,9 @@ import (
 // branches is what a clone's refs say, read with one process.
 type branches struct {
 	local map[string]string // commits, by branch name
-	// tracked is the same for remote-tracking branches. Of two remotes, origin wins, or else the first.
+	// aliases has what each symbolic branch names: another branch, or the whole name of a ref that is none.
+	aliases map[string]string
+	// tracked has the commits of remote-tracking branches. Of two remotes, origin wins, or else the first.
 	tracked map[string]string
 	// remoteRefs has the names of the remote-tracking branches, as in origin/main.
 	remoteRefs map[string]bool
@@ -29,7 +31,7 @@ func readBranches(ctx context.Context, dir string) (*branches, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &branches{local: map[string]string{}, tracked: map[string]string{}, remoteRefs: map[string]bool{}}
+	b := &branches{local: map[string]string{}, aliases: map[string]string{}, tracked: map[string]string{}, remoteRefs: map[string]bool{}}
 	for line := range strings.Lines(string(out)) {
 		if fields := strings.SplitN(line, " ", 4); len(fields) == 4 {
 			b.add(fields[0], fields[1], fields[2], fields[3][0] == '*')
@@ -47,7 +49,7 @@ func readBranches(ctx context.Context, dir string) (*branches, error) {
 
 func (b *branches) add(commit, ref, symref string, checkedOut bool) {
 	if name, isLocal := strings.CutPrefix(ref, "refs/heads/"); isLocal {
-		b.local[name] = commit
+		b.local[name], b.aliases[name] = commit, strings.TrimPrefix(symref, "refs/heads/")
 		if checkedOut {
 			b.current, b.head = name, commit
 		}
@@ -67,12 +69,19 @@ func (b *branches) add(commit, ref, symref string, checkedOut bool) {
 	}
 }
 
+// unalias returns the branch that a name stands for. Git moves that one, so it is that one's checkout which must follow.
+func (b *branches) unalias(name string) string { return cmp.Or(b.aliases[name], name) }
+
 // tip returns the commit of a local branch, or else of a remote's, or else "".
 func (b *branches) tip(name string) string { return cmp.Or(b.local[name], b.tracked[name]) }
 
 // likelyTargets lists the branches that may have the project's policy, the likeliest first.
 func (b *branches) likelyTargets() []string {
-	return slices.Concat(b.defaults, []string{"main", "master", b.current})
+	names := slices.Concat(b.defaults, []string{"main", "master", b.current})
+	for i, name := range names {
+		names[i] = b.unalias(name)
+	}
+	return names
 }
 
 // checkName refuses what cannot be the name of a branch to land on.

@@ -43,7 +43,7 @@ func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error)
 		return nil, err
 	}
 	r := resolver{dir, b, map[string]*Policy{}}
-	t, err := r.projectPolicy(ctx, remembered)
+	t, err := r.projectPolicy(ctx, b.unalias(remembered))
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error)
 	if t.Branch != "" || t.Policy != nil {
 		start = cmp.Or(b.tip(t.Source), b.head)
 	}
-	if onto != "" {
+	if onto = b.unalias(onto); onto != "" {
 		if err := b.checkName(ctx, dir, onto); err != nil {
 			return nil, err
 		}
@@ -111,19 +111,21 @@ func (r resolver) projectPolicy(ctx context.Context, remembered string) (*Target
 			commit = r.head
 		}
 		p, err := r.at(ctx, commit)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case p == nil:
+		} else if p == nil {
 			continue
-		case p.Target == "" || p.Target == name:
-			return &Target{Branch: p.Target, Policy: p, Source: name}, nil
-		case r.tip(p.Target) == "":
-			return nil, fault.New(policy.Invalid, "%s: this clone has no branch %q, which is the target", policy.File, p.Target).
+		}
+		target := r.unalias(p.Target)
+		switch {
+		case target == "" || target == name:
+			return &Target{Branch: target, Policy: p, Source: name}, nil
+		case r.tip(target) == "":
+			return nil, fault.New(policy.Invalid, "%s: this clone has no branch %q, which is the target", policy.File, target).
 				WithHint("Fetch that branch, or fix the file and commit it.")
 		}
-		named, err := r.at(ctx, r.tip(p.Target))
-		return &Target{Branch: p.Target, Policy: named, Source: p.Target}, err
+		named, err := r.at(ctx, r.tip(target))
+		return &Target{Branch: target, Policy: named, Source: target}, err
 	}
 	return &Target{}, nil
 }

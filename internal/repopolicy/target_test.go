@@ -127,3 +127,21 @@ func TestAnEmptyFileIsAPolicy(t *testing.T) {
 	commitPolicy(p, "")
 	wantTarget(t, p, "", "", outcome{"main", "main", 1, false, false})
 }
+
+func TestAnAliasIsTheBranchThatItNames(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	p.Git("symbolic-ref", "refs/heads/master", "refs/heads/main")
+	p.Git("symbolic-ref", "refs/heads/trunk", "refs/heads/master")
+	wantTarget(t, p, "master", "", outcome{"main", "main", -1, false, false})
+	commitPolicy(p, "target = 'master'")
+	p.Git("symbolic-ref", "HEAD", "refs/heads/master")
+	for _, name := range []string{"", "master", "trunk"} {
+		wantTarget(t, p, name, name, outcome{"main", "main", 1, false, false})
+	}
+	p.Git("tag", "v1")
+	p.Git("symbolic-ref", "refs/heads/release", "refs/tags/v1")
+	if _, err := repopolicy.Resolve(t.Context(), p.Dir, "release", ""); !fault.Is(err, fault.InvalidArgument) {
+		t.Errorf("onto an alias of a tag: %v", err)
+	}
+}
