@@ -78,6 +78,7 @@ func (t *Timeout) UnmarshalText(text []byte) (err error) {
 // A Rule changes what is needed for the files that it matches.
 type Rule struct {
 	// Paths are globs from the project's root, in which ** crosses folders. A folder stands for all that is in it.
+	// A rule that lowers the approvals takes them more strictly: see [Rule.names].
 	Paths []string `toml:"paths"`
 	// Approvals, if set, takes the place of the policy's.
 	Approvals *int `toml:"approvals"`

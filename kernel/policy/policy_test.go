@@ -113,6 +113,8 @@ func TestAChangeNeedsWhatItsStrictestFileDoes(t *testing.T) {
 		{team, "main.go", "{1 [] false false}"},
 		{team, "yarn.lock web/yarn.lock docs/a.md", "{0 [] false false}"},
 		{team, "yarn.lock main.go", "{1 [] false false}"},
+		{team, "web/x.lock/main_test.go", "{1 [] false false}"},
+		{team, "Docs/main.go", "{1 [] false false}"},
 		{team, "Migrations/1.sql", "{2 [[bob/*]] true false}"},
 		{team, "migrations/db.lock", "{2 [[bob/*]] true false}"},
 		{team, ".ledger/policy.toml", "{1 [] false true}"},

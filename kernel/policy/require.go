@@ -31,7 +31,7 @@ func (p *Policy) Requires(files []string) Requirements {
 				continue
 			}
 			matched[i] = true
-			if rule.Approvals != nil {
+			if rule.Approvals != nil && (*rule.Approvals >= p.Approvals || rule.names(file)) {
 				approvals = max(approvals, *rule.Approvals)
 			}
 		}
@@ -81,6 +81,15 @@ func (r Rule) matches(file string) bool {
 	return slices.ContainsFunc(r.Paths, func(glob string) bool {
 		glob, file := paths.Fold(cleanGlob(glob)), paths.Fold(file)
 		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file)
+	})
+}
+
+// names is the strict [Rule.matches], for a rule that lowers what is needed. Letter case counts, and only
+// a glob with no wildcard stands for a folder, or *.md would free any code in a folder named x.md.
+func (r Rule) names(file string) bool {
+	return slices.ContainsFunc(r.Paths, func(glob string) bool {
+		glob = cleanGlob(glob)
+		return doublestar.MatchUnvalidated(glob, file) || !strings.ContainsAny(glob, "*?") && doublestar.MatchUnvalidated(glob+"/**", file)
 	})
 }
 
