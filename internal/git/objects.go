@@ -56,19 +56,24 @@ func (c Command) Contents(ctx context.Context, files []File) ([][]byte, error) {
 // Blobs reads the blobs that have these ids, with at most one process. A blob
 // that the repository lacks is nil.
 func (c Command) Blobs(ctx context.Context, ids []string) ([][]byte, error) {
+	return c.Objects(ctx, "blob", ids)
+}
+
+// Objects is [Command.Blobs] for objects of the given type, such as "tree" or "commit".
+func (c Command) Objects(ctx context.Context, wanted string, ids []string) ([][]byte, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	blobs := make([][]byte, len(ids))
+	objects := make([][]byte, len(ids))
 	err := c.catFiles(ctx, ids, func(i int, _, kind string, data []byte) {
-		if kind == "blob" {
-			blobs[i] = data
+		if kind == wanted {
+			objects[i] = data
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	return blobs, nil
+	return objects, nil
 }
 
 // catFiles reads the named objects with one process, and calls found for each that exists.

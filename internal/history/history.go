@@ -49,6 +49,27 @@ func (h *History) RefuseShallow() error {
 	return err
 }
 
+// RefuseAmbiguous returns an error for a revision whose name stands for two refs. Git would take
+// a tag named origin/main for that branch, so whoever can push one could choose where an audit starts.
+func (h *History) RefuseAmbiguous(revisions ...string) error {
+	var meanings [][]string
+	for _, name := range revisions {
+		if end := strings.IndexAny(name, "~^"); end >= 0 {
+			name = name[:end]
+		}
+		if name != "" {
+			meanings = append(meanings, []string{"refs/" + name, "refs/tags/" + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"})
+		}
+	}
+	refs, err := h.words("", append([]string{"for-each-ref", "--format=%(refname)"}, slices.Concat(meanings...)...)...)
+	for _, found := range meanings {
+		if found = slices.DeleteFunc(found, func(ref string) bool { return !slices.Contains(refs, ref) }); len(found) > 1 {
+			return fault.Invalid("Give the ref's whole name, or delete the other.", "one name stands for both %.200q and %.200q", found[0], found[1])
+		}
+	}
+	return err
+}
+
 // Close discards the merges that were made.
 func (h *History) Close() {
 	if h.trees != nil {
@@ -57,18 +78,19 @@ func (h *History) Close() {
 }
 
 func (h *History) run(stdin string, args ...string) ([]byte, error) {
-	cmd := h.git
-	cmd.Stdin = strings.NewReader(stdin)
-	out, err := cmd.Run(h.ctx, args...)
-	if git.ExitCode(err) > 1 && h.isPartial() {
-		return nil, errLacks("some of its files")
-	}
-	return out, err
+	out, err := h.git.WithInput(stdin).Run(h.ctx, args...)
+	return out, h.blamePartial(err)
 }
 
-func (h *History) isPartial() bool {
-	_, err := h.git.Run(h.ctx, "config", "--get-regexp", `^remote\..*\.promisor$`)
-	return err == nil
+// blamePartial explains a failure of git in a partial clone, and returns any other error as it is.
+func (h *History) blamePartial(failure error) error {
+	if git.ExitCode(failure) <= 1 {
+		return failure
+	}
+	if _, err := h.git.Run(h.ctx, "config", "--get-regexp", `^remote\..*\.promisor$`); err != nil {
+		return failure
+	}
+	return errLacks("some of its files")
 }
 
 func errLacks(what string) error {

@@ -1,7 +1,7 @@
 package history
 
 import (
-	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +22,7 @@ func (h *History) Commits(revisions ...string) ([]*audit.Commit, error) {
 		fields := strings.Fields(line)
 		ids, listed = append(ids, fields[0]), append(listed, fields[1:])
 	}
-	objects, err := h.Blobs(ids)
+	objects, err := h.objects("commit", ids)
 	if err != nil {
 		return nil, err
 	}
@@ -35,17 +35,34 @@ func (h *History) Commits(revisions ...string) ([]*audit.Commit, error) {
 		}
 	}
 	return commits, h.eachChange(pairs, func(commit string, change audit.Change) {
-		byID[commit].Changes = append(byID[commit].Changes, change)
+		if c := byID[commit]; change.New.Mode == folder {
+			c.Folders = append(c.Folders, change.New.Blob)
+		} else if change.Old.Mode != folder {
+			c.Changes = append(c.Changes, change)
+		}
 	})
 }
 
-// eachChange visits the files that commits change. A commit is given by its id,
+// Changes implements [audit.Repo].
+func (h *History) Changes(commit, parent string) (changes []audit.Change, err error) {
+	err = h.eachChange([]string{commit + " " + parent}, func(_ string, change audit.Change) {
+		if change.Old.Mode != folder && change.New.Mode != folder {
+			changes = append(changes, change)
+		}
+	})
+	return changes, err
+}
+
+// folder is the mode of a tree's entry for another tree.
+const folder patch.Mode = 0o40000
+
+// eachChange visits the files and folders that commits change. A commit is given by its id,
 // and is compared with the one whose id follows that, or else with each of its parents.
 func (h *History) eachChange(commits []string, visit func(commit string, change audit.Change)) error {
 	if len(commits) == 0 {
 		return nil
 	}
-	out, err := h.run(lines(commits), "diff-tree", "--stdin", "-r", "-z", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+	out, err := h.run(lines(commits), "diff-tree", "--stdin", "-r", "-t", "-z", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 	if err != nil {
 		return err
 	}
@@ -72,25 +89,19 @@ func version(octal, id string) audit.Version {
 	return audit.Version{Mode: patch.Mode(mode), Blob: id}
 }
 
-// Blobs implements [audit.Repo]. It reads objects of any type, and fails if one is missing.
-func (h *History) Blobs(ids []string) ([][]byte, error) {
-	if len(ids) == 0 {
-		return nil, nil
+// Blobs implements [audit.Repo].
+func (h *History) Blobs(ids []string) ([][]byte, error) { return h.objects("blob", ids) }
+
+// Trees implements [audit.Repo].
+func (h *History) Trees(ids []string) ([][]byte, error) { return h.objects("tree", ids) }
+
+// objects reads objects of one type, and fails if one is missing.
+func (h *History) objects(kind string, ids []string) ([][]byte, error) {
+	objects, err := h.git.Objects(h.ctx, kind, ids)
+	if i := slices.IndexFunc(objects, func(object []byte) bool { return object == nil }); i >= 0 {
+		return nil, errLacks("the " + kind + " " + ids[i])
 	}
-	out, err := h.run(lines(ids), "cat-file", "--batch=%(objectsize)", "--buffer")
-	if err != nil {
-		return nil, err
-	}
-	objects := make([][]byte, len(ids))
-	for i, id := range ids {
-		header, rest, _ := bytes.Cut(out, []byte("\n"))
-		size, err := strconv.Atoi(string(header))
-		if err != nil || size >= len(rest) {
-			return nil, errLacks("the object " + id)
-		}
-		objects[i], out = rest[:size:size], rest[size+1:]
-	}
-	return objects, nil
+	return objects, h.blamePartial(err)
 }
 
 func lines(list []string) string { return strings.Join(list, "\n") + "\n" }

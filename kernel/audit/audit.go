@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
@@ -26,14 +28,18 @@ type Repo interface {
 	Policy(commit string) (PolicyFiles, error)
 	// Blobs returns the contents of blobs, in order.
 	Blobs(ids []string) ([][]byte, error)
+	// Trees returns the objects of trees, in order.
+	Trees(ids []string) ([][]byte, error)
+	// Changes returns what a commit changes from one of its parents.
+	Changes(commit, parent string) ([]Change, error)
 	// Merge places p on a commit, or on nothing for "", as a landing does. The result is zero if p does not fit.
 	Merge(onto string, p *patch.Patch) (Merged, error)
 	// Remerge returns the tree that merging some commits gives, or "" if they conflict.
 	Remerge(parents []string) (tree string, err error)
 	// IsAncestor reports whether a commit is in the history of another, which may not be at hand.
 	IsAncestor(commit, of string) (bool, error)
-	// Earlier returns the history of start, oldest first. It may leave
-	// out what is in the history of all the bases, any of which may be "" or not at hand.
+	// Earlier returns the history of start, oldest first, since a last commit that it has in common
+	// with all the bases. That is all of it if one of them is "" or not at hand.
 	Earlier(start string, bases map[string]bool) ([]*Commit, error)
 }
 
@@ -65,15 +71,22 @@ type auditor struct {
 	// followsStart has From, and the commits of the range that have it in their history.
 	followsStart map[string]bool
 	matches      map[*Commit][]match
-	usedBy       map[string]string // a commit's id, by its proposal's digest
-	reached      map[*Commit]bool
+	malformed    map[*Commit]bool
+	// moved has, by a commit's id, the files into which merges carry its edits. misplaced
+	// has, by a merge's id, a file into which it may not carry them.
+	moved     map[string][]string
+	misplaced map[string]string
+	usedBy    map[string]string    // a commit's id, by its proposal's digest
+	judged    map[string][]*Commit // by tree
+	reached   map[*Commit]bool
 }
 
 // Run returns a finding for each commit, oldest first, with a merge after the commits that it brings in.
 func Run(r Range) ([]Finding, error) {
 	a := &auditor{
 		Range: r, byID: map[string]*Commit{}, followsStart: map[string]bool{r.From: true},
-		usedBy: map[string]string{}, reached: map[*Commit]bool{},
+		moved: map[string][]string{}, misplaced: map[string]string{},
+		usedBy: map[string]string{}, judged: map[string][]*Commit{}, reached: map[*Commit]bool{},
 	}
 	for _, c := range r.Commits {
 		a.byID[c.ID] = c
@@ -82,23 +95,31 @@ func Run(r Range) ([]Finding, error) {
 	if len(r.Commits) > 0 && !slices.ContainsFunc(r.Commits, a.leavesRange) {
 		return nil, fault.Invalid("Start at a commit of the branch that the others are for.", "%.12s and %.12s have no history in common", r.From, r.To)
 	}
-	err := a.putInForce(r.Policy)
-	if err != nil {
+	if err := a.putInForce(r.Policy); err != nil {
 		return nil, err
 	}
-	if a.matches, err = a.matchAll(r.Commits, nil); err != nil {
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		a.malformed, err = a.findMalformed()
+		return err
+	})
+	reading.Go(func() (err error) {
+		a.matches, err = a.matchAll(r.Commits, nil)
+		return err
+	})
+	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
 	if err := a.noteEarlierUses(); err != nil {
 		return nil, err
 	}
-	var line []*Commit
-	for c := a.byID[r.To]; c != nil; c = a.byID[c.parent()] {
-		line = append(line, c)
+	line := a.firstParentLine()
+	if err := a.followRenames(line); err != nil {
+		return nil, err
 	}
 	findings := make([]Finding, 0, len(r.Commits))
-	for _, c := range slices.Backward(line) {
-		found, err := a.advance(c)
+	for _, next := range line {
+		found, err := a.advance(next)
 		if err != nil {
 			return nil, err
 		}
@@ -114,20 +135,36 @@ func (a *auditor) leavesRange(c *Commit) bool {
 	return slices.ContainsFunc(c.Parents, func(id string) bool { return a.byID[id] == nil })
 }
 
+// An arrival is a commit of the first-parent line, with the commits that it merges, oldest first.
+type arrival struct {
+	commit *Commit
+	side   []*Commit
+}
+
+// firstParentLine returns the range as it arrived on the line that leads to To, oldest first.
+func (a *auditor) firstParentLine() (line []arrival) {
+	for c := a.byID[a.To]; c != nil; c = a.byID[c.parent()] {
+		line = append(line, arrival{commit: c})
+	}
+	slices.Reverse(line)
+	for i := range line {
+		reached := a.reach(nil, line[i].commit)
+		line[i].side = reached[:len(reached)-1]
+	}
+	return line
+}
+
 // advance judges the next commit of the first-parent line, after any that it merges, and takes over its policy if all pass.
-func (a *auditor) advance(c *Commit) ([]Finding, error) {
-	side := a.reach(nil, c)
-	side = side[:len(side)-1]
+func (a *auditor) advance(next arrival) ([]Finding, error) {
 	var findings []Finding
-	moved := a.movedByMerge(c, side)
-	for _, merged := range side {
-		f, err := a.judge(merged, nil, moved)
+	for _, merged := range next.side {
+		f, err := a.judge(merged, nil)
 		if err != nil {
 			return nil, err
 		}
 		findings = append(findings, f)
 	}
-	f, err := a.judge(c, side, nil)
+	f, err := a.judge(next.commit, next.side)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +172,7 @@ func (a *auditor) advance(c *Commit) ([]Finding, error) {
 		f.need(NeedMerge, "it merges %.12s, which fails", findings[i].Commit)
 	}
 	if f.Status != Failed {
-		err = a.takePolicy(c, &f)
+		err = a.takePolicy(next.commit, &f)
 	}
 	return append(findings, f), err
 }
@@ -152,18 +189,18 @@ func (a *auditor) reach(list []*Commit, c *Commit) []*Commit {
 	return append(list, c)
 }
 
-// judge judges one commit by the rules in force, as if it also changed the files in moved.
-func (a *auditor) judge(c *Commit, side []*Commit, moved []string) (f Finding, err error) {
-	files := append(c.files(), moved...)
+// judge judges one commit by the rules in force. Side has the commits that it brings in, if those are known.
+func (a *auditor) judge(c *Commit, side []*Commit) (f Finding, err error) {
+	files := append(c.files(), a.moved[c.ID]...)
 	switch {
-	case c.repeatsAFile():
-		f.need(NeedContent, "its tree is malformed: it lists a file twice, or out of order")
+	case a.malformed[c]:
+		f.need(NeedContent, "its tree is not one that git would write: it has a name twice, out of order or not allowed, or an empty folder")
 	case c.isMerge():
 		f, err = a.judgeMerge(c, side)
 	case len(c.Changes) == 0:
 		f.Status = Empty
 	case len(a.matches[c]) > 0:
-		f = a.judgeBest(c, moved)
+		f, err = a.judgeBest(c)
 		// Anyone can propose the change that a bot has committed.
 		if f.Status == Failed && len(c.named) == 0 && a.rules.Frees(files) {
 			f.passUnreviewed()
@@ -172,26 +209,27 @@ func (a *auditor) judge(c *Commit, side []*Commit, moved []string) (f Finding, e
 		f.passUnreviewed()
 		f.warn("the policy frees its files: nobody reviewed it, and no check ran")
 	default:
-		a.explainMismatch(c, &f)
+		err = a.explainMismatch(c, &f)
 	}
 	f.Commit, f.Subject = c.ID, c.subject
-	if f.Status == Failed {
-		a.exempt(c, files, &f)
+	if err == nil && f.Status == Failed && !a.malformed[c] {
+		err = a.exempt(c, files, &f)
 	}
+	a.judged[c.Tree] = append(a.judged[c.Tree], c)
 	return f, err
 }
 
 // judgeBest judges each way in which proposals make c, and returns the one that lacks least.
-func (a *auditor) judgeBest(c *Commit, moved []string) Finding {
+func (a *auditor) judgeBest(c *Commit) (Finding, error) {
 	var best Finding
 	for i, m := range a.matches[c] {
 		f := Finding{Status: Passed}
 		for _, s := range m {
-			proposal := s.proposal.report()
-			e := policy.Evidence{Proposal: *proposal, ChangeID: a.Evidence.changeID, Files: slices.Concat(s.files, moved), Tree: c.Tree, Committed: true}
-			for _, it := range a.Evidence.bearingOn(s.proposal) {
-				e.Reports = append(e.Reports, it.report())
+			e, err := a.evidenceFor(c, s)
+			if err != nil {
+				return best, err
 			}
+			proposal := s.proposal.report()
 			f.add(proposal, a.rules.Judge(e), a.Evidence)
 			if other := a.usedBy[proposal.Digest]; other != "" {
 				f.need(NeedUnused, "%s has already made the commit %.12s; propose the change again", proposal.ID, other)
@@ -202,14 +240,41 @@ func (a *auditor) judgeBest(c *Commit, moved []string) Finding {
 		}
 	}
 	a.use(c, a.matches[c])
-	return best
+	return best, nil
+}
+
+// evidenceFor gathers what the policy weighs of a proposal that makes c. The same change may have
+// been proposed anew after c, as after a revert, and a rejection of that says nothing against c.
+func (a *auditor) evidenceFor(c *Commit, s step) (policy.Evidence, error) {
+	e := policy.Evidence{Proposal: *s.proposal.report(), Files: slices.Concat(s.files, a.moved[c.ID]), Tree: c.Tree, Committed: true}
+	changeIDs := map[string]string{}
+	for _, it := range a.Evidence.bearingOn(s.proposal) {
+		e.Reports = append(e.Reports, it.report())
+		changeIDs[it.claim.Digest] = it.changeID
+		if it.claim.Kind != kernel.Proposal || it.claim.CreatedAt <= s.proposal.claim.CreatedAt {
+			continue
+		}
+		if later, err := a.builtOn(it.claim, c); err != nil {
+			return e, err
+		} else if later {
+			delete(changeIDs, it.claim.Digest)
+		}
+	}
+	e.ChangeID = func(r *kernel.Report) string { return changeIDs[r.Digest] }
+	return e, nil
 }
 
 // explainMismatch says why no proposal makes c.
-func (a *auditor) explainMismatch(c *Commit, f *Finding) {
+func (a *auditor) explainMismatch(c *Commit, f *Finding) error {
 	for _, digest := range c.named {
-		if a.Evidence.proposal(digest) == nil {
+		if it := a.Evidence.proposal(digest); it == nil {
 			f.need(policy.NeedProposal, "the evidence has no whole copy of %s, which it names; whoever landed it runs `ledger-mcp sync`", kernel.IDOf(digest))
+		} else if base := it.claim.Base; base != "" && base != c.parent() {
+			if atHand, err := a.Repo.IsAncestor(base, base); err != nil {
+				return err
+			} else if !atHand {
+				f.warn("this clone lacks %.12s, the base of %s, which only its context can then place", base, it.claim.ID)
+			}
 		}
 	}
 	switch {
@@ -222,17 +287,5 @@ func (a *auditor) explainMismatch(c *Commit, f *Finding) {
 	case f.Status != Failed:
 		f.need(NeedContent, "its change is not the one that %s seals", kernel.IDOf(c.named[0]))
 	}
-}
-
-// exempt passes a failed commit that an exempt signer signed. That never stands
-// in for a signoff, since an agent can sign with any key that needs no touch.
-func (a *auditor) exempt(c *Commit, files []string, f *Finding) {
-	switch name := a.rules.ExemptName(c.signer()); {
-	case name == "":
-	case a.rules.Requires(files).Signoff:
-		f.need(policy.NeedSignoff, "%s signed it and is exempt, but these files need a proposal with a signoff", name)
-	default:
-		f.passUnreviewed()
-		f.Exempt = name
-	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -27,12 +26,18 @@ type Change struct {
 	Old, New Version
 }
 
+func (ch Change) adds() bool { return ch.Old == Version{} }
+
+func (ch Change) deletes() bool { return ch.New == Version{} }
+
 // A Commit is a git commit, and what it changes.
 type Commit struct {
 	ID, Tree string
 	Parents  []string
 	// Changes are from its first parent, or from nothing.
 	Changes []Change
+	// Folders are the ids of the trees below its root that are new or changed.
+	Folders []string
 
 	object  []byte
 	subject string
@@ -74,42 +79,6 @@ func (c *Commit) files() []string {
 	return names
 }
 
-// repeatsAFile reports whether c changes one name twice, as when its tree has two
-// entries of that name. Git's commands do not agree on which of them is the file.
-func (c *Commit) repeatsAFile() bool {
-	names := c.files()
-	slices.Sort(names)
-	return len(slices.Compact(names)) < len(c.Changes)
-}
-
 func (c *Commit) changesSubmodule() bool {
 	return slices.ContainsFunc(c.Changes, func(ch Change) bool { return ch.Old.Mode == submodule || ch.New.Mode == submodule })
-}
-
-// signer returns the fingerprint of the SSH key that signed c, or "" if none did.
-func (c *Commit) signer() string {
-	const sha1Digits = 40
-	name := []byte("gpgsig ")
-	if len(c.ID) > sha1Digits {
-		name = []byte("gpgsig-sha256 ")
-	}
-	headers, message, _ := bytes.Cut(c.object, []byte("\n\n"))
-	var unsigned, signature []byte
-	inSignature := false
-	for line := range bytes.Lines(slices.Concat(headers, []byte("\n"))) {
-		if start, ok := bytes.CutPrefix(line, name); ok {
-			signature, inSignature = append(signature, start...), true
-		} else if inSignature && line[0] == ' ' {
-			signature = append(signature, line[1:]...)
-		} else {
-			unsigned, inSignature = append(unsigned, line...), false
-		}
-	}
-	// A signature that is moved above a parent still verifies, but hides that parent from git.
-	start := strings.Join(append([]string{"tree " + c.Tree}, c.Parents...), "\nparent ") + "\nauthor "
-	if !bytes.HasPrefix(unsigned, []byte(start)) {
-		return ""
-	}
-	key, _ := kernel.CommitSigner(slices.Concat(unsigned, []byte("\n"), message), signature)
-	return key
 }

@@ -8,6 +8,18 @@ import (
 	"ledger-mcp/kernel"
 )
 
+func TestATreeListsEachNameOnceAndInOrder(t *testing.T) {
+	for entries, want := range map[string]bool{
+		"100644 a,100644 a.b,40000 b": true, "100644 a.b,040000 a": true,
+		"100644 a,100644 a": false, "100644 b,100644 a": false, "100644 a,100644 a.b,40000 a": false,
+		"100644 a/b": false, "40000 ..": false, "100644 ": false,
+	} {
+		if got := listsEachOnce(strings.ReplaceAll(entries+",", ",", "\x00id"), len("id")); got != want {
+			t.Errorf("%s: %v", entries, got)
+		}
+	}
+}
+
 // FuzzCommit gives a commit any further headers and any message. It names only digests that it holds, each once, and nobody has signed it.
 func FuzzCommit(f *testing.F) {
 	id, tree, parent := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("c", 40)

@@ -170,9 +170,6 @@ func (e *Evidence) bearingOn(proposal *item) []*item {
 	return found
 }
 
-// changeID returns the change id of a verified proposal.
-func (e *Evidence) changeID(r *kernel.Report) string { return e.proposal(r.Digest).changeID }
-
 // published reports whether every clone can have r, with its signature.
 func (e *Evidence) published(r *kernel.Report) bool {
 	return slices.ContainsFunc(e.byID[r.ID], func(it *item) bool {

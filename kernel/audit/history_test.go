@@ -54,8 +54,8 @@ func newHistory(t *testing.T) (*history, string) {
 
 // commit adds a commit that makes some edits to its first parent, and names some proposals. A root's parent is "".
 func (h *history) commit(edits files, named []*kernel.Entry, parents ...string) string {
-	id, before, tree := fmt.Sprintf("%040x", len(h.commits)+1), h.trees[parents[0]], files{}
-	maps.Copy(tree, before)
+	id, first, tree := fmt.Sprintf("%040x", len(h.commits)+1), parents[0], files{}
+	maps.Copy(tree, h.trees[first])
 	maps.Copy(tree, edits)
 	maps.DeleteFunc(tree, func(_, content string) bool { return content == "" })
 	lines := []string{"author A", "", "Change", ""}
@@ -63,16 +63,8 @@ func (h *history) commit(edits files, named []*kernel.Entry, parents ...string) 
 		lines = append(lines, "Ledger-Proposal: "+p.Digest)
 	}
 	c := audit.NewCommit(id, fmt.Sprint(tree), slices.DeleteFunc(parents, func(id string) bool { return id == "" }), []byte(strings.Join(lines, "\n")))
-	version := func(content string) audit.Version {
-		if content == "" {
-			return audit.Version{}
-		}
-		return audit.Version{Mode: 0o100644, Blob: content}
-	}
-	for _, name := range slices.Sorted(maps.Keys(edits)) {
-		c.Changes = append(c.Changes, audit.Change{Name: name, Old: version(before[name]), New: version(edits[name])})
-	}
 	h.commits, h.trees[id] = append(h.commits, c), tree
+	c.Changes = must(h.Changes(id, first))
 	return id
 }
 
@@ -130,15 +122,42 @@ func (*history) Blobs(ids []string) (blobs [][]byte, _ error) {
 	return blobs, nil
 }
 
+// Trees gives every commit a tree of one file, which is well formed.
+func (*history) Trees(ids []string) ([][]byte, error) {
+	return slices.Repeat([][]byte{[]byte("100644 a\x00" + strings.Repeat("i", 20))}, len(ids)), nil
+}
+
+func (h *history) Changes(commit, parent string) (changes []audit.Change, _ error) {
+	before, after, all := h.trees[parent], h.trees[commit], files{}
+	maps.Copy(all, before)
+	maps.Copy(all, after)
+	version := func(content string) audit.Version {
+		if content == "" {
+			return audit.Version{}
+		}
+		return audit.Version{Mode: 0o100644, Blob: content}
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if before[name] != after[name] {
+			changes = append(changes, audit.Change{Name: name, Old: version(before[name]), New: version(after[name])})
+		}
+	}
+	return changes, nil
+}
+
 // Merge places nothing, so only what the audit replays in memory fits.
 func (*history) Merge(string, *patch.Patch) (audit.Merged, error) { return audit.Merged{}, nil }
 
 func (h *history) Remerge([]string) (string, error) { return h.remerged, nil }
 
 func (h *history) IsAncestor(commit, of string) (bool, error) {
-	return h.position(commit) <= h.position(of), nil
+	i := h.position(of)
+	return i >= 0 && (commit == of || slices.ContainsFunc(h.commits[i].Parents, func(parent string) bool { return must(h.IsAncestor(commit, parent)) })), nil
 }
 
-func (h *history) Earlier(start string, _ map[string]bool) ([]*audit.Commit, error) {
-	return h.commits[:h.position(start)+1], nil
+func (h *history) Earlier(start string, bases map[string]bool) ([]*audit.Commit, error) {
+	return slices.DeleteFunc(slices.Clone(h.commits), func(c *audit.Commit) bool {
+		lacks := func(tip string) bool { return !must(h.IsAncestor(c.ID, tip)) }
+		return lacks(start) || !slices.ContainsFunc(slices.Collect(maps.Keys(bases)), lacks)
+	}), nil
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
@@ -28,9 +29,7 @@ func (a *auditor) putInForce(files PolicyFiles) error {
 // Otherwise it would bring along the edit of a commit that failed, or a signer
 // who was removed after its branch was cut.
 func (a *auditor) takePolicy(c *Commit, f *Finding) error {
-	isPolicy := func(ch Change) bool {
-		return slices.Contains([]string{policy.Dir, policy.File, policy.SignersFile}, ch.Name)
-	}
+	isPolicy := func(ch Change) bool { return strings.HasPrefix(ch.Name+"/", policy.Dir+"/") }
 	if !slices.ContainsFunc(c.Changes, isPolicy) {
 		return nil
 	}

@@ -10,7 +10,10 @@ import (
 	"ledger-mcp/kernel/policy"
 )
 
-const oneApproval = "approvals = 1\n"
+const (
+	oneApproval = "approvals = 1\n"
+	freesLocks  = oneApproval + "[[rule]]\npaths = [\"*.lock\"]\napprovals = 0\n"
+)
 
 func failedFor(kind policy.Kind) string { return "failed:" + string(kind) }
 
@@ -60,7 +63,6 @@ func TestAProposalVouchesForOneCommit(t *testing.T) {
 }
 
 func TestAFailedCommitDoesNotChangeThePolicy(t *testing.T) {
-	const freesLocks = oneApproval + "[[rule]]\npaths = [\"*.lock\"]\napprovals = 0\n"
 	h, start := newHistory(t)
 	loosened := h.commit(files{policy.File: freesLocks}, nil, start)
 	h.commit(files{"a.lock": "x\n"}, nil, loosened)
@@ -111,5 +113,28 @@ func TestNoCommitOfARangeGoesUnjudged(t *testing.T) {
 	r := audit.Range{From: start, To: tip, Commits: h.commits[1:], Policy: must(h.Policy(start)), Evidence: audit.NewEvidence(nil), Repo: h}
 	if found, err := audit.Run(r); err == nil {
 		t.Errorf("of two commits, it found %+v", found)
+	}
+}
+
+func TestAMergeCarriesEditsOnlyAlongARenameAndUnderItsRules(t *testing.T) {
+	for name, c := range map[string]struct {
+		steps []files
+		want  []string
+	}{
+		"renamed":       {[]files{{"a.lock": "", "a": "x\n"}}, []string{failedFor(policy.NeedProposal), "failed:merge"}},
+		"renamed twice": {[]files{{"a.lock": "", "b": "x\n"}, {"b": "", "a": "x\n"}}, []string{failedFor(policy.NeedProposal), "failed:merge"}},
+		"only alike":    {[]files{{"a.lock": ""}, {"a": "x\n"}}, []string{failedFor(policy.NeedProposal), "failed:merge:merge"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h, root := newHistory(t)
+			base := h.commit(files{policy.File: freesLocks, "a.lock": "x\n"}, nil, root)
+			start := base
+			for _, step := range c.steps {
+				start = h.commit(step, nil, start)
+			}
+			h.commit(files{"a": "y\n"}, nil, start, h.commit(files{"a.lock": "y\n"}, nil, base))
+			h.remerged = h.commits[len(h.commits)-1].Tree
+			h.want(start, c.want...)
+		})
 	}
 }

@@ -94,6 +94,9 @@ func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited
 	if err := h.RefuseShallow(); err != nil {
 		return nil, err
 	}
+	if err := h.RefuseAmbiguous(from, to, evidence); err != nil {
+		return nil, err
+	}
 	r := audit.Range{Repo: h, Now: time.Now()}
 	if r.To, err = h.Resolve(to); err != nil {
 		return nil, err

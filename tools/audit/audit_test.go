@@ -116,3 +116,20 @@ func TestUnpublishedEvidence(t *testing.T) {
 	r.Run("audit", r.start+"..", "--evidence", "origin/ledger-mcp").Want(1, "1 passed, 1 failed")
 	r.audit("passed", "passed").Want("unpublished", "0")
 }
+
+// Git prefers a tag to a remote's branch, and whoever can push a branch can often push a tag.
+func TestANameWithTwoMeaningsIsRefused(t *testing.T) {
+	r := newRepo(t)
+	r.Git("switch", "-q", "-c", "topic")
+	r.landEdit("a", 1)
+	r.edit("a", 20)
+	r.commit()
+	r.Git("tag", "origin/main")
+	clone := r.clone()
+	for _, from := range []string{"origin/main", "origin/main~0"} {
+		clone.Run("audit", from+"..HEAD").Want(2, "refs/tags/")
+	}
+	for _, from := range []string{"refs/remotes/origin/main", r.start} {
+		clone.Run("audit", from+"..HEAD").Want(1, "1 failed")
+	}
+}

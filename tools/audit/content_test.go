@@ -125,6 +125,19 @@ func TestARebaseNeedsNoBase(t *testing.T) {
 	r.clone().Run("audit", r.start+"..").Want(0, "3 passed")
 }
 
+func TestAMissingBaseIsNamed(t *testing.T) {
+	r := newRepo(t)
+	r.Git("switch", "-q", "-c", "topic")
+	r.landEdit("b", 1)
+	base := r.head()
+	r.landEdit("a", 10)
+	r.Git("switch", "-q", "main")
+	r.landEdit("a", 8)
+	r.Git("rebase", "-q", "main", "topic")
+	r.audit("passed", "passed", "passed")
+	r.clone().Run("audit", r.start+"..").Want(1, "this clone lacks "+base[:12])
+}
+
 func TestAQuotedTrailerDoesNoHarm(t *testing.T) {
 	r := newRepo(t)
 	quoted := r.landEdit("a", 3)

@@ -166,3 +166,33 @@ func TestExemptSigners(t *testing.T) {
 	r.Git("reset", "-q", "--hard", r.Git("hash-object", "-w", "-t", "commit", other))
 	r.audit("no proposal")
 }
+
+func TestRejectingAChangeThatIsProposedAgainFailsNoEarlierCommit(t *testing.T) {
+	r := newRepo(t)
+	r.landEdit("a", 3)
+	r.Git("revert", "-n", "HEAD")
+	r.land(r.propose())
+	r.edit("a", 3)
+	r.review(r.propose(), "carol", kernel.Reject)
+	r.audit("passed", "passed")
+	r.land(r.propose())
+	r.audit("passed", "passed", "no rejection")
+}
+
+func TestAKeyIsRotatedThroughAMerge(t *testing.T) {
+	r := newRepo(t)
+	r.landEdit("a", 1)
+	r.Git("switch", "-q", "-c", "topic")
+	renewed := kernel.Author{From: agentOf("bob").From, Key: agentOf("bob's new laptop").Key}
+	r.Write(policy.SignersFile, signers("alice")+keyLine("bob/*", renewed.Key))
+	r.land(r.propose())
+	r.Git("switch", "-q", "main")
+	r.landEdit("b", 1)
+	r.Git("merge", "-q", "--no-edit", "topic")
+	p := r.landEdit("a", 20)
+	r.audit("passed", "passed", "passed", "merge", "no approval")
+	review, _, err := kernel.NewReview(kernel.ReviewDraft{Proposal: p, Verdict: kernel.Approve}, renewed, r.now())
+	rig.Must(t, err)
+	r.keep(review)
+	r.audit("passed", "passed", "passed", "merge", "passed")
+}
