@@ -33,6 +33,8 @@ var ErrMoved = errors.New("the branch has moved")
 type Turn struct {
 	// Recovered says what became of a landing that was cut short before this turn, if there was one.
 	Recovered string
+	// Checkout is the work tree that has the branch of the last [Turn.Land] checked out, if one does.
+	Checkout string
 
 	project worktree.Project
 	lock    *filelock.Lock
@@ -119,8 +121,9 @@ func (t *Turn) move(ctx context.Context, l Landing, begin func() (worktree.Recei
 	}
 	defer c.close()
 	dir, from := t.project.Root, l.Parent
+	t.Checkout = ""
 	if c != nil {
-		dir = c.root // There git also locks HEAD, and writes its reflog.
+		dir, t.Checkout = c.root, c.root // There git also locks HEAD, and writes its reflog.
 	}
 	if l.New {
 		from = ""

@@ -136,7 +136,7 @@ func (r Runner) runCheck(ctx context.Context, place *checkout, c policy.Check) (
 	if err := r.execute(ctx, place.folders, c, &o); err != nil {
 		return Outcome{}, err
 	}
-	o.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+	o.Seconds = float64(time.Since(started).Milliseconds()) / 1000
 	if o.Changed, err = place.restore(ctx, before); err != nil {
 		return Outcome{}, err
 	}

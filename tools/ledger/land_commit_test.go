@@ -69,6 +69,26 @@ func TestACommitWithNoPolicy(t *testing.T) {
 	s.wantStatus("")
 }
 
+func TestAnAuthorInALinkedWorktreeIsToldHowToCatchUp(t *testing.T) {
+	s := newSite(t)
+	linked := s.In(filepath.Join(t.TempDir(), "linked"))
+	s.Git("worktree", "add", "-q", "-b", "topic", linked.Dir)
+	s.Write("meanwhile", "x\n")
+	s.Commit()
+	linked.Write("limit", "3\n")
+	linked.Write("added", "new\n")
+	id := linked.Run("propose", "--to", "any", "--title", "t", "--rationale", "r", "--git-diff", "worktree", "--new-files", "added").Want(0).JSON().Get("id")
+	s.review(id, "approved")
+	linked.Write("unfinished", "more\n")
+
+	_, advice, _ := strings.Cut(linked.Run("land", id, "--onto", "main", "--json").Want(0).JSON().Get("next"), "run `")
+	command, _, _ := strings.Cut(advice, "`")
+	rig.Must(t, linked.Program("sh", "-c", command).Run())
+	if got := linked.Git("diff", "--name-only", "main"); got != "unfinished" || linked.Git("rev-parse", "HEAD") != s.Git("rev-parse", "main") {
+		t.Errorf("after %q, the work tree differs from main in %q", command, got)
+	}
+}
+
 func TestEightAgentsLandAtOnce(t *testing.T) {
 	rig.Long(t)
 	// The check fails on a tree that has both 0 and 1.

@@ -21,7 +21,7 @@ import (
 // bigLanding is a project with an approved proposal that changes, adds and removes many files.
 type bigLanding struct {
 	*rig.Project
-	id            string
+	id, store     string
 	names         []string // of the files that it touches, sorted
 	before, after map[string]string
 }
@@ -30,6 +30,7 @@ func newBigLanding(t *testing.T, count int) *bigLanding {
 	t.Helper()
 	t.Parallel()
 	w := &bigLanding{Project: rig.New(t)}
+	w.store = w.Store()
 	w.Git("config", "gc.auto", "0")
 	w.before, w.after = w.files(), w.files()
 	for i := range count {
@@ -82,6 +83,7 @@ func (w *bigLanding) move() {
 	to := filepath.Join(w.T.TempDir(), "moved")
 	rig.Must(w.T, os.Rename(w.Dir, to))
 	w.Dir = to
+	w.store = w.Store()
 }
 
 // filesUnder returns the content of each file under dir, outside any folder or file called skip.
@@ -177,7 +179,7 @@ func (w *bigLanding) pauseHalfway() (*exec.Cmd, <-chan struct{}) {
 		_ = cmd.Process.Signal(syscall.SIGCONT)
 		<-ended
 		w.reset()
-		rig.Must(w.T, os.Remove(filepath.Join(w.Store(), "journal.db")))
+		rig.Must(w.T, os.Remove(filepath.Join(w.store, "journal.db")))
 	}
 	w.T.Fatal("no landing could be stopped halfway")
 	return nil, nil

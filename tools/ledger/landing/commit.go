@@ -17,6 +17,7 @@ import (
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/checking"
 	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
 
@@ -258,5 +259,16 @@ func (c *candidate) moveBranch(ctx context.Context, turn *branch.Turn) (_ *gate.
 		return &approval, nil
 	}
 	c.result.Question, c.result.Note = approval.ID, approval.Note
+	if err == nil && turn.Checkout != c.tree.Root {
+		c.result.Next = c.howToCatchUp(ctx)
+	}
 	return nil, err
+}
+
+// howToCatchUp is for an author in a linked worktree on another branch, whose next proposal from there would repeat this one.
+func (c *candidate) howToCatchUp(ctx context.Context) string {
+	if own, common := c.trees.GitDirs(); own == common || c.target.New || c.entry.From != proposals.AuthorLabel(ctx, c.Call) {
+		return ""
+	}
+	return fmt.Sprintf("This work tree is not on the commit. Before more work here, run `git add -A && git rebase --autostash %.12s`.", c.result.Commit)
 }
