@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/ledger/readiness"
@@ -33,8 +35,7 @@ func (a *app) requirePerson(cmd *cobra.Command) (*prompt, error) {
 	if person := a.person(); person != nil {
 		return person, nil
 	}
-	return nil, fault.New(gate.HumanRequired, "%s needs a person at a terminal, not a pipe or an agent's shell", cmd.Name()).
-		WithHint("A person runs it in a terminal of their own, with no redirection.")
+	return nil, cmp.Or(a.runner.PersonCall().RefuseAgentShell(cmd.Name()), verb.Redirected(cmd.Name()))
 }
 
 // read prints a label, and returns the line that the person types.

@@ -31,7 +31,11 @@ func (a *app) uiCommand() *cobra.Command {
 		if _, err := fmt.Fprintln(a.out, link); err != nil {
 			return err
 		}
-		a.note("Open that in your browser. Whoever has the link can approve, so keep it from your agents. Ctrl-C stops the inbox.")
+		if shells := a.config.Shells; len(shells) > 0 {
+			a.note("This is %s's shell, so the inbox takes no answer or review. A person starts it in a terminal of their own.", shells[0])
+		} else {
+			a.note("Open that in your browser. Whoever has the link can approve, so keep it from your agents. Ctrl-C stops the inbox.")
+		}
 		return server.Serve(cmd.Context())
 	}
 	return cmd

@@ -82,6 +82,10 @@ func (c *Call) MarkRead(ctx context.Context, q gate.Question) bool {
 // note is masked, since refusing it would lose the decision. A relayed
 // decision is logged under the name of the agent that relayed it.
 func (c *Call) Decide(ctx context.Context, answer gate.Answer) (gate.Question, error) {
+	// A server has its client's variables too, but there the person chose the flags and fills in the forms.
+	if err := c.RefuseAgentShell("an answer"); err != nil && !c.Served {
+		return gate.Question{}, err
+	}
 	answer.Note = secret.Mask(answer.Note)
 	q, err := Writes(func(tx *state.Tx, answer gate.Answer) (gate.Question, error) {
 		if answer.Channel == gate.Relayed {

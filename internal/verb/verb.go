@@ -21,7 +21,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/schemas"
 )
 
@@ -38,25 +37,6 @@ func Succeeded[R any](r R, err error) (*R, error) {
 		return nil, err
 	}
 	return &r, nil
-}
-
-// A PersonVerb is a verb that only a person can run, from the command line or the web inbox.
-type PersonVerb[A, R any] struct {
-	name    string
-	handler Handler[A, R]
-}
-
-// ForPerson defines a verb that MCP never offers.
-func ForPerson[A, R any](name string, handler Handler[A, R]) PersonVerb[A, R] {
-	return PersonVerb[A, R]{name, handler}
-}
-
-// Run runs the verb, and refuses a call that an agent made.
-func (v PersonVerb[A, R]) Run(ctx context.Context, c *Call, args A) (*R, error) {
-	if c.Audience != Person {
-		return nil, fault.New(gate.HumanRequired, "%s is for a person", v.name).WithHint("Ask your person to run it.")
-	}
-	return v.handler(ctx, c, args)
 }
 
 // Traits say what a tool does. The first four are its MCP annotations; with

@@ -8,7 +8,6 @@ import (
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/policy"
 )
 
@@ -31,12 +30,8 @@ var (
 	LookUpAllowance = verb.ForPerson("allow", lookUpAllowance)
 	// Allow gives the allowance that [ShowAllowance] returned and the person has read.
 	Allow = verb.ForPerson("allow", func(ctx context.Context, c *verb.Call, shown home.Allowance) (*verb.None, error) {
-		if !c.Config.Terminal || len(c.Config.Shells) > 0 {
-			return nil, fault.New(gate.HumanRequired, "allow needs a person at a terminal, not a pipe or an agent's shell").
-				WithHint("Ask your person to run it in a terminal of their own.")
-		}
 		return verb.Succeeded(verb.None{}, c.Allow(ctx, shown))
-	})
+	}).AtTerminal()
 	// ListAllowances lists them all.
 	ListAllowances = on("allow list", (*session.Session).Allowances, func(_ context.Context, all home.Allowances, _ verb.None) (Allowances, error) {
 		return Allowances{all}, nil

@@ -33,11 +33,11 @@ var (
 		remotes, err := mirror.Remotes(l)
 		return Remotes{remotes}, err
 	})
-	// RemoveRemote forgets the mirror with the given name.
+	// RemoveRemote forgets the mirror with the given name, and so the rejections that only it brought.
 	RemoveRemote = on("remote remove", (*session.Session).Ledger, func(ctx context.Context, l ledger.Ledger, name string) (RemovedRemote, error) {
 		kept, err := mirror.Remove(ctx, l, name)
 		return RemovedRemote{kept}, err
-	})
+	}).OutsideAgentShells()
 )
 
 // Quarantined says where files were set aside.
@@ -45,8 +45,8 @@ type Quarantined struct {
 	Moved []string `json:"moved"`
 }
 
-// Quarantine sets aside files that fail to verify.
+// Quarantine sets aside files that fail to verify. One may be a damaged rejection.
 var Quarantine = on("quarantine", (*session.Session).Ledger, func(_ context.Context, l ledger.Ledger, files []string) (Quarantined, error) {
 	moved, err := l.Quarantine(files...)
 	return Quarantined{moved}, err
-})
+}).OutsideAgentShells()

@@ -50,6 +50,13 @@ var (
 )
 
 func install(ctx context.Context, c *verb.Call, args SetupArgs) (*Edits, error) {
+	for _, flag := range args.Flags {
+		if flag.Name == "agent-approvals" || flag.Name == "trust-project" { // Each spares the server from asking a person.
+			if err := c.RefuseAgentShell("install --" + flag.Name); err != nil {
+				return nil, err
+			}
+		}
+	}
 	scope, err := c.ClientScope(args.Project)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ var (
 	AddTrust = on("trust add", (*session.Session).Keys, func(_ context.Context, keys home.Home, args TrustArgs) (Signers, error) {
 		grant, err := keys.Grant(args.Names, args.Key)
 		return Signers{[]kernel.Grant{grant}}, err
-	})
+	}).OutsideAgentShells()
 	// ListTrust lists the trusted keys.
 	ListTrust = on("trust list", (*session.Session).Keys, func(_ context.Context, keys home.Home, _ verb.None) (Signers, error) {
 		trust, err := keys.Trust()
@@ -54,5 +54,5 @@ var (
 	RemoveTrust = on("trust remove", (*session.Session).Keys, func(_ context.Context, keys home.Home, which string) (Signers, error) {
 		removed, err := keys.Revoke(which)
 		return Signers{removed}, err
-	})
+	}).OutsideAgentShells()
 )

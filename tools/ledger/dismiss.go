@@ -9,16 +9,15 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/agent"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/ledger/proposals"
 )
 
 // The verbs by which a person sets a rejection aside. Both take the review's id.
 var (
 	// ShowRejection returns what the person reads first.
-	ShowRejection = overruling("dismiss", showRejection)
+	ShowRejection = verb.ForPerson("dismiss", showRejection).AtTerminal()
 	// Dismiss signs the dismissal.
-	Dismiss = overruling("dismiss", dismiss)
+	Dismiss = verb.ForPerson("dismiss", dismiss).AtTerminal()
 )
 
 // A Rejection is a review that rejects a proposal of the project.
@@ -36,9 +35,6 @@ type DismissArgs struct{ ID, Reason string }
 type Dismissed struct{ Notes []string }
 
 func showRejection(_ context.Context, c *verb.Call, id string) (*Rejection, error) {
-	if !c.Config.Terminal && !c.InPerson() {
-		return nil, fault.New(gate.HumanRequired, "dismiss needs a person at a terminal, not a pipe").WithHint("Ask your person to run it in a terminal of their own.")
-	}
 	review, report, err := c.Entry(id)
 	if err := cmp.Or(err, report.Err()); err != nil {
 		return nil, err

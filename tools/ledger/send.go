@@ -7,15 +7,13 @@ import (
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/tools/ledger/proposals"
 )
 
 // The verbs by which a person overrules what a sync would send.
 var (
 	// Send lets the entries with the given ids leave the project, and syncs.
-	Send = overruling("remote send", func(ctx context.Context, c *verb.Call, ids []string) (*Synced, error) {
+	Send = verb.ForPerson("remote send", func(ctx context.Context, c *verb.Call, ids []string) (*Synced, error) {
 		return syncUnderPolicy(ctx, c, func(ctx context.Context, l ledger.Ledger, repo mirror.Repo) (*mirror.Report, error) {
 			all := withRevisions(c, l, ids)
 			if err := proposals.ScreenForSending(ctx, c, l, all); err != nil {
@@ -26,21 +24,21 @@ var (
 			}
 			return mirror.Sync(ctx, l, repo)
 		})
-	})
+	}).OutsideAgentShells()
 	// Keep has the entries with the given ids stay in the project.
-	Keep = overruling("remote keep", func(_ context.Context, c *verb.Call, ids []string) (*verb.None, error) {
+	Keep = verb.ForPerson("remote keep", func(_ context.Context, c *verb.Call, ids []string) (*verb.None, error) {
 		l, err := c.Ledger()
 		if err != nil {
 			return nil, err
 		}
 		return verb.Succeeded(verb.None{}, l.Reroute(ledger.Stays, withRevisions(c, l, ids)...))
-	})
+	}).OutsideAgentShells()
 	// Refill syncs, and sends the mirror with the given name all that it has lost.
-	Refill = overruling("remote refill", func(ctx context.Context, c *verb.Call, name string) (*Synced, error) {
+	Refill = verb.ForPerson("remote refill", func(ctx context.Context, c *verb.Call, name string) (*Synced, error) {
 		return syncUnderPolicy(ctx, c, func(ctx context.Context, l ledger.Ledger, repo mirror.Repo) (*mirror.Report, error) {
 			return mirror.Refill(ctx, l, repo, name)
 		})
-	})
+	}).OutsideAgentShells()
 )
 
 // withRevisions adds to ids the project's own revisions of those proposals, at any
@@ -61,16 +59,4 @@ func withRevisions(c *verb.Call, l ledger.Ledger, ids []string) []string {
 		}
 	}
 	return all
-}
-
-// overruling defines a person's verb that an agent's shell cannot run either:
-// results name these commands, and an agent tends to run what it is shown.
-func overruling[A, R any](name string, handler verb.Handler[A, R]) verb.PersonVerb[A, R] {
-	return verb.ForPerson(name, func(ctx context.Context, c *verb.Call, args A) (*R, error) {
-		if len(c.Config.Shells) > 0 {
-			return nil, fault.New(gate.HumanRequired, "%s is for a person, and this shell is %s's", name, c.Config.Shells[0]).
-				WithHint("Ask your person to run it in a terminal of their own.")
-		}
-		return handler(ctx, c, args)
-	})
 }

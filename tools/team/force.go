@@ -6,7 +6,6 @@ import (
 
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
-	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/state"
 	"ledger-mcp/kernel/team"
 	"ledger-mcp/kernel/team/lock"
@@ -23,10 +22,6 @@ type ForceArgs struct {
 
 // ForceUnlock frees locks and tasks, whoever holds them.
 var ForceUnlock = verb.ForPerson("unlock --force", func(ctx context.Context, c *verb.Call, args ForceArgs) (*Released, error) {
-	if !c.Config.Terminal || len(c.Config.Shells) > 0 {
-		return nil, fault.New(gate.HumanRequired, "only a person frees what another agent holds").
-			WithHint("Run it yourself in a terminal of your own, not in an agent's shell.")
-	}
 	if len(args.Paths)+len(args.Tasks) == 0 {
 		return nil, fault.Invalid("Name paths or tasks, as `ledger-mcp team` lists them. The project's folder stands for every lock.", "--force needs something to free")
 	}
@@ -36,7 +31,7 @@ var ForceUnlock = verb.ForPerson("unlock --force", func(ctx context.Context, c *
 	}
 	args.Paths = command.Args.Paths
 	return verb.Succeeded(forceLeases.Run(ctx, c, args))
-})
+}).AtTerminal()
 
 var forceLeases = verb.Share("lease.force", verb.Writes(func(tx *state.Tx, args ForceArgs) (Released, error) {
 	v, err := team.Open(tx, args.Branch)
