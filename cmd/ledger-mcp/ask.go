@@ -14,6 +14,12 @@ func (a *app) askCommand() *cobra.Command {
 		use: "ask QUESTION", short: "Ask a person, and wait: exit 0 on go, 1 on deny or timeout",
 		example: `  ledger-mcp ask "Deploy to production?" --timeout 2h && ./deploy`,
 		tool:    ask.Ask, positional: []string{"question"}, omit: []string{"wait"},
+		help: flagHelp{
+			"context": "the `TEXT` that the person needs in order to decide",
+			"options": "an `OPTION` to choose from; repeat it for up to 12",
+			"timeout": "deny if nobody answers in this `TIME`, such as 2h (default 30m)",
+			"id":      "wait again for the question with this `ID`",
+		},
 		prepare: func(_ *cobra.Command, args arguments) error { return set(args, "wait", 0) },
 		follow: func(cmd *cobra.Command, asked *ask.Asked) (_ *ask.Asked, err error) {
 			if asked.Status == gate.Pending {

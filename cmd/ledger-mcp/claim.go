@@ -34,6 +34,7 @@ func (a *app) claimRecordCommand() *cobra.Command {
 		use: "record FILE|-", short: "Record a JSON list of proposals, or a single one",
 		example: "  ledger-mcp claim record proposals.json --dry-run",
 		tool:    packet.RecordClaim, positional: []string{"file"}, words: cobra.ExactArgs(1), omit: []string{"proposals"}, print: a.printIngest,
+		help: flagHelp{"dry_run": dryRunHelp},
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			proposals, err := a.readJSONFile(cmd, args)
 			if proposals.Kind() == '{' {

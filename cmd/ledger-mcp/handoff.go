@@ -14,24 +14,70 @@ import (
 	handoffs "ledger-mcp/tools/handoff"
 )
 
+// sendHelp describes the fields of a packet, and how it is sent.
+var sendHelp = flagHelp{
+	"type":                  "the packet's `TYPE`",
+	"to":                    "the `NAMES` of agents or hub members, with commas between them, or any",
+	"title":                 "one line of `TEXT` that says what it is about",
+	"summary":               "the `TEXT` that says where the work stands",
+	"question":              "the `TEXT` of the question, in an ask or a clarification",
+	"finding":               "the `TEXT` of what you found, in a share",
+	"answer":                "the `TEXT` of the answer, in a reply",
+	"parent":                "the `ID` of the packet that a reply or a clarification answers",
+	"work":                  "add unfinished work from this `SOURCE`: worktree, staged, or a range of commits",
+	"new_files":             "with --work: add this untracked `FILE`; may repeat",
+	"claims":                "a claim, as `JSON` such as {\"text\": \"It leaks\"}; may repeat",
+	"evidence":              "evidence, as `JSON` such as {\"kind\": \"file_excerpt\", \"source\": \"a.go:10-30\"}; may repeat",
+	"requested_evidence":    "`TEXT` that says what would answer a clarification; may repeat",
+	"files_or_symbols":      "the `NAME` of a file or a symbol that matters; may repeat",
+	"commands_or_tests_run": "a `COMMAND` that you ran; may repeat",
+	"what_was_tried":        "`TEXT` that says what you tried; may repeat",
+	"known_failures":        "`TEXT` that says what still fails; may repeat",
+	"suggested_next_steps":  "`TEXT` that says what to do next; may repeat",
+	"current_hypothesis":    "`TEXT` that says what you now suspect",
+	"confidence":            "the `LEVEL` of your confidence",
+	"expires_in":            "the `TIME` after which it no longer opens (default 7d)",
+	"recheck_by":            "the `DATE`, or a time such as 2d, from which it warns that its claims may be stale",
+	"id":                    "the `ID` of a packet to edit; alone, asks again for its approval",
+	"timeout":               approvalTimeoutHelp,
+	"wait":                  approvalWaitHelp,
+}
+
+const (
+	approvalTimeoutHelp = "the `TIME` for which the approval stays open (default 24h)"
+	approvalWaitHelp    = "`SECONDS` to wait for an approval given elsewhere"
+)
+
 func (a *app) handoffCommand() *cobra.Command {
 	cmd := toolCommand[handoffs.SendArgs, handoffs.Sent]{
 		use: "handoff --to NAME", short: "Hand work to another agent; alone, drafts the packet for an agent that has run out",
 		example: "  ledger-mcp handoff --to codex --summary \"Half of the retry work is done\"\n  ledger-mcp handoff inbox --agent codex",
-		tool:    handoffs.Send, only: []string{"to", "title", "summary", "expires_in", "wait"},
+		tool:    handoffs.Send, only: []string{"to", "title", "summary", "expires_in", "wait"}, help: sendHelp,
 		prepare: a.recap, follow: a.approveSend, print: printSent,
 	}.build(a)
 	_ = cmd.MarkFlagRequired("to")
 	cmd.AddCommand(
 		toolCommand[handoffs.SendArgs, handoffs.Sent]{
-			use: "send", short: "Write a packet, edit a draft, or ask again for its approval", tool: handoffs.Send,
+			use: "send", short: "Write a packet, edit a draft, or ask again for its approval", tool: handoffs.Send, help: sendHelp,
 			prepare: noWait, follow: a.approveSend, print: printSent,
 		}.build(a),
-		toolCommand[handoffs.ListArgs, handoffs.Inbox]{use: "inbox", short: "List packets, without their bodies", tool: handoffs.List, print: printInbox}.build(a),
+		toolCommand[handoffs.ListArgs, handoffs.Inbox]{
+			use: "inbox", short: "List packets, without their bodies", tool: handoffs.List, print: printInbox,
+			help: flagHelp{
+				"filter": "the `KIND` of packets to list, open by default",
+				"wait":   "`SECONDS` to wait for an unread one",
+				"limit":  "show at most `N`, up to 50 (default 20)",
+				"cursor": cursorHelp,
+			},
+		}.build(a),
 		a.openCommand(),
 		toolCommand[handoff.Closure, handoff.Row]{
 			use: "close ID --outcome OUTCOME", short: "End a packet: declined, archived, resolved, unresolved or recalled", tool: handoffs.Close,
 			positional: []string{"id"}, print: printPacket,
+			help: flagHelp{
+				"outcome": "the `OUTCOME`, which the other side is told",
+				"reason":  "why, in `TEXT` of up to 500 characters",
+			},
 		}.build(a),
 	)
 	return cmd
@@ -75,6 +121,11 @@ func (a *app) openCommand() *cobra.Command {
 	return toolCommand[handoffs.OpenArgs, handoffs.Opened]{
 		use: "open ID", short: "Read a packet, and with --apply take its work, once a person has agreed",
 		tool: handoffs.Open, positional: []string{"id"}, omit: []string{"cursor"}, print: printOpened,
+		help: flagHelp{
+			"apply":   "merge its work into this tree, uncommitted",
+			"timeout": approvalTimeoutHelp,
+			"wait":    approvalWaitHelp,
+		},
 		prepare: func(cmd *cobra.Command, args arguments) (err error) {
 			delete(args, "apply")
 			apply, err = cmd.Flags().GetBool("apply")

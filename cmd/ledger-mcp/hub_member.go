@@ -19,7 +19,7 @@ func (a *app) hubInviteCommand() *cobra.Command {
 	var invitation member.Invitation
 	cmd.Flags().BoolVar(&invitation.Admin, "admin", false, "make them an admin")
 	cmd.Flags().BoolVar(&invitation.Again, "again", false, "reuse a revoked name, with all that it sent and was sent")
-	lasts := cmd.Flags().Duration("expires", member.InviteLasts, "how long the link works")
+	lasts := cmd.Flags().Duration("expires", member.InviteLasts, "the `TIME` for which the link works")
 	return personCommand(a, cmd, admin.Invite,
 		func(_ context.Context, words []string) (member.Invitation, error) {
 			invitation.Name, invitation.Millis = words[0], lasts.Milliseconds()

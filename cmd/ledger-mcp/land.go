@@ -14,8 +14,8 @@ func (a *app) landCommand() *cobra.Command {
 	source := a.entryFlags(cmd)
 	commit := cmd.Flags().Bool("commit", false, "run the policy's checks, and make a commit")
 	onto := cmd.Flags().String("onto", "", "the `BRANCH` to commit to, which may be new (default: the policy's target, or the current one)")
-	dryRun := cmd.Flags().Bool("dry-run", false, "only check")
-	wait := cmd.Flags().Float64("wait", 0, "`SECONDS` to wait for an approval given elsewhere")
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would change and what it still needs, and write nothing")
+	wait := cmd.Flags().Float64("wait", 0, approvalWaitHelp)
 	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		entry, err := source(words)

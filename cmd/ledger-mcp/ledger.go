@@ -35,6 +35,20 @@ func (a *app) proposeCommand() *cobra.Command {
 		use: "propose", short: "Seal and sign a change for review; prints the entry", tool: ledger.Propose, commas: []string{"files", "new_files", "depends_on"},
 		example: `  ledger-mcp propose --to app --title "Retry three times" --rationale "One is too few" --git-diff worktree
   git diff | ledger-mcp propose --to app --title "Retry" --rationale "Flaky" --diff -`,
+		help: flagHelp{
+			"to":             "the `NAME` of who is to review it: an agent here such as codex, any, or another project's label",
+			"title":          "one line of `TEXT` that says what it does",
+			"rationale":      "the `TEXT` that says why it is needed",
+			"git_diff":       "take the diff from this `SOURCE`: worktree, staged, or a range such as main..HEAD",
+			"diff":           "the diff itself as `TEXT`, or - for standard input",
+			"diff_file":      "read the diff from this `FILE` in the project",
+			"files":          "with --git-diff: take only these `PATHS`, from the project's root, with commas between them",
+			"new_files":      "with --git-diff: add these untracked `PATHS`, with commas between them",
+			"revises":        "the `ID` of a proposal that this one replaces, whose --to and --title are then the default",
+			"depends_on":     "the `IDS` of proposals that must land first, with commas between them",
+			"start_reviewer": "run this `CLIENT` headless, to review it",
+			"dry_run":        "say what would be sealed, and save nothing",
+		},
 		prepare: a.readDiff, output: a.printEntry,
 	}.build(a)
 }

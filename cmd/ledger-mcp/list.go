@@ -24,6 +24,13 @@ func (a *app) listCommand() *cobra.Command {
 	list := toolCommand[lists.ListArgs, lists.Listed]{
 		use: "list", short: "Verify every entry and say where each proposal stands; piped, prints JSON", tool: lists.List, omit: []string{"dirs"},
 		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
+		help: flagHelp{
+			"state":      "only proposals in this `STATE`",
+			"resolution": "only proposals with this `RESOLUTION`",
+			"to":         "only entries addressed to this `NAME`",
+			"limit":      "show at most `N`",
+			"cursor":     cursorHelp,
+		},
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			// The table has an order of its own, so it is the table that --limit cuts.
 			if limit, _ := strconv.Atoi(cmd.Flag("limit").Value.String()); limit > 0 && !a.asJSON && isTerminal(a.out.file) {

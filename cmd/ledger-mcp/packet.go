@@ -21,6 +21,7 @@ func (a *app) packetCommands() []*cobra.Command {
 		use: "ingest FILE|-", short: "Apply a packet, or a chat reply that ends in one, whole or not at all",
 		example: "  ledger-mcp ingest reply.md --dry-run\n  pbpaste | ledger-mcp ingest -",
 		tool:    packet.Ingest, positional: []string{"file"}, words: cobra.ExactArgs(1), omit: []string{"packet", "text"}, print: a.printIngest,
+		help: flagHelp{"dry_run": dryRunHelp},
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			text, err := a.readJSONFile(cmd, args)
 			return cmp.Or(err, set(args, "text", string(text)))

@@ -15,6 +15,12 @@ func (a *app) reviewCommand() *cobra.Command {
 		example: `  ledger-mcp review --target ldg-702d --verdict approved --findings "tests pass,small"
   ledger-mcp review --target ldg-702d --verdict rejected --finding "retry.go:12: sleeps, even after the last try"
   ledger-mcp review ldg-702d --with codex`,
+		help: flagHelp{
+			"target":   "the `ID` of the proposal, or a pull request",
+			"verdict":  "your `VERDICT`: approved or rejected",
+			"findings": "a `LIST` of findings, with commas between them",
+			"to":       "the `NAME` of whom it is for (default: the proposal's author)",
+		},
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			split, err := cmd.Flags().GetStringArray("findings")
 			if err != nil || len(whole) == 0 {
@@ -25,7 +31,6 @@ func (a *app) reviewCommand() *cobra.Command {
 		output: a.printEntry,
 	}.build(a)
 	cmd.Flags().StringArrayVar(&whole, "finding", nil, "one finding, whose `TEXT` may hold commas and may start path:12: or path:12-20:; repeat it for more")
-	cmd.Flags().Lookup("findings").Usage = "findings with commas between them"
 	return a.orHeadless(cmd)
 }
 

@@ -100,7 +100,7 @@ func (a *app) root(args []string) *cobra.Command {
 	flags.StringVar(&a.config.Store, "store", "", "the `DIR` of the journal and ledger (default: ledger-mcp/ in the git directory)")
 	flags.StringVar(&a.config.Home, "home", "", "the `DIR` of your key and trust (default ~/.ledger-mcp)")
 	flags.StringVar(&a.config.Agent, "agent", "", "the `NAME` of who is acting (default: the client's, or cli)")
-	flags.StringVar(&a.config.From, "from", "", "the author's `LABEL` on minted entries (default USER/PROJECT/AGENT)")
+	flags.StringVar(&a.config.From, "from", "", "the author's `LABEL` on entries that you sign (default USER/PROJECT/AGENT)")
 	flags.StringVar(&a.config.Key, "key", "", "the private key `FILE` that signs entries (default: one made in the home)")
 	flags.StringVar(&a.config.Toolsets, "toolsets", tools.DefaultToolsets, "the `LIST` to serve; also team, skills, recall, or all")
 	flags.StringVar((*string)(&a.config.Wake), "wake", "", "the `MODE` of what wakes an idle agent: replies (the default), all or off")

@@ -15,6 +15,7 @@ func (a *app) withdrawCommand() *cobra.Command {
 	return toolCommand[ledger.WithdrawArgs, ledger.Withdrawn]{
 		use: "withdraw ID", short: "Take back your proposal, so that it cannot land", tool: ledger.Withdraw, positional: []string{"id"},
 		example: `  ledger-mcp withdraw ldg-702dc7200b39b9f3 --reason "Fixed upstream"`,
+		help:    flagHelp{"reason": "why, in `TEXT` that goes wherever the proposal goes"},
 		print: func(p *printer, r *ledger.Withdrawn) {
 			p.line(green, "%s is withdrawn.", r.ID)
 			p.notes(r.Notes)

@@ -52,8 +52,12 @@ func (a *app) skillListCommand() *cobra.Command {
 }
 
 func (a *app) skillSearchCommand() *cobra.Command {
-	cmd := toolCommand[skills.SearchArgs, skills.Hits]{
+	return toolCommand[skills.SearchArgs, skills.Hits]{
 		use: "search QUERY", short: "Search the catalogues, offline", tool: skills.Search, positional: []string{"query"}, words: cobra.MinimumNArgs(1),
+		help: flagHelp{
+			"limit":  "show at most `N` (default 10)",
+			"cursor": cursorHelp,
+		},
 		prepare: func(cmd *cobra.Command, args arguments) error {
 			return set(args, "query", strings.Join(cmd.Flags().Args(), " "))
 		},
@@ -71,8 +75,6 @@ func (a *app) skillSearchCommand() *cobra.Command {
 			p.endOfPage(len(page.Hits), page.Next, "Nothing has any of those words.")
 		},
 	}.build(a)
-	cmd.Flag("limit").Usage, cmd.Flag("cursor").Usage = "the most hits to show (default 10)", "where to go on from"
-	return cmd
 }
 
 func (a *app) skillInstallCommand() *cobra.Command {

@@ -75,6 +75,14 @@ func (a *app) searchCommand() *cobra.Command {
 		use: "search QUERY", short: "Search questions, proposals, handoffs and team talk",
 		example: `  ledger-mcp search "retry 401" --since 7d`,
 		tool:    tools.Search, positional: []string{"query"},
+		help: flagHelp{
+			"kind":   "only this `KIND`, such as question, proposal, handoff or message",
+			"from":   "only what this `AGENT` wrote",
+			"file":   "only what concerns this `PATH`, a file or a folder",
+			"since":  "only what is newer than an `AGE` such as 2h, or a date",
+			"limit":  "show at most `N`, up to 25",
+			"cursor": cursorHelp,
+		},
 		print: func(p *printer, page *tools.Found) {
 			for _, hit := range page.Hits {
 				p.write(bold, "%s", hit.ID)

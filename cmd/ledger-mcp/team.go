@@ -18,7 +18,7 @@ import (
 
 func (a *app) teamCommands() []*cobra.Command {
 	cmd := &cobra.Command{Use: "team", Short: "Show the agents, tasks, locks and last messages; or take part", Args: cobra.NoArgs}
-	branch := cmd.Flags().String("branch", "", "the `BRANCH` of the conversation (default: the current one)")
+	branch := cmd.Flags().String("branch", "", branchHelp)
 	cmd = personCommand(a, cmd, team.ShowBoard, fromFlags(branch), printBoard)
 	cmd.AddCommand(a.teamSendCommand(), a.teamInboxCommand(), a.teamAddCommand(), a.teamTasksCommand(), a.teamLockCommand(), a.teamUnlockCommand())
 	return []*cobra.Command{cmd, a.exportCommand()}
@@ -29,6 +29,10 @@ func (a *app) teamSendCommand() *cobra.Command {
 		use: "send TO TEXT", short: "Send a message to an agent or a channel",
 		example: `  ledger-mcp team send '#general' "Freeze at noon"`,
 		tool:    team.SendMessage, positional: []string{"to", "text"},
+		help: flagHelp{
+			"reply_to": "the `ID` of the message that it answers",
+			"branch":   branchHelp,
+		},
 		print: func(p *printer, sent *talk.Receipt) { p.line(plain, "Sent %s to %s.", sent.ID, sent.To) },
 	}.build(a)
 }
@@ -38,6 +42,17 @@ func (a *app) teamInboxCommand() *cobra.Command {
 		use: "inbox", short: "Read your messages, or a channel's or a thread's",
 		example: "  ledger-mcp team inbox --ack msg-7,msg-9 --wait 60\n  ledger-mcp team inbox --channel '#general' --newest",
 		tool:    team.ReadMessages, commas: []string{"ack"},
+		help: flagHelp{
+			"ack":     "take the messages with these `IDS` out of your inbox, with commas between them",
+			"wait":    "`SECONDS` to wait for a message",
+			"id":      "read only the message with this `ID`",
+			"thread":  "read the thread of the message with this `ID`",
+			"channel": "read the history with this `NAME`: a #channel or an agent",
+			"newest":  "put the newest first",
+			"branch":  branchHelp,
+			"limit":   "show at most `N`",
+			"cursor":  cursorHelp,
+		},
 		print: printMessages,
 	}.build(a)
 }
@@ -48,6 +63,7 @@ func (a *app) teamAddCommand() *cobra.Command {
 		use: "add TITLE", short: "Create a task",
 		example: `  ledger-mcp team add "Update the changelog" --assignee codex --depends-on task-12`,
 		tool:    team.CreateTasks, positional: []string{"title"}, omit: []string{"tasks", "workflow"},
+		help: flagHelp{"branch": branchHelp},
 		prepare: func(_ *cobra.Command, args arguments) error {
 			if json.Unmarshal(args["title"], &draft.Title) != nil {
 				return fault.Invalid(`Run: ledger-mcp team add "TITLE".`, "the task needs a title")
@@ -68,6 +84,14 @@ func (a *app) teamTasksCommand() *cobra.Command {
 	return toolCommand[task.ListArgs, team.Tasks]{
 		use: "tasks [ID]", short: "List the tasks, or show one whole", tool: team.ListTasks, positional: []string{"id"},
 		print: printTasks,
+		help: flagHelp{
+			"status":   "only tasks with this `STATUS`",
+			"assignee": "only the tasks of this `AGENT`",
+			"workflow": "only the tasks of this `WORKFLOW`",
+			"branch":   branchHelp,
+			"limit":    "show at most `N`",
+			"cursor":   cursorHelp,
+		},
 	}.build(a)
 }
 
@@ -76,6 +100,10 @@ func (a *app) teamLockCommand() *cobra.Command {
 		use: "lock PATH...", short: "Tell the agents to keep off files, folders or globs",
 		example: `  ledger-mcp team lock go.mod 'docs/**' --ttl 2h`, tool: team.AcquireLocks,
 		words: cobra.ArbitraryArgs, omit: []string{"paths"}, prepare: a.readPaths,
+		help: flagHelp{
+			"ttl":  "hold them for this `TIME`, up to 24h (default 30m)",
+			"wait": "`SECONDS` to wait for another's lock to end",
+		},
 		print: func(p *printer, outcome *lock.Outcome) {
 			for _, path := range outcome.Paths {
 				p.lock(lock.Lock{Path: path, Holder: outcome.Holder, Until: outcome.Until})

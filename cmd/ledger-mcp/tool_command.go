@@ -26,6 +26,16 @@ func set[T any](args arguments, name string, value T) (err error) {
 	return nil
 }
 
+// flagHelp has the help of flags, in each of which the word in backquotes names the value.
+type flagHelp map[string]string
+
+// The help of flags that several commands have.
+const (
+	cursorHelp = "go on from the `CURSOR` that the last page gave"
+	branchHelp = "the `BRANCH` of the conversation (default: the current one)"
+	dryRunHelp = "only check, and write nothing"
+)
+
 // toolCommand is a command that runs one tool. Each of
 // the tool's arguments is a flag, with "-" for "_"; a list's flag repeats.
 type toolCommand[A, R any] struct {
@@ -39,6 +49,8 @@ type toolCommand[A, R any] struct {
 	omit []string
 	// only, if set, names all that get one.
 	only []string
+	// help describes each flag, by its argument's name. The schema's own descriptions are for agents.
+	help flagHelp
 	// commas names the lists whose flag also takes comma-separated items.
 	commas []string
 	// prepare, if set, amends the arguments before the call.
@@ -62,7 +74,7 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 	for name, property := range shape.Properties {
 		omitted := name == "key" || slices.Contains(v.omit, name) || v.only != nil && !slices.Contains(v.only, name)
 		if !omitted && !slices.Contains(v.positional, name) {
-			addFlag(flags, strings.ReplaceAll(name, "_", "-"), property)
+			addFlag(flags, strings.ReplaceAll(name, "_", "-"), v.help[name], property)
 		}
 	}
 	cmd.Flags().AddFlagSet(flags)
@@ -95,15 +107,22 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 	return cmd
 }
 
-// addFlag leaves numbers and objects as text, which the tool's coercion parses.
-func addFlag(flags *pflag.FlagSet, name string, property *schemas.Shape) {
+// addFlag leaves numbers and objects as text, which the tool's coercion parses. It adds a flag's choices to its help.
+func addFlag(flags *pflag.FlagSet, name, help string, property *schemas.Shape) {
+	var choices []string
+	for _, choice := range property.Enum {
+		choices = append(choices, strings.Trim(string(choice), `"`))
+	}
+	if choices != nil {
+		help += " (one of: " + strings.Join(choices, ", ") + ")"
+	}
 	switch property.Type {
 	case "boolean":
-		flags.Bool(name, false, property.Description)
+		flags.Bool(name, false, help)
 	case "array":
-		flags.StringArray(name, nil, property.Description)
+		flags.StringArray(name, nil, help)
 	default:
-		flags.String(name, "", property.Description)
+		flags.String(name, "", help)
 	}
 }
 
