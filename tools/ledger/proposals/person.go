@@ -10,7 +10,7 @@ import (
 	"ledger-mcp/kernel/agent"
 )
 
-// A Person is whoever reads the web inbox, as entries name them.
+// A Person is whoever reads the web inbox or a terminal, as entries name them.
 type Person struct {
 	// Label is on the reviews that they make there, and User starts their agents' labels too.
 	Label string `json:"label"`
@@ -18,6 +18,11 @@ type Person struct {
 	// Keys are the fingerprints of their home's keys. Their agents sign with the same, so these prove no person.
 	Keys []string `json:"keys"`
 }
+
+// ShowPerson is [PersonOf] for a command.
+var ShowPerson = verb.ForPerson("person", func(ctx context.Context, c *verb.Call, _ verb.None) (*Person, error) {
+	return new(PersonOf(ctx, c)), nil
+})
 
 // PersonOf returns the person of the call's project.
 func PersonOf(ctx context.Context, c *verb.Call) Person {
