@@ -11,16 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/lists"
+	"ledger-mcp/tools/ledger/proposals"
 )
 
 func (a *app) listCommand() *cobra.Command {
 	var dirs []string
 	var most int
+	var you *proposals.Person
 	list := toolCommand[lists.ListArgs, lists.Listed]{
 		use: "list", short: "Verify every entry and say where each proposal stands; piped, prints JSON", tool: lists.List, omit: []string{"dirs"},
 		example: "  ledger-mcp list --state open --resolution pending\n  ledger-mcp list --dir ledger --dir mirror/ledger",
@@ -31,17 +34,21 @@ func (a *app) listCommand() *cobra.Command {
 			"limit":      "show at most `N`",
 			"cursor":     cursorHelp,
 		},
-		prepare: func(cmd *cobra.Command, args arguments) error {
+		prepare: func(cmd *cobra.Command, args arguments) (err error) {
+			if err := set(args, "dirs", dirs); err != nil || a.asJSON || !isTerminal(a.out.file) {
+				return err
+			}
 			// The table has an order of its own, so it is the table that --limit cuts.
-			if limit, _ := strconv.Atoi(cmd.Flag("limit").Value.String()); limit > 0 && !a.asJSON && isTerminal(a.out.file) {
+			if limit, _ := strconv.Atoi(cmd.Flag("limit").Value.String()); limit > 0 {
 				most = limit
 				delete(args, "limit")
 			}
-			return set(args, "dirs", dirs)
+			you, err = proposals.ShowPerson.Run(cmd.Context(), a.runner.PersonCall(), verb.None{})
+			return err
 		},
 	}
 	if isTerminal(a.out.file) {
-		list.print = paging(func(p *printer, listed *lists.Listed) { printList(p, listed, most) })
+		list.print = paging(func(p *printer, listed *lists.Listed) { printList(p, listed, you, most) })
 	}
 	cmd := list.build(a)
 	cmd.Flags().StringArrayVar(&dirs, "dir", nil, "list this `DIR` in place of the project's ledger; repeat it for mirrors")
@@ -56,7 +63,7 @@ type listedProposal struct {
 }
 
 // listedProposals returns the open proposals and then the others, each newest first.
-func listedProposals(listed *lists.Listed) (proposals []listedProposal) {
+func listedProposals(listed *lists.Listed) (rows []listedProposal) {
 	standings := map[string]lists.Standing{}
 	for _, s := range listed.Resolution.Proposals {
 		standings[s.ID] = s
@@ -68,18 +75,18 @@ func listedProposals(listed *lists.Listed) (proposals []listedProposal) {
 			if proposal.open {
 				proposal.status = string(s.Resolution)
 			}
-			proposals = append(proposals, proposal)
+			rows = append(rows, proposal)
 		}
 	}
 	closed := map[bool]int{false: 1}
-	slices.SortStableFunc(proposals, func(a, b listedProposal) int {
+	slices.SortStableFunc(rows, func(a, b listedProposal) int {
 		return cmp.Or(closed[a.open]-closed[b.open], cmp.Compare(b.CreatedAt, a.CreatedAt))
 	})
-	return proposals
+	return rows
 }
 
 // printList prints the files that fail, and then a table of the proposals: all of them if most is 0.
-func printList(p *printer, listed *lists.Listed, most int) {
+func printList(p *printer, listed *lists.Listed, you *proposals.Person, most int) {
 	for _, row := range listed.Entries {
 		for _, failure := range row.FailedChecks {
 			p.line(red, "%s fails: %s [%s]", row.File, failure.Detail, failure.Code)
@@ -98,6 +105,8 @@ func printList(p *printer, listed *lists.Listed, most int) {
 		authors[i] = frame.Clip(frame.Line(string(proposal.From)), 40)
 		if proposal.Signer.Status != kernel.Trusted {
 			authors[i] += " (" + proposal.Signer.Status + ")"
+		} else if you.SignedAsAnother(string(proposal.From), proposal.Signer) {
+			authors[i] += " (your key)"
 		}
 		width = max(width, utf8.RuneCountInString(authors[i]))
 	}

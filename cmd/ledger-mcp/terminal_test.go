@@ -86,3 +86,17 @@ func TestAnAgentsShellIsNeverAsked(t *testing.T) {
 		term.Expect(want)
 	}
 }
+
+func TestListMarksWhatYourKeySignedUnderAnotherName(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	for title, flags := range map[string][]string{"Mine": nil, "Borrowed": {"--from", "mallory/app/codex"}} {
+		p.Run(append([]string{"propose", "--to", "any", "--title", title, "--rationale", "Why", "--diff", rig.AddFile(title, "x")}, flags...)...).Want(0)
+	}
+	term := p.Terminal("list")
+	table := term.Expect("TITLE") + term.Expect("\n") + term.Expect("\n") + term.Expect("\n")
+	rig.Contains(t, table, "Mine", "mallory/app/codex (your key)")
+	if strings.Count(table, "(your key)") != 1 {
+		t.Errorf("your own name is marked too: %s", table)
+	}
+}
