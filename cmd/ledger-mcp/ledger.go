@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/paste"
@@ -89,6 +90,9 @@ func (a *app) printEntry(minted *ledger.Minted) error {
 	encoded, err := minted.Entry.Encode()
 	if err == nil {
 		_, err = a.out.Write(frame.JSON(encoded))
+	}
+	if minted.Entry.Kind == kernel.Proposal && minted.Entry.SuggestedDiff == "" && isTerminal(a.log.file) {
+		a.note("This proposal has no diff. --git-diff worktree gives it your changes.")
 	}
 	for _, left := range minted.LeftOut {
 		a.note("Left out: %s", left.String())

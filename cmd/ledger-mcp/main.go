@@ -37,7 +37,7 @@ func run() int {
 	command, err := a.root(os.Args[1:]).ExecuteContextC(ctx)
 	if a.runner == nil && err != nil && !fault.Is(err, fault.InvalidArgument) {
 		// Nothing ran, so it is cobra that did not understand the command line.
-		err = fault.Invalid(fmt.Sprintf("See `%s --help`.", command.CommandPath()), "%v", err)
+		err = usageError(command, err)
 	} else if a.runner != nil {
 		if failure := a.runner.Close(); command.Name() != hookName { // whose reply counts only with its usual exit code
 			err = errors.Join(err, failure)
@@ -52,6 +52,11 @@ func run() int {
 	}
 	if !errors.Is(err, errSilent) {
 		refusal := verb.Refusal(err)
+		if refusal.Code == verb.Cancelled {
+			refusal.Message, refusal.Hint = "interrupted", "`ledger-mcp status` shows what was last done."
+		} else if ctx.Err() != nil { // Ctrl-C also ends the programs that we run, which then seem to have failed.
+			refusal.Message = "interrupted, so " + refusal.Message
+		}
 		fmt.Fprintf(a.log, "ledger-mcp: %s [%s]\n%s\n", refusal.Message, refusal.Code, refusal.Hint)
 	}
 	if fault.Is(err, fault.InvalidArgument) && command.Name() != hookName {

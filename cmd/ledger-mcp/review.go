@@ -11,17 +11,23 @@ import (
 func (a *app) reviewCommand() *cobra.Command {
 	var whole []string
 	cmd := toolCommand[ledger.ReviewArgs, ledger.Minted]{
-		use: "review [ID --with CLIENT]", short: "Sign a verdict on a proposal and print the entry, or have a headless client review it", tool: ledger.Review, commas: []string{"findings"},
-		example: `  ledger-mcp review --target ldg-702d --verdict approved --findings "tests pass,small"
-  ledger-mcp review --target ldg-702d --verdict rejected --finding "retry.go:12: sleeps, even after the last try"
+		use: "review ID", short: "Sign a verdict on a proposal and print the entry, or have a headless client review it", tool: ledger.Review,
+		commas: []string{"findings"},
+		example: `  ledger-mcp review ldg-702d --verdict approved --findings "tests pass,small"
+  ledger-mcp review ldg-702d --verdict rejected --finding "retry.go:12: sleeps, even after the last try"
   ledger-mcp review ldg-702d --with codex`,
 		help: flagHelp{
-			"target":   "the `ID` of the proposal, or a pull request",
+			"target":   "the `ID` of the proposal, or a pull request, in place of the first word",
 			"verdict":  "your `VERDICT`: approved or rejected",
 			"findings": "a `LIST` of findings, with commas between them",
 			"to":       "the `NAME` of whom it is for (default: the proposal's author)",
 		},
 		prepare: func(cmd *cobra.Command, args arguments) error {
+			if id := cmd.Flags().Arg(0); id != "" {
+				if err := set(args, "target", id); err != nil {
+					return err
+				}
+			}
 			split, err := cmd.Flags().GetStringArray("findings")
 			if err != nil || len(whole) == 0 {
 				return err
@@ -46,10 +52,12 @@ func (a *app) orHeadless(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		switch {
-		case args.Client == "" && len(words) == 0:
+		case len(words) > 0 && cmd.Flags().Changed("target"):
+			return fault.Invalid("Give an id or --target.", "review takes one proposal")
+		case args.Client == "":
 			return sign(cmd, words)
-		case args.Client == "" || len(words) == 0:
-			return fault.Invalid("Write `review ID --with CLIENT`, or give your own verdict with --target.", "an id and --with go together")
+		case len(words) == 0:
+			return fault.Invalid("Write `review ID --with CLIENT`.", "--with needs a proposal's id")
 		case args.Limit <= 0:
 			return fault.Invalid("Give a time such as 30m.", "--timeout must be above zero")
 		}

@@ -100,3 +100,17 @@ func TestListMarksWhatYourKeySignedUnderAnotherName(t *testing.T) {
 		t.Errorf("your own name is marked too: %s", table)
 	}
 }
+
+func TestCtrlCIsReportedAsAnInterruption(t *testing.T) {
+	t.Parallel()
+	p, release := heldSync(t)
+	defer release()
+	term := p.Terminal("sync")
+	term.Type("… ", "\x03")
+	term.Expect("ledger-mcp: interrupted")
+}
+
+func TestAPersonIsToldThatTheirProposalHasNoDiff(t *testing.T) {
+	t.Parallel()
+	rig.New(t).Terminal("propose", "--to", "any", "--title", "T", "--rationale", "Why").Expect("has no diff")
+}

@@ -92,7 +92,12 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 			return err
 		}
 		result, err := askWhenRefused(cmd.Context(), a, nil, func() (*R, error) {
-			return v.tool.RunJSON(cmd.Context(), a.runner.PersonCall(), encoded)
+			if err := requireArguments(cmd, shape.Required, args); err != nil {
+				return nil, err
+			}
+			call := a.runner.PersonCall()
+			call.UsageHint = seeHelp(cmd)
+			return v.tool.RunJSON(cmd.Context(), call, encoded)
 		})
 		if err == nil && v.follow != nil {
 			result, err = v.follow(cmd, result)
@@ -105,6 +110,24 @@ func (v toolCommand[A, R]) build(a *app) *cobra.Command {
 		return report(a, result, err, v.print)
 	}
 	return cmd
+}
+
+// requireArguments names what is missing as the command's help does, and not as the tool's schema would.
+func requireArguments(cmd *cobra.Command, required []string, args arguments) error {
+	var missing []string
+	for _, name := range required {
+		switch flag := strings.ReplaceAll(name, "_", "-"); {
+		case args[name] != nil:
+		case cmd.Flags().Lookup(flag) != nil:
+			missing = append(missing, "--"+flag)
+		default:
+			missing = append(missing, strings.ToUpper(name))
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	return fault.Invalid(seeHelp(cmd), "%s needs %s", cmd.Name(), strings.Join(missing, " and "))
 }
 
 // addFlag leaves numbers and objects as text, which the tool's coercion parses. It adds a flag's choices to its help.

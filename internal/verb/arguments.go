@@ -2,6 +2,7 @@ package verb
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -33,7 +34,9 @@ func (c *Call) admit(ctx context.Context, tool AnyTool, raw jsontext.Value) erro
 		return err
 	}
 	if err := validate(c.tool, c.args); err != nil {
-		return err
+		refusal := fault.From(err)
+		refusal.Hint = cmp.Or(c.UsageHint, refusal.Hint)
+		return refusal
 	}
 	if tool.Traits().Has(ReadOnly) {
 		c.HideStore() // Other tools do so when they first write, which a dry run never does.

@@ -72,6 +72,8 @@ type Call struct {
 
 	// Dir is where relative paths start; "" is the working directory.
 	Dir string
+	// UsageHint, if set, is the hint for arguments that do not fit the tool's schema. A command names its help there.
+	UsageHint string
 
 	entered    *workspace.Project // the work tree to which the client has moved, if it has
 	namesTree  bool               // whether the result names the work tree
