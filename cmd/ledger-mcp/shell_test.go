@@ -59,7 +59,8 @@ func TestAnInboxFromAnAgentsShellTakesNoAnswer(t *testing.T) {
 		body := strings.NewReader(`{"id": "` + id + `", "decision": "go"}`)
 		request := rig.Value(http.NewRequestWithContext(t.Context(), http.MethodPost, address+"/answer"+query, body))
 		request.Header.Set("Content-Type", "application/json")
-		reply := rig.Value(http.DefaultClient.Do(request))
+		reply, err := http.DefaultClient.Do(request)
+		rig.Must(t, err)
 		rig.Contains(t, string(rig.Value(io.ReadAll(reply.Body))), "human-required")
 		rig.Must(t, reply.Body.Close())
 	}
