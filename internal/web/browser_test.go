@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"ledger-mcp/internal/dev/rig"
@@ -52,6 +54,13 @@ func (b *browser) openTab(url string) *browser {
 	tab := &browser{b.t, ctx}
 	tab.do(chromedp.Navigate(url))
 	return tab
+}
+
+// toFront returns to this tab from another.
+func (b *browser) toFront() {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, page.BringToFront, cdp.Empty{})
+	rig.Must(b.t, err)
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -95,7 +95,7 @@ async function get(path) {
  * @returns {Promise<Ask>} the question with all that it covers
  */
 export function readAsk(id) {
-  return get(`/ask/${id}`);
+  return get(`/ask/${encodeURIComponent(id)}`);
 }
 
 /**

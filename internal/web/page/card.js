@@ -3,9 +3,9 @@
 import { readAsk, sendAnswer } from "./api.js";
 import { deliberate } from "./deliberate.js";
 import { button, el, fill, linkTo, pill, problem, when } from "./dom.js";
-import { recall, remember } from "./drafts.js";
 import { drawFindings } from "./findings.js";
 import { reader } from "./reader.js";
+import { bind, remember } from "./storage.js";
 
 /** @import {Ask} from "./api.js" */
 
@@ -19,6 +19,14 @@ export function outcome(ask) {
   const word = ask.status === "go" ? "GO" : "No";
   if (ask.channel === "relayed") return pill(`${word}, relayed`, "warn");
   return pill(word, ask.status === "go" ? "good" : "bad");
+}
+
+/**
+ * @param {Ask} ask
+ * @returns {string} the key under which its unsent note is stored
+ */
+export function noteKey(ask) {
+  return `note ${ask.id}`;
 }
 
 export class Card {
@@ -44,7 +52,8 @@ export class Card {
     this.ask = ask;
     this.onSettled = onSettled;
     this.options = (ask.options ?? []).map(() => Object.assign(el("input", ""), { type: "radio", name: id }));
-    Object.assign(this.#note, { rows: 1, placeholder: "Add a note for the agent", ariaLabel: "Note for the agent", value: recall(`note ${ask.id}`) });
+    Object.assign(this.#note, { rows: 1, placeholder: "Add a note for the agent", ariaLabel: "Note for the agent" });
+    bind(this.#note, noteKey(ask), () => this.#arm());
     this.#failure.role = "alert";
     this.#state.role = "status";
     fill(this.#state, "expires ", when(ask.expiryAt));
@@ -71,10 +80,6 @@ export class Card {
     choices.addEventListener("change", () => {
       if (!this.#closed) fill(this.#state, "expires ", when(ask.expiryAt));
       this.#arm();
-    });
-    this.#note.addEventListener("input", () => {
-      this.#arm();
-      remember(`note ${ask.id}`, this.#note.value);
     });
     this.#arm();
   }
@@ -163,7 +168,7 @@ export class Card {
     fill(this.#noteState, "Sending…");
     try {
       const decided = await sendAnswer({ id: this.ask.id, decision, choice, note: this.#note.value });
-      remember(`note ${this.ask.id}`, "");
+      remember(noteKey(this.ask), "");
       this.#failure.style.visibility = "hidden";
       this.settle(decided);
     } catch (failure) {

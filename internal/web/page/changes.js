@@ -44,12 +44,12 @@ export class Changes {
    */
   constructor(project, { id, base }, since, { files, rest, notes }, draft) {
     this.draft = draft;
-    const lastOf = new Map(files.map((file) => [file.path, file]));
+    const partsOf = Map.groupBy(files.toReversed(), (file) => file.path);
     this.#sections = files.map((file) => {
       const readWhole = base && file.proposed ? () => readView(project, "file", { id, path: file.path }) : null;
       /** @type {FileDiff} */
       const diff = new FileDiff(file, readWhole, () => threads.place());
-      const threads = new Threads(diff, draft, since, lastOf.get(file.path) === file);
+      const threads = new Threads(diff, draft, since, partsOf.get(file.path)?.indexOf(file) ?? 0);
       return this.#drawSection(diff, threads);
     });
     const sum = (/** @type {"added" | "removed"} */ key) => this.#sections.reduce((total, { diff }) => total + diff[key], 0);

@@ -22,8 +22,10 @@ export function deliberate(label, className, action, rest) {
   element.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.repeat) {
       event.preventDefault();
+    } else if (event.key === " ") {
+      event.preventDefault(); // A browser presses the button on Ctrl+Space too.
+      leave();
     } else if ([...event.key].length === 1 && !event.ctrlKey && !event.metaKey) {
-      if (event.key === " ") event.preventDefault();
       leave();
     }
   });

@@ -7,6 +7,13 @@ import { button, el, fill, problem } from "./dom.js";
 
 const settleTime = 600; // milliseconds for which a new button ignores clicks, since it may have appeared under the mouse
 
+/** @returns {HTMLDialogElement | null} the dialog that is open */
+export function currentDialog() {
+  return document.querySelector("dialog[open]");
+}
+
+addEventListener("hashchange", () => currentDialog()?.close());
+
 export class Dialog {
   #body = el("div", "dialog-body");
   #status = el("div", "");
@@ -23,13 +30,7 @@ export class Dialog {
     this.element = el("dialog", "dialog", el("header", "", this.heading, el("p", "aside clamp", subject)), this.#body, el("footer", "", this.#status, this.#buttons));
     this.element.setAttribute("aria-labelledby", this.heading.id);
     this.#status.role = "status";
-    const closed = new AbortController();
-    addEventListener("hashchange", () => this.close(), { signal: closed.signal });
-    this.element.addEventListener("close", () => {
-      closed.abort();
-      this.element.remove();
-    });
-    this.element.addEventListener("keydown", (event) => event.stopPropagation()); // The page's own keys are off meanwhile.
+    this.element.addEventListener("close", () => this.element.remove());
     document.body.append(this.element);
     this.element.showModal();
     this.show([], []);
@@ -37,6 +38,12 @@ export class Dialog {
 
   close() {
     this.element.close();
+  }
+
+  /** @param {boolean} busy whether a decision is on its way. Text typed meanwhile would not go with it, so fields take none. */
+  #setBusy(busy) {
+    this.#busy = busy;
+    for (const field of this.#body.querySelectorAll("textarea")) field.readOnly = busy;
   }
 
   /** Puts the focus where typing is harmless. */
@@ -69,11 +76,11 @@ export class Dialog {
   decider(label, action) {
     const element = deliberate(label, "decide", async () => {
       if (element.ariaDisabled === "true" || this.#busy) return;
-      this.#busy = true;
+      this.#setBusy(true);
       element.ariaDisabled = "true";
       this.say(null);
       await action().catch((failure) => this.say(problem(failure)));
-      this.#busy = false;
+      this.#setBusy(false);
       element.ariaDisabled = "false";
     }, () => this.#rest());
     element.ariaDisabled = "true";

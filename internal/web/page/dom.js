@@ -77,9 +77,7 @@ export function byId(id) {
  * @returns {HTMLButtonElement}
  */
 export function button(label, className, action) {
-  const element = el("button", className, label);
-  element.addEventListener("click", action);
-  return element;
+  return Object.assign(el("button", className, label), { onclick: action }); // not a listener, so that redraw can replace it
 }
 
 /**
@@ -158,23 +156,35 @@ export function retell() {
 }
 
 /**
- * Gives a region new children, and leaves in place each that is the same, with
- * any selection or focus in it.
+ * Makes some elements a parent's only children. One that is in its place is not moved, and so keeps the focus.
+ * @param {Element} parent
+ * @param {Element[]} children
+ */
+export function arrange(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  children.forEach((child, i) => parent.children[i] === child || parent.insertBefore(child, parent.children[i] ?? null));
+}
+
+/**
+ * Gives a region new children, and leaves in place each that looks the same, with any selection or focus in it.
+ * The buttons in such a child take the new ones' actions, which may be for another project or branch.
  * @param {Element} region
  * @param {Child[]} wanted
  */
 export function redraw(region, wanted) {
-  const identity = (/** @type {Element | null} */ control) => control?.getAttribute("href") ?? control?.ariaLabel;
+  const identity = (/** @type {Element | null} */ control) => control?.getAttribute("href") ?? control?.ariaLabel ?? control?.textContent;
   const active = document.activeElement;
   const focused = region.contains(active) && identity(active);
-  const fresh = [...el("div", "", ...wanted).children];
   const old = new Set(region.children);
-  const next = fresh.map((child) => {
-    for (const same of old) if (same.isEqualNode(child) && old.delete(same)) return same;
-    return child;
-  });
-  for (const gone of old) gone.remove();
-  next.forEach((child, i) => region.children[i] === child || region.insertBefore(child, region.children[i] ?? null));
+  arrange(region, [...el("div", "", ...wanted).children].map((fresh) => {
+    const same = [...old].find((child) => child.isEqualNode(fresh));
+    if (!same) return fresh;
+    old.delete(same);
+    const buttons = fresh.querySelectorAll("button");
+    same.querySelectorAll("button").forEach((kept, i) => (kept.onclick = buttons[i].onclick));
+    return same;
+  }));
   if (!focused || document.activeElement === active) return;
   /** @type {NodeListOf<HTMLElement>} */
   const controls = region.querySelectorAll("a, button");

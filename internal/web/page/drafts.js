@@ -1,12 +1,15 @@
 // A review that is being written. The browser keeps it, so that neither a reload nor a restart of the inbox loses it.
 
+import { recall, remember } from "./storage.js";
+
 /**
  * A comment on lines.
  * @typedef {object} Comment
  * @property {string} path
  * @property {number} first the lines in the proposed file; both are 0 if a finding cannot name them
  * @property {number} last
- * @property {{number: number, since: string, side: "before" | "after", text: string}} [on] the line that was chosen, if it is not in the proposed file
+ * @property {{number: number, since: string, later?: number, side: "before" | "after", text: string}} [on] the line that was chosen, if it is
+ *   not in the proposed file. Its since and later say in which diff, and in which part of that; see Threads.
  * @property {string} text
  */
 
@@ -41,21 +44,26 @@ export class Draft {
     this.#onChange();
   }
 
-  /** Forgets it, once it is sent. */
-  clear() {
-    Object.assign(this, { summary: "", comments: [], viewed: [] });
+  /**
+   * Forgets what was sent, and keeps what has been written since, in any tab.
+   * @param {string[]} findings
+   */
+  markSent(findings) {
+    this.load();
+    if (findings.includes(this.summary.trim())) this.summary = "";
+    this.comments = this.comments.filter((comment) => !findings.includes(findingOf(comment)));
+    this.viewed = [];
     this.save();
   }
 
-  /** The comments that say something. */
+  /** @returns {Comment[]} those that say something */
   get written() {
     return this.comments.filter((comment) => comment.text.trim());
   }
 
-  /** The review's findings: its summary, then its comments by file and line. */
+  /** @returns {string[]} the comments as findings, by file and line */
   get findings() {
-    const inOrder = this.written.sort((a, b) => a.path.localeCompare(b.path) || a.first - b.first);
-    return [this.summary.trim(), ...inOrder.map(findingOf)].filter(Boolean);
+    return this.written.sort((a, b) => a.path.localeCompare(b.path) || a.first - b.first).map(findingOf);
   }
 }
 
@@ -67,29 +75,4 @@ function findingOf({ path, first, last, on, text }) {
   const place = first ? `${path}:${first === last ? first : `${first}-${last}`}: ` : `In ${path}: `;
   const line = on ? `On the ${on.side === "before" ? "removed " : ""}line \`${on.text}\`: ` : "";
   return place + line + text.trim();
-}
-
-/**
- * @param {string} key
- * @returns {string} "" if nothing is stored, or storage is turned off
- */
-export function recall(key) {
-  try {
-    return localStorage.getItem(key) ?? "";
-  } catch {
-    return "";
-  }
-}
-
-/**
- * @param {string} key
- * @param {string} value "" removes it
- */
-export function remember(key, value) {
-  try {
-    if (value) localStorage.setItem(key, value);
-    else localStorage.removeItem(key);
-  } catch {
-    // Storage is off or full, so it lasts only as long as the page.
-  }
 }

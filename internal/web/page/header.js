@@ -1,6 +1,6 @@
 // Says what waits and what is down: in the header, in the tab's title and icon, and in a banner.
 
-import { byId, el, fill, pill, redraw, visible } from "./dom.js";
+import { byId, el, fill, linkTo, pill, redraw, visible } from "./dom.js";
 
 /** @import {Model} from "./api.js" */
 /** @import {News} from "./live.js" */
@@ -31,6 +31,6 @@ function showModel({ asks, more = 0, projects, hubsDown = [] }) {
   // The link leads to a view that needs the hub, and so says what is wrong and what to do.
   const down = hubsDown.map(({ project, message }) => `${projects.find(({ id }) => id === project)?.label}: ${message}`);
   const label = down.length > 1 ? `${down.length} hubs down` : hubsDown[0]?.code === "hub-unreachable" ? "Hub down" : "Hub refuses";
-  const notice = down.length > 0 && Object.assign(el("a", "", pill(label, "bad")), { href: `#${hubsDown[0].project}/team`, title: visible(down.join("\n")) });
+  const notice = down.length > 0 && Object.assign(linkTo({ project: hubsDown[0].project, view: "team" }, "", pill(label, "bad")), { title: visible(down.join("\n")) });
   redraw(byId("hubs"), [notice]);
 }

@@ -2,10 +2,10 @@
 // in it, and leaves only when no click can be on its way.
 
 import { readAsk } from "./api.js";
-import { Card, outcome } from "./card.js";
+import { Card, noteKey, outcome } from "./card.js";
 import { byId, el, fill, linkTo, problem, redraw, when } from "./dom.js";
-import { recall, remember } from "./drafts.js";
 import { aimedAt, underMouse } from "./pointer.js";
+import { recall, remember } from "./storage.js";
 
 /** @import {Ask, Model} from "./api.js" */
 /** @import {View} from "./shell.js" */
@@ -99,7 +99,7 @@ function drawDecided(ask) {
     el("p", "clamp", ask.question),
     ask.expired && el("p", "aside", "It expired unanswered, which counts as No."),
     said && el("p", "clamp aside", said),
-    recall(`note ${ask.id}`) && el("p", "note-lost", "Your note was not sent.")));
+    recall(noteKey(ask)) && el("p", "note-lost", "Your note was not sent.")));
 }
 
 function drawFrame() {
@@ -128,7 +128,7 @@ function clear(mayGo) {
     if (!card.settled || !mayGo(card)) continue;
     if (card.element.contains(document.activeElement)) byId("queue-title").focus({ preventScroll: true });
     card.element.remove();
-    if (card.hasDraft) remember(`note ${id}`, ""); // only the person clears a card that holds one
+    if (card.hasDraft) remember(noteKey(card.ask), ""); // only the person clears a card that holds one
     cards.delete(id);
     cleared.add(id);
   }

@@ -2,8 +2,8 @@
 
 import { act } from "./api.js";
 import { deliberate } from "./deliberate.js";
-import { el, fill, linkTo, problem, visible, when } from "./dom.js";
-import { recall, remember } from "./drafts.js";
+import { el, fill, linkTo, problem, redraw, visible, when } from "./dom.js";
+import { bind, recall, remember } from "./storage.js";
 
 /** @import {Board} from "./team.js" */
 /**
@@ -30,34 +30,45 @@ let board;
 
 export const composer = Object.assign(el("div", "panel", text, el("footer", "", el("label", "", "To ", recipient), send), state), { id: "composer", tabIndex: -1 });
 
-const draftName = () => `message ${board?.project}`;
-
-text.addEventListener("input", () => {
-  describe();
-  remember(draftName(), text.value);
-});
 text.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit());
-recipient.addEventListener("change", describe);
+recipient.addEventListener("change", () => choose(recipient.value));
 
 /** @param {Board} next */
 export function showComposer(next) {
   const moved = next.project !== board?.project;
   board = next;
-  const names = [...new Set([everyone, ...board.agents.map(({ agent }) => agent), ...board.names])];
-  if (moved || names.length !== recipient.length) {
-    const chosen = moved ? everyone : recipient.value;
-    fill(recipient, ...names.map((name) => new Option(name === everyone ? "Every agent" : visible(name), name, false, name === chosen)));
-  }
+  drawRecipients();
   if (!moved) return;
-  text.value = recall(draftName());
+  bind(text, `message ${board.project}`, () => {
+    drawRecipients();
+    describe();
+  });
   describe();
 }
 
 /** @param {string} agent */
 export function writeTo(agent) {
-  recipient.value = agent;
-  describe();
+  choose(agent);
   text.focus();
+}
+
+/**
+ * Stores the recipient, so that a message that is kept for one agent never comes back addressed to all.
+ * @param {string} name
+ */
+function choose(name) {
+  remember(`recipient ${board?.project}`, name === everyone ? "" : name);
+  drawRecipients();
+  describe();
+}
+
+/** Lists who can be written to. The one that is chosen stays listed. */
+function drawRecipients() {
+  if (!board) return;
+  const chosen = recall(`recipient ${board.project}`) || everyone;
+  const names = new Set([everyone, ...board.agents.map(({ agent }) => agent), ...board.names, chosen]);
+  redraw(recipient, [...names].map((name) => new Option(name === everyone ? "Every agent" : visible(name), name)));
+  if (recipient.value !== chosen) recipient.value = chosen;
 }
 
 function describe() {
@@ -69,13 +80,13 @@ function describe() {
 
 async function submit() {
   if (!board || send.ariaDisabled === "true") return;
-  const { project, agents } = board, draft = draftName(), to = recipient.value;
+  const { project, agents } = board, to = recipient.value;
   // An agent reads only the branch of the conversation that it is on.
   const branch = agents.find(({ agent }) => agent === to)?.branch ?? board.branch;
   text.readOnly = true;
   describe();
   /** @type {unknown} */
-  const failure = await act(project, "tell", { to, text: text.value, branch }).then(() => remember(draft, ""), (thrown) => thrown);
+  const failure = await act(project, "tell", { to, text: text.value, branch }).then(() => remember(`message ${project}`, ""), (thrown) => thrown);
   text.readOnly = false;
   if (!failure && board.project === project) text.value = "";
   describe();

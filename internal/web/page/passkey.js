@@ -1,7 +1,7 @@
 // Enrolling a passkey as a signoff key.
 
 import { act, readView, reopenOn } from "./api.js";
-import { button, el, fill, pill, problem } from "./dom.js";
+import { button, el, fill, pill, problem, redraw } from "./dom.js";
 import { create, onLocalhost, sign, site } from "./webauthn.js";
 
 /** @import {Child} from "./dom.js" */
@@ -38,7 +38,7 @@ async function show({ project }) {
     ? ["The policy lists no passkey for ", el("b", "", passkeys.as), "."]
     : ["Signoffs count under a policy, and this project has none. ", el("code", "", "ledger-mcp init"), " writes one."];
   const rows = passkeys.listed.map(({ key, comment }) => el("p", "", pill("Listed", "good"), " ", comment && `${comment} `, el("code", "aside", key)));
-  fill(listed, ...(rows.length ? rows : [el("p", "", ...none)]));
+  redraw(listed, rows.length ? rows : [el("p", "", ...none)]);
   if (enrolling.hasChildNodes()) return;
   fill(enrolling, onLocalhost
     ? passkeyButton("Enrol a passkey", enrol, "Your browser asks twice: to make it, and to try it.")

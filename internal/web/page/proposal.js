@@ -3,10 +3,11 @@
 import { go } from "./address.js";
 import { readView } from "./api.js";
 import { Changes } from "./changes.js";
-import { button, el, fill, linkTo, problem } from "./dom.js";
-import { Draft, recall, remember } from "./drafts.js";
+import { button, el, fill, link, linkTo, problem, redraw } from "./dom.js";
+import { Draft } from "./drafts.js";
 import { drawActivity, findingsOf } from "./reviews.js";
 import { statuses, statusPill } from "./standing.js";
+import { recall, remember } from "./storage.js";
 import { drawDescription, drawFailures, drawHeading, drawReadiness } from "./summary.js";
 import { openDismissal, openVerdict } from "./verdict.js";
 
@@ -102,11 +103,11 @@ export class ProposalPage {
     this.#drawn = drawn;
     this.#findings = findingsOf(proposal);
     this.#changes?.setFindings(this.#findings);
-    fill(this.#heading, ...drawHeading(proposal));
-    fill(this.#description, ...drawDescription(proposal));
-    fill(this.#failures, ...drawFailures(proposal));
-    refill(this.#activity, drawActivity(proposal, this.#findings, { reveal: (finding) => this.#reveal(finding), dismiss: (review) => openDismissal(this.project, proposal, review) }));
-    refill(this.#readiness, drawReadiness(this.project, proposal));
+    redraw(this.#heading, drawHeading(proposal));
+    redraw(this.#description, drawDescription(proposal));
+    redraw(this.#failures, drawFailures(proposal));
+    redraw(this.#activity, drawActivity(proposal, this.#findings, { reveal: (finding) => this.#reveal(finding), dismiss: (review) => openDismissal(this.project, proposal, review) }));
+    redraw(this.#readiness, drawReadiness(this.project, proposal));
     this.#drawBar();
     this.#showDraft();
   }
@@ -117,7 +118,7 @@ export class ProposalPage {
     this.#changes?.close();
     this.#since = since;
     this.#changes = diff instanceof Error ? undefined : new Changes(this.project, this.proposal, since, diff, this.draft);
-    const partial = since && el("p", "banner", "This is only what changed since an earlier revision. A verdict is for ", linkTo({ id: this.proposal.id }, "", "the whole change"), ".");
+    const partial = since && el("p", "banner", "This is only what changed since an earlier revision. A verdict is for ", link("proposals", this.proposal.id, "", "the whole change"), ".");
     fill(this.#body, partial, this.#changes?.element ?? problem(diff));
     this.#layOut();
   }
@@ -154,7 +155,7 @@ export class ProposalPage {
       statusPill(status),
       rounds.length > 1 && select("revision", "Revision", revisions, id, (other) => go({ id: other })),
       earlier.length > 0 && select("since", "Compare", [["", "Whole change"], ...comparisons], since, (other) => go({ id, query: { since: other } })),
-      lastReviewed && since !== lastReviewed.id && linkTo({ id, query: { since: lastReviewed.id } }, "quiet since-mine", "Since my last review"),
+      lastReviewed && since !== lastReviewed.id && linkTo({ view: "proposals", id, query: { since: lastReviewed.id } }, "quiet since-mine", "Since my last review"),
       el("span", "aside hint", "Click a line to comment"),
       el("span", "segments", ...layouts),
       this.#review,
@@ -183,6 +184,7 @@ export class ProposalPage {
 
 /**
  * Fills a region anew, and gives the focus to the control that takes the place of the one that had it.
+ * Unlike redraw it keeps no element, since two selectors can be equal as nodes and show different choices.
  * @param {HTMLElement} region
  * @param {Child[]} children
  */

@@ -2,6 +2,7 @@
 
 import { address } from "./address.js";
 import { readView } from "./api.js";
+import { currentDialog } from "./dialog.js";
 import { el, fill, linkTo } from "./dom.js";
 import { list, listKey, showList } from "./proposal-list.js";
 import { ProposalPage } from "./proposal.js";
@@ -39,6 +40,7 @@ async function show(place) {
 function present(next) {
   const element = next?.element ?? list;
   if (element.parentNode === root) return;
+  currentDialog()?.close(); // One that was opened while the next page loaded is about this one.
   page?.close();
   page = next;
   fill(root, element);

@@ -23,8 +23,8 @@ export const question = {
 
 /** @param {Place} place its id is a question's */
 async function show({ project, id }) {
-  if (card?.ask.id !== id) fill(holder); // another question's buttons must not stand under this address
-  const ask = await readAsk(encodeURIComponent(id));
+  if (card?.ask.id !== id) for (const part of [holder, ending]) fill(part); // another question's buttons or answer must not stand under this address
+  const ask = await readAsk(id);
   if (ask.project !== project) return replace({ project: ask.project, id });
   if (!card || !holder.firstChild) {
     card = new Card(ask, "opened");

@@ -1,6 +1,7 @@
 // The frame of the page: the tabs, the project picker, and the view that the address names.
 
 import { address, go, href } from "./address.js";
+import { currentDialog } from "./dialog.js";
 import { byId, el, fill, problem, visible } from "./dom.js";
 
 /** @import {Address} from "./address.js" */
@@ -16,7 +17,8 @@ import { byId, el, fill, problem, visible } from "./dom.js";
  * @property {(place: Place) => Promise<void>} [show] reads and draws. It is called when the address or the project's
  *   data changes, one call at a time, and only while the view shows. What it throws is shown in place of the view.
  * @property {(event: KeyboardEvent) => boolean} [key] acts on a key, and says whether the key meant something.
- *   It gets no key with Ctrl, Alt or Meta, and of those typed in a field only Escape. A bare key must never decide anything.
+ *   It gets none while it is hidden or behind a dialog, none with Ctrl, Alt or Meta, and of those typed in a field only Escape.
+ *   A bare key must never decide anything.
  * @property {boolean} [everyProject] whether it shows all projects at once
  */
 
@@ -130,9 +132,9 @@ async function refresh() {
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const typing = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
-  if (locked || event.defaultPrevented || event.ctrlKey || event.metaKey || event.isComposing || (typing && event.key !== "Escape")) return;
+  if (locked || currentDialog() || event.defaultPrevented || event.ctrlKey || event.metaKey || event.isComposing || (typing && event.key !== "Escape")) return;
   const order = [...tabs.keys()];
   const step = { "[": order.length - 1, "]": 1 }[event.key]; // with Alt too, which some layouts need for brackets
   if (step) go({ view: order[(Math.max(order.indexOf(current()), 0) + step) % order.length].name });
-  if (step || (!event.altKey && current().key?.(event))) event.preventDefault();
+  if (step || (!event.altKey && !current().root.hidden && current().key?.(event))) event.preventDefault();
 }

@@ -37,7 +37,7 @@ export function signoffButton(dialog, project, { digest, state }, draft, verdict
   }
 
   function move() {
-    if (draft.findings.length === 0) return reopenOn(site);
+    if (!draft.summary.trim() && draft.written.length === 0) return reopenOn(site);
     dialog.say(problem({ message: "Your comments would stay behind at this address.", hint: "Send the review first, and sign off after that." }));
   }
 

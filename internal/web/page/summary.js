@@ -20,7 +20,7 @@ export function drawHeading(proposal) {
     held_by.length > 0 && failedFiles("A file that could be a rejection does not verify. Nothing below is settled, and this cannot land.", held_by),
     el("h1", "title", title),
     el("div", "byline", statusPill(proposal.status), el("b", "", from), signerPill(proposal, proposal.you), el("span", "", `to ${to}`), when(createdAt), el("code", "", id)),
-    state === "superseded" && latest && el("p", "banner", "A later revision replaces this one. ", linkTo({ id: latest.id, query: { since: id } }, "", "See what changed"), " or ", link("proposals", latest.id, "", `read ${revisionName(proposal, latest.id)}`), "."),
+    state === "superseded" && latest && el("p", "banner", "A later revision replaces this one. ", linkTo({ view: "proposals", id: latest.id, query: { since: id } }, "", "See what changed"), " or ", link("proposals", latest.id, "", `read ${revisionName(proposal, latest.id)}`), "."),
     state === "withdrawn" && el("p", "banner", "Its author has withdrawn it", proposal.withdrawn_because ? `: ${proposal.withdrawn_because}` : "."),
     proposal.is_suggestion && revises && el("p", "banner", "It is a suggestion for ", link("proposals", revises, "", "someone else's proposal"), ", which it does not replace."),
     question && el("p", "banner", "An agent waits for your approval to go on with it. ", link("question", question, "", "See the question"), "."),

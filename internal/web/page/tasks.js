@@ -116,7 +116,6 @@ function drawActions({ id, title, status, holder, assignee }, { project, branch,
     label: "Cancel the task",
     run: () => act(project, "manage-task", { id, branch, cancel: true }),
   }));
-  reassign.dataset.names = names.join(); // so that the row is drawn again when they change
   return [Object.assign(reassign, { ariaLabel: `Reassign ${id}` }), Object.assign(cancel, { ariaLabel: `Cancel ${id}` })];
 }
 

@@ -120,7 +120,6 @@ function drawLock({ path, holder, expires_at }, project) {
     label: "Free the lock",
     run: () => act(project, "free-lock", { path, holder }),
   }));
-  free.dataset.project = project; // or an equal row of another project would keep this button
   return el("li", "entry lock",
     el("div", "", el("code", "", path), el("p", "aside", holder, " · ends ", when(expires_at))),
     Object.assign(free, { ariaLabel: `Free ${path}` }));

@@ -1,6 +1,6 @@
 // What is shown under a file's lines: reviewers' findings, and the person's own comments as they write them.
 
-import { button, el, pill } from "./dom.js";
+import { arrange, button, el, pill } from "./dom.js";
 import { drawFinding } from "./reviews.js";
 
 /** @import {Line} from "./diff.js" */
@@ -26,13 +26,13 @@ export class Threads {
    * @param {FileDiff} diff
    * @param {Draft} draft
    * @param {string} since the revision with which the diff compares, if any
-   * @param {boolean} isLast whether this is the diff's last part for its file
+   * @param {number} later how many later parts of the diff change the same file. Findings go in the last.
    */
-  constructor(diff, draft, since, isLast) {
+  constructor(diff, draft, since, later) {
     this.diff = diff;
     this.draft = draft;
     this.since = since;
-    this.isLast = isLast;
+    this.later = later;
   }
 
   /** How many findings and comments the file has. */
@@ -41,12 +41,12 @@ export class Threads {
   }
 
   get #comments() {
-    return this.isLast ? this.draft.comments.filter((comment) => comment.path === this.diff.file.path) : [];
+    return this.draft.comments.filter(({ path, on }) => path === this.diff.file.path && this.later === ((on?.since === this.since && on.later) || 0));
   }
 
   /** @param {Finding[]} findings those of all files */
   setFindings(findings) {
-    const here = this.isLast ? findings.filter((finding) => finding.path === this.diff.file.path) : [];
+    const here = this.later === 0 ? findings.filter((finding) => finding.path === this.diff.file.path) : [];
     this.#findings = new Map(here.map((finding) => [finding, drawFinding(finding)]));
     this.place();
   }
@@ -70,11 +70,11 @@ export class Threads {
     this.#editors = new Map(this.#comments.map((comment) => [comment, this.#editors.get(comment) ?? this.#drawEditor(comment)]));
     for (const [comment, editor] of this.#editors) add(this.#lineOf(comment), editor);
 
+    /** @type {Map<Line, HTMLElement>} */
     const threads = new Map();
     for (const [line, items] of wanted) {
       const thread = line ? (this.#threads.get(line) ?? el("div", "thread")) : this.elsewhere;
-      for (const child of [...thread.children]) if (!items.includes(/** @type {HTMLElement} */ (child))) child.remove();
-      items.forEach((item, i) => thread.children[i] === item || thread.insertBefore(item, thread.children[i] ?? null));
+      arrange(thread, items);
       if (line) threads.set(line, thread);
     }
     this.#threads = threads;
@@ -125,7 +125,7 @@ export class Threads {
     if (named) return { path: file.path, first: line.after, last: line.after, text: "" };
     const near = file.proposed ? ((line.partner ?? lines.slice(at).find((l) => l.after) ?? lines.findLast((l) => l.after))?.after ?? 0) : 0;
     const side = line.after ? "after" : "before";
-    return { path: file.path, first: near, last: near, on: { number: line[side], side, since: this.since, text: line.text.trim().slice(0, longestQuote) }, text: "" };
+    return { path: file.path, first: near, last: near, on: { number: line[side], side, since: this.since, later: this.later, text: line.text.trim().slice(0, longestQuote) }, text: "" };
   }
 
   /** @param {Comment} comment */

@@ -5,6 +5,7 @@ import { choices, Dialog } from "./dialog.js";
 import { el } from "./dom.js";
 import { prose, revisionName } from "./reviews.js";
 import { signoffButton } from "./signoff.js";
+import { bind, remember } from "./storage.js";
 
 /** @import {Draft} from "./drafts.js" */
 /** @import {Proposal} from "./proposal.js" */
@@ -28,17 +29,18 @@ export function openVerdict(project, proposal, draft) {
     ["rejected", "Request changes", "It holds up every revision until you review again."],
   ]);
   verdict.element.addEventListener("change", () => dialog.say(null));
+  const comments = draft.findings; // Only what the dialog shows is signed, whatever another tab adds to the draft.
   const send = async () => {
+    const findings = [summary.value.trim(), ...comments].filter(Boolean);
     if (!verdict.value()) throw new Error("Choose Approve or Request changes.");
-    if (verdict.value() === "rejected" && draft.findings.length === 0) throw new Error("Say what should change, here or on a line.");
+    if (verdict.value() === "rejected" && findings.length === 0) throw new Error("Say what should change, here or on a line.");
     /** @type {{ignored?: string, notes: string[]}} */
-    const { ignored, notes } = await act(project, "review", { target: proposal.id, verdict: verdict.value(), findings: draft.findings }).catch(explainSecret);
-    draft.clear();
+    const { ignored, notes } = await act(project, "review", { target: proposal.id, verdict: verdict.value(), findings }).catch(explainSecret);
+    draft.markSent(findings);
     const news = notes.filter((note) => !note.startsWith("It stays in this project"));
     if (news.length === 0) return dialog.close();
     dialog.show([el("p", "", el("b", "", ignored ? "Your review is signed, but does not count." : "Your review is signed.")), ...news.map((note) => prose(note, "note.txt"))], [], "Close");
   };
-  const comments = draft.findings.slice(draft.summary.trim() ? 1 : 0);
   dialog.show([
     summary,
     verdict.element,
@@ -70,9 +72,12 @@ function explainSecret(failure) {
 export function openDismissal(project, proposal, review) {
   const dialog = new Dialog("Dismiss this rejection?", proposal.title);
   const reason = Object.assign(el("textarea", "field"), { placeholder: "Why it no longer holds (optional)", ariaLabel: "Reason" });
+  const key = `dismissal ${project} ${review.id}`;
+  bind(reason, key);
   const dismiss = async () => {
     /** @type {{Notes: string[]}} */
     const { Notes } = await act(project, "dismiss", { ID: review.id, Reason: reason.value.trim() });
+    remember(key, "");
     if (Notes.length === 0) return dialog.close();
     dialog.show([el("p", "", el("b", "", "It is dismissed.")), ...Notes.map((note) => prose(note, "note.txt"))], [], "Close");
   };
