@@ -53,7 +53,7 @@ export class Card {
     this.onSettled = onSettled;
     this.options = (ask.options ?? []).map(() => Object.assign(el("input", ""), { type: "radio", name: id }));
     Object.assign(this.#note, { rows: 1, placeholder: "Add a note for the agent", ariaLabel: "Note for the agent" });
-    bind(this.#note, noteKey(ask), () => this.#arm());
+    bind(this.#note, noteKey(ask), () => this.#updateControls());
     this.#failure.role = "alert";
     this.#state.role = "status";
     fill(this.#state, "expires ", when(ask.expiryAt));
@@ -79,21 +79,22 @@ export class Card {
     this.element.setAttribute("aria-labelledby", title.id);
     choices.addEventListener("change", () => {
       if (!this.#closed) fill(this.#state, "expires ", when(ask.expiryAt));
-      this.#arm();
+      this.#updateControls();
     });
-    this.#arm();
+    this.#updateControls();
   }
 
-  /** Whether it can no longer be answered. */
+  /** @returns {boolean} whether it can no longer be answered */
   get settled() {
     return this.#closed;
   }
 
-  /** Whether it holds a note that the agent did not get. */
+  /** @returns {boolean} whether it holds a note that the agent did not get */
   get hasDraft() {
     return this.#note.value.trim() !== "" && !this.#note.readOnly;
   }
 
+  /** @returns {string | undefined} the option that is chosen */
   get #choice() {
     return this.ask.options?.[this.options.findIndex((input) => input.checked)];
   }
@@ -113,7 +114,7 @@ export class Card {
       const notice = el("p", "aside", "Its content did not load, so it cannot have your GO. ", button("Try again", "quiet", () => this.load()));
       fill(this.#content, problem(failure), notice);
     }
-    this.#arm();
+    this.#updateControls();
   }
 
   /** Ignores clicks for a moment, as one that has just appeared under the mouse must. */
@@ -140,11 +141,11 @@ export class Card {
   /** @param {boolean} busy */
   #setBusy(busy) {
     this.#busy = busy;
-    this.#arm();
+    this.#updateControls();
   }
 
   // The buttons are never disabled outright, which would drop the focus.
-  #arm() {
+  #updateControls() {
     const shut = this.#busy || this.#closed;
     this.#no.ariaDisabled = String(shut);
     this.#go.ariaDisabled = String(shut || !this.#loaded || (this.options.length > 0 && this.#choice === undefined));
@@ -187,7 +188,7 @@ export class Card {
     this.element.classList.add("settled");
     this.options.forEach((input, i) => (input.checked = this.ask.options?.[i] === decided?.choice));
     for (const input of this.options) input.addEventListener("click", (event) => event.preventDefault());
-    this.#arm();
+    this.#updateControls();
     this.onSettled?.();
   }
 }

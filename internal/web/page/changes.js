@@ -7,6 +7,7 @@ import { reader } from "./reader.js";
 import { Threads } from "./threads.js";
 
 /** @import {Line} from "./diff.js" */
+/** @import {Child} from "./dom.js" */
 /** @import {Draft} from "./drafts.js" */
 /** @import {ChangedFile} from "./file-diff.js" */
 /** @import {Proposal} from "./proposal.js" */
@@ -46,6 +47,7 @@ export class Changes {
     this.draft = draft;
     const partsOf = Map.groupBy(files.toReversed(), (file) => file.path);
     this.#sections = files.map((file) => {
+      /** @type {(() => Promise<string[]>) | null} */
       const readWhole = base && file.proposed ? () => readView(project, "file", { id, path: file.path }) : null;
       /** @type {FileDiff} */
       const diff = new FileDiff(file, readWhole, () => threads.place());
@@ -245,18 +247,25 @@ function focusIn(section, element, block) {
 /**
  * @param {number} added
  * @param {number} removed
+ * @returns {HTMLElement}
  */
 function counts(added, removed) {
   return el("span", "counts", added > 0 && el("span", "added", `+${added.toLocaleString()}`), removed > 0 && el("span", "removed", `−${removed.toLocaleString()}`));
 }
 
-/** @param {ChangedFile} file */
+/**
+ * @param {ChangedFile} file
+ * @returns {Child[]} a pill for each thing that its lines do not show
+ */
 function facts({ old_path, deleted, old_mode, new_mode, guarded }) {
   const notable = new_mode && (old_path ? old_mode !== new_mode || new_mode === 0o120000 : new_mode !== 0o100644);
   return [!old_path && pill("New"), deleted && pill("Deleted"), Boolean(notable) && pill(modes[new_mode] ?? `mode ${new_mode.toString(8)}`, "warn"), guarded && pill(guarded, "warn")];
 }
 
-/** @param {ChangedFile} file */
+/**
+ * @param {ChangedFile} file
+ * @returns {string}
+ */
 function binaryNote({ text }) {
   const sizes = /^Binary files of (\S+) and (\S+) bytes differ$/m.exec(text);
   return `Its content is binary, or not in the diff, and cannot be shown${sizes ? `: ${sizes[1]} bytes before, ${sizes[2]} after` : ""}.`;

@@ -145,13 +145,14 @@ function relative(at) {
 
 /**
  * @param {string} at
- * @returns {HTMLTimeElement} a time such as "5 min ago", which {@link retell} keeps true
+ * @returns {HTMLTimeElement} a time such as "5 min ago", which {@link updateTimes} keeps true
  */
 export function when(at) {
   return Object.assign(el("time", "", relative(at)), { dateTime: at, title: new Date(at).toLocaleString() });
 }
 
-export function retell() {
+/** Brings the relative times on the page up to date. */
+export function updateTimes() {
   for (const time of document.querySelectorAll("time")) time.textContent = relative(time.dateTime);
 }
 

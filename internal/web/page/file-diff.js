@@ -152,6 +152,7 @@ export class FileDiff {
   /**
    * @param {Line | null} line
    * @param {("before" | "after")[]} sides
+   * @returns {HTMLElement}
    */
   #drawLine(line, sides) {
     if (!line) return el("div", "line none");
@@ -161,7 +162,10 @@ export class FileDiff {
     return element;
   }
 
-  /** @param {Gap} gap */
+  /**
+   * @param {Gap} gap
+   * @returns {HTMLElement}
+   */
   #drawGap(gap) {
     const size = gap.last - gap.first + 1, element = el("div", "gap");
     const count = size === Infinity ? "the lines below" : `${size.toLocaleString()} ${size === 1 ? "line" : "lines"}`;

@@ -23,10 +23,10 @@ export function openLanding(project, { id, title, target_branch }) {
     ["files", "In the work tree", "Writes the files, and stages nothing."],
   ]);
   how.inputs[target_branch ? 0 : 1].checked = true;
-  const plan = el("div", "plan"), confirm = el("span", "");
+  const plan = el("div", "plan"), decision = el("span", "");
   const preview = async () => {
     const args = { id, commit: how.value() === "commit" };
-    fill(confirm);
+    fill(decision);
     fill(plan, el("p", "aside", "Working out what it would do…"));
     /** @type {{outcome: Outcome & Landed}} */
     const { outcome } = await act(project, "land", { ...args, dry_run: true }).catch((failure) => ({ outcome: failure }));
@@ -34,10 +34,10 @@ export function openLanding(project, { id, title, target_branch }) {
     fill(plan, ...(outcome.ok ? drawPlan(outcome) : drawRefusal(outcome)));
     const label = outcome.already_applied ? "Record it as landed" : args.commit ? `Commit to ${outcome.branch}` : "Write the files";
     const busy = outcome.needs?.length ? "Running the checks. The landing goes on if you close this." : "Landing…";
-    fill(confirm, outcome.ok && dialog.decider(label, () => attempt(dialog, project, "land", args, busy, drawLanded)));
+    fill(decision, outcome.ok && dialog.decider(label, () => attempt(dialog, project, "land", args, busy, drawLanded)));
   };
   how.element.addEventListener("change", preview);
-  dialog.show([how.element, plan], [confirm]);
+  dialog.show([how.element, plan], [decision]);
   preview();
 }
 
@@ -85,6 +85,7 @@ async function attempt(dialog, project, verb, args, busy, draw) {
 /**
  * @param {string} heading
  * @param {string[] | undefined} items
+ * @returns {Child}
  */
 function listOf(heading, items = []) {
   const most = 12, more = items.length > most && el("li", "aside", `and ${items.length - most} more`);
@@ -99,7 +100,10 @@ function refusal({ message, hint }) {
   return problem({ message, hint: hint?.includes("ledger_") ? "" : hint });
 }
 
-/** @param {Landed} plan */
+/**
+ * @param {Landed} plan
+ * @returns {Child[]}
+ */
 function drawPlan({ already_applied, files, merged, needs, needs_approval, recovery }) {
   return [
     already_applied && el("p", "", "The change is already there, so no file is written."),
@@ -110,12 +114,18 @@ function drawPlan({ already_applied, files, merged, needs, needs_approval, recov
   ];
 }
 
-/** @param {Outcome & Landed} outcome */
+/**
+ * @param {Outcome & Landed} outcome
+ * @returns {Child[]}
+ */
 function drawRefusal(outcome) {
   return [refusal(outcome), listOf("Conflicts", outcome.conflicts?.map(({ file, lines, reason }) => `${file}, lines ${lines}: ${reason}`))];
 }
 
-/** @param {Outcome & Landed} outcome */
+/**
+ * @param {Outcome & Landed} outcome
+ * @returns {Child[]}
+ */
 function drawLanded(outcome) {
   const { ok, commit, branch, files, checks = {}, recovery } = outcome;
   if (!ok) return [...drawRefusal(outcome), ...drawChecks(checks)];
@@ -123,7 +133,10 @@ function drawLanded(outcome) {
   return [el("p", "", el("b", "", ...how)), recovery && el("p", "banner", recovery), listOf("Files that changed", files), ...drawChecks(checks)];
 }
 
-/** @param {Checked} checked */
+/**
+ * @param {Checked} checked
+ * @returns {Child[]}
+ */
 function drawChecks({ checks = [], output, notes = [] }) {
   const rows = checks.map(({ name, status, seconds, reused }) => el("div", "byline",
     pill(status, status === "passed" ? "good" : status === "failed" ? "bad" : "plain"), el("b", "", name), reused ? "earlier, on the same files" : Boolean(seconds) && `${seconds?.toFixed(1)} s`));

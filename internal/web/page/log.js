@@ -38,7 +38,6 @@ let typing = 0;
 export const log = {
   name: "log",
   label: "Log",
-  css: ["log.css"],
   root: Object.assign(el("section", "", el("div", "heading", el("h1", "", "Log"), journals), el("div", "search-bar", search, kind, chips), events, pager), { id: "log" }),
   show,
   key: ({ key }) => {

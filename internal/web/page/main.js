@@ -1,6 +1,6 @@
 // Lists the page's views, and keeps them live.
 
-import { retell } from "./dom.js";
+import { updateTimes } from "./dom.js";
 import { count, showNews } from "./header.js";
 import { inbox, showInbox } from "./inbox.js";
 import { follow } from "./live.js";
@@ -11,14 +11,7 @@ import { question } from "./question.js";
 import { lock, start, update } from "./shell.js";
 import { team } from "./team.js";
 
-await start([
-  inbox,
-  proposals,
-  team,
-  log,
-  passkey,
-  question,
-]);
+start([inbox, proposals, team, log, passkey, question]);
 
 document.querySelector(".tab-inbox")?.append(count);
 
@@ -29,5 +22,5 @@ follow((news) => {
   showInbox(news.link === "Live" ? news.model : undefined);
 });
 
-document.addEventListener("visibilitychange", retell);
-setInterval(() => document.hidden || retell(), 30_000);
+document.addEventListener("visibilitychange", updateTimes);
+setInterval(() => document.hidden || updateTimes(), 30_000);

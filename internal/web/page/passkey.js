@@ -27,7 +27,7 @@ const root = el("section", "passkeys",
     listed, lines, enrolling));
 
 /** @type {View} */
-export const passkey = { name: "passkey", root, css: ["passkey.css"], show };
+export const passkey = { name: "passkey", root, show };
 
 /** @param {Place} place */
 async function show({ project }) {

@@ -57,6 +57,7 @@ export async function showList({ project, query, refresh }) {
 /**
  * @param {number} others how many pass another filter
  * @param {string} q
+ * @returns {HTMLElement}
  */
 function drawNone(others, q) {
   if (others > 0) return empty("None here", `${others.toLocaleString()} ${others === 1 ? "is" : "are"} under All.`);
@@ -66,6 +67,7 @@ function drawNone(others, q) {
 /**
  * @param {Row} row
  * @param {Person} you
+ * @returns {HTMLElement}
  */
 function drawRow(row, you) {
   return link("proposals", row.id, row.attention ? "proposal-row yours" : "proposal-row",

@@ -11,6 +11,7 @@ import { recall, remember } from "./storage.js";
 import { drawDescription, drawFailures, drawHeading, drawReadiness } from "./summary.js";
 import { openDismissal, openVerdict } from "./verdict.js";
 
+/** @import {Diff} from "./changes.js" */
 /** @import {Child} from "./dom.js" */
 /** @import {Finding, Review, SignedRecord} from "./reviews.js" */
 /** @import {FailedFile, Person, Signer} from "./standing.js" */
@@ -114,6 +115,7 @@ export class ProposalPage {
 
   /** @param {string} since */
   async #readChanges(since) {
+    /** @type {Diff | Error} */
     const diff = await readView(this.project, "changes", { id: this.proposal.id, since }).catch((failure) => failure);
     this.#changes?.close();
     this.#since = since;
@@ -201,6 +203,7 @@ function refill(region, children) {
  * @param {string[][]} options each a value and a label
  * @param {string} value
  * @param {(value: string) => void} onChange
+ * @returns {HTMLSelectElement}
  */
 function select(className, ariaLabel, options, value, onChange) {
   const element = Object.assign(el("select", className, ...options.map(([value, label]) => new Option(label, value))), { ariaLabel, value });
@@ -208,6 +211,7 @@ function select(className, ariaLabel, options, value, onChange) {
   return element;
 }
 
+/** @returns {HTMLElement} */
 function drawKeys() {
   const keys = { "j k": "line", "n p": "file", c: "comment", C: "stretch it to this line", s: "side by side", r: "review" };
   return el("p", "aside review-keys", "Click a line to comment, and Shift-click another for a range.",

@@ -17,7 +17,7 @@ let page;
 let listQuery = {};
 
 /** @type {View} */
-export const proposals = { name: "proposals", label: "Proposals", root, css: ["proposals.css", "diff.css"], show, key: (event) => (page ? page.key(event) : listKey(event)) };
+export const proposals = { name: "proposals", label: "Proposals", root, show, key: (event) => (page ? page.key(event) : listKey(event)) };
 
 /** @param {Place} place its id is a proposal's, and its query's since that of an earlier revision */
 async function show(place) {

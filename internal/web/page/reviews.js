@@ -57,7 +57,10 @@ export function findingsOf(proposal) {
   }));
 }
 
-/** @param {Proposal} proposal */
+/**
+ * @param {Proposal} proposal
+ * @returns {Review[]} those of its earlier revisions, then its own
+ */
 export function reviewsOf({ earlier_reviews = [], reviews = [] }) {
   return [...earlier_reviews, ...reviews];
 }
@@ -92,6 +95,7 @@ export function drawActivity(proposal, findings, actions) {
  * @param {Proposal} proposal
  * @param {Finding[]} findings
  * @param {Parameters<typeof drawActivity>[2]} actions
+ * @returns {HTMLElement}
  */
 function drawReview(review, proposal, findings, { reveal, dismiss }) {
   const { of, ignored, stands, createdAt } = review, rejects = review.verdict.toLowerCase() === "rejected";
@@ -113,6 +117,7 @@ function drawReview(review, proposal, findings, { reveal, dismiss }) {
 /**
  * @param {SignedRecord} record
  * @param {Person} you
+ * @returns {HTMLElement}
  */
 function drawRecord(record, you) {
   const { type, from, createdAt, signer, details } = record, counts = signer.status === "trusted";

@@ -13,7 +13,6 @@ import { byId, el, fill, problem, visible } from "./dom.js";
  * @property {string} name its word in the address
  * @property {string} [label] its tab; without one it is reached only by links
  * @property {HTMLElement} root the element that it draws in, which the shell adds, shows and hides
- * @property {string[]} [css] its style sheets, such as "team.css"
  * @property {(place: Place) => Promise<void>} [show] reads and draws. It is called when the address or the project's
  *   data changes, one call at a time, and only while the view shows. What it throws is shown in place of the view.
  * @property {(event: KeyboardEvent) => boolean} [key] acts on a key, and says whether the key meant something.
@@ -33,15 +32,16 @@ let projects = [];
 let locked = false;
 /** @type {Map<View, string>} the project whose data each view holds */
 const holds = new Map();
-/** @type {Set<View>} the views that are being read, and those to read again */
-const reading = new Set(), stale = new Set();
+/** @type {Set<View>} the views that are being read */
+const reading = new Set();
+/** @type {Set<View>} those to read again */
+const stale = new Set();
 
 /**
- * Adds the views to the page, once their style sheets have loaded. The first is the default.
+ * Adds the views to the page. The first is the default.
  * @param {View[]} all
  */
-export async function start(all) {
-  await Promise.all(all.flatMap((view) => view.css ?? []).map(loadStyles));
+export function start(all) {
   views = all;
   byId("views").append(failure);
   for (const view of views) {
@@ -54,11 +54,6 @@ export async function start(all) {
   addEventListener("focus", refresh);
   document.addEventListener("visibilitychange", refresh);
   navigate();
-}
-
-/** @param {string} file */
-function loadStyles(file) {
-  return new Promise((done) => document.head.append(Object.assign(el("link", ""), { rel: "stylesheet", href: `/page/${file}`, onload: done, onerror: done })));
 }
 
 /**

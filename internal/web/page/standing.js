@@ -19,7 +19,10 @@ export const statuses = {
   superseded: ["Superseded", "plain"],
 };
 
-/** @param {string} status */
+/**
+ * @param {string} status
+ * @returns {HTMLElement}
+ */
 export function statusPill(status) {
   const element = pill(...statuses[status]);
   element.classList.add("status", status);
@@ -46,6 +49,7 @@ export function signature({ from, signer: { status, key = "" } }, you) {
 /**
  * @param {{from: string, signer: Signer}} entry
  * @param {Person} you
+ * @returns {HTMLElement}
  */
 export function signerPill(entry, you) {
   const [label, tone, meaning] = signature(entry, you);

@@ -30,6 +30,7 @@ import { drawGroups, drawWholeTask, groupTitles } from "./tasks.js";
 /**
  * @param {string} id
  * @param {string} [className]
+ * @returns {HTMLElement}
  */
 const list = (id, className = "panel rows") => Object.assign(el("ol", className), { id });
 const agents = list("agents"), tasks = list("tasks"), locks = list("locks"), messages = list("messages");
@@ -43,7 +44,6 @@ let reread = 0;
 export const team = {
   name: "team",
   label: "Team",
-  css: ["team.css"],
   root: Object.assign(el("section", "", el("div", "heading", el("h1", "", "Team"), links), item, columns), { id: "team" }),
   show,
 };
@@ -58,9 +58,9 @@ async function show({ project, id, query, refresh }) {
   const board = { ...(await readView(project, "team", args)), project };
   const { branch, branches, conversation: { mode, manager, floor, phase } } = board;
   /** @type {(changes: Record<string, string>, className: string, label: string) => HTMLElement} */
-  const varied = (changes, className, label) => linkTo({ query: { ...query, ...changes } }, className, label);
+  const withQuery = (changes, className, label) => linkTo({ query: { ...query, ...changes } }, className, label);
   /** @type {(name: string, next: string | undefined, label: string) => Child} */
-  const pager = (name, next, label) => (next || query[name]) && el("li", "pager", query[name] && varied({ [name]: "" }, "quiet", "First page"), next && varied({ [name]: next }, "quiet", label));
+  const pager = (name, next, label) => (next || query[name]) && el("li", "pager", query[name] && withQuery({ [name]: "" }, "quiet", "First page"), next && withQuery({ [name]: next }, "quiet", label));
 
   columns.hidden = id !== "";
   if (id) {
@@ -71,9 +71,9 @@ async function show({ project, id, query, refresh }) {
   redraw(item, []);
   redraw(links, branches.length < 2 ? [] : branches.map((name) => linkTo({ query: { branch: name } }, name === branch ? "quiet on" : "quiet", name)));
   redraw(agents, listed(board.agents.map((agent) => drawAgent(agent, board)), "An agent shows here once it has called a tool of ledger-mcp in this project."));
-  redraw(filters, !query.group ? [] : [varied({ group: "", tasks: "" }, "quiet on", `${groupTitles[query.group]} ×`)]);
+  redraw(filters, !query.group ? [] : [withQuery({ group: "", tasks: "" }, "quiet on", `${groupTitles[query.group]} ×`)]);
   const more = (/** @type {Group} */ { name, count, next }) =>
-    query.group ? pager("tasks", next, "Next page") : next && el("li", "pager", varied({ group: name }, "quiet", `Show all ${count}`));
+    query.group ? pager("tasks", next, "Next page") : next && el("li", "pager", withQuery({ group: name }, "quiet", `Show all ${count}`));
   redraw(tasks, listed(drawGroups(board, more), "No tasks."));
   redraw(locks, [...listed(board.locks.items.map((lock) => drawLock(lock, project)), "No path is locked."), pager("locks", board.locks.next, "Next page")]);
   redraw(messages, [

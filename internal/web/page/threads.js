@@ -35,11 +35,12 @@ export class Threads {
     this.later = later;
   }
 
-  /** How many findings and comments the file has. */
+  /** @returns {number} how many findings and comments the file has */
   get count() {
     return this.#findings.size + this.#comments.filter((comment) => comment.text.trim()).length;
   }
 
+  /** @returns {Comment[]} those that belong in this part of the diff */
   get #comments() {
     return this.draft.comments.filter(({ path, on }) => path === this.diff.file.path && this.later === ((on?.since === this.since && on.later) || 0));
   }
@@ -89,7 +90,10 @@ export class Threads {
     return this.diff.file.proposed && number > 0 ? this.diff.lines.find((line) => line.after === number) : undefined;
   }
 
-  /** @param {Comment} comment */
+  /**
+   * @param {Comment} comment
+   * @returns {Line | undefined} none if the diff does not show it
+   */
   #lineOf({ on, last }) {
     return on?.since === this.since ? this.diff.lines.find((line) => line[on.side] === on.number) : this.#numbered(last);
   }
@@ -128,7 +132,10 @@ export class Threads {
     return { path: file.path, first: near, last: near, on: { number: line[side], side, since: this.since, later: this.later, text: line.text.trim().slice(0, longestQuote) }, text: "" };
   }
 
-  /** @param {Comment} comment */
+  /**
+   * @param {Comment} comment
+   * @returns {HTMLElement}
+   */
   #drawEditor(comment) {
     const { first, last, on } = comment;
     const where = on ? `${on.side === "before" ? "removed " : ""}line ${on.number}` : first === last ? `line ${first}` : `lines ${first}–${last}`;

@@ -9,9 +9,9 @@ export const site = "localhost";
 /** Whether this tab may use a passkey. Browsers allow none on an IP address. */
 export const onLocalhost = location.hostname === site;
 
-/** @param {ArrayBuffer} bytes */
+/** @type {(bytes: ArrayBuffer) => string} */
 const encode = (bytes) => btoa(String.fromCharCode(...new Uint8Array(bytes)));
-/** @param {string} text */
+/** @type {(text: string) => Uint8Array<ArrayBuffer>} */
 const decode = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 
 /**
