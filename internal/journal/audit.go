@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/chain"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/state"
@@ -184,7 +185,10 @@ func (j *Journal) Backup(ctx context.Context, file string) (chain.Head, error) {
 	if err := errors.Join(err, backup.Close()); err != nil {
 		return head, err
 	}
-	return head, os.Rename(filepath.Join(dir, databaseFile), file)
+	if err := os.Rename(filepath.Join(dir, databaseFile), file); err != nil {
+		return head, err
+	}
+	return head, tree.SyncFolder(filepath.Dir(file))
 }
 
 // CopyTo copies the whole journal, as of one moment, into an empty one on

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
@@ -174,18 +173,6 @@ func (l Ledger) appendReceipts(lines ...line) (synced func() error, err error) {
 	}
 	var group errgroup.Group
 	group.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
-	group.Go(func() error { return syncFolder(l.receiptsDir()) }) // the file may be new
+	group.Go(func() error { return tree.SyncFolder(l.receiptsDir()) }) // the file may be new
 	return group.Wait, nil
-}
-
-// syncFolder makes a folder's list of names durable. Windows has no such call.
-func syncFolder(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -168,6 +168,15 @@ func (t *Tree) mkdir(dir string, perm fs.FileMode) error {
 	return t.syncFolder(path.Dir(dir))
 }
 
+// SyncFolder makes durable the names in dir, for a caller that has made or renamed a file there itself.
+func SyncFolder(dir string) error {
+	t, err := Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(t.syncFolder("."), t.Close())
+}
+
 // syncFolder makes a folder's list of names durable. Windows has no such call.
 func (t *Tree) syncFolder(dir string) error {
 	if runtime.GOOS == "windows" {
