@@ -60,7 +60,7 @@ func Find(ctx context.Context, dir, tip, base, digest string) (string, error) {
 	if tip == "" || tip == base {
 		return "", nil
 	}
-	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", "--grep=^[[:space:]]*" + proposalKey + ": " + digest + "$", tip}
+	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", "--grep=^[[:space:]]*" + proposalKey + ": " + digest + "[[:space:]]*$", tip}
 	if base != "" {
 		args = append(args, "^"+base)
 	}

@@ -176,6 +176,6 @@ func (r *Audited) sumUp() {
 			repopolicy.EvidenceBranch+":refs/remotes/origin/"+repopolicy.EvidenceBranch)
 	}
 	if r.Unpublished > 0 {
-		r.Notes = append(r.Notes, "Some evidence is not published yet, so other clones lack it. `ledger-mcp sync` sends it to the policy's mirror.")
+		r.Notes = append(r.Notes, "Some evidence is not published yet, so other clones lack it. `ledger-mcp sync` sends it to the policy's mirror. Land a change that you committed by hand first.")
 	}
 }
