@@ -75,4 +75,7 @@ func printLanded(p *printer, r *landing.Landed) {
 	for _, reason := range r.NeedsApproval {
 		p.line(yellow, "It needs a person's approval: %s.", reason)
 	}
+	if r.Next != "" {
+		p.line(plain, "%s", r.Next)
+	}
 }

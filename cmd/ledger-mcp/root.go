@@ -84,7 +84,7 @@ func (a *app) root(args []string) *cobra.Command {
 			a.config.Program, _ = os.Executable() // Without it, no reviewer starts.
 			// A person may send either output to a file, as in `review > review.json`.
 			a.config.Terminal = isTerminal(a.in) && (isTerminal(a.out.file) || isTerminal(a.log.file))
-			a.config.Shells = agent.Shells(os.Getenv)
+			a.config.Shells = agent.Shells(os.Getenv, isTerminal(a.in))
 			// No program that we start may inherit the key.
 			a.config.KeyText = os.Getenv(session.KeyTextVariable)
 			if err := os.Unsetenv(session.KeyTextVariable); err != nil {

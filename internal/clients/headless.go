@@ -62,7 +62,7 @@ func BelongsToCaller(variable string) bool {
 		}
 		return os.Getenv(name)
 	}
-	return len(agent.Shells(only)) > 0 || slices.ContainsFunc([]string{
+	return len(agent.Shells(only, false)) > 0 || slices.ContainsFunc([]string{
 		"LEDGER_MCP_", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -26,7 +26,7 @@ func NameSandbox(refusal *fault.Error) *fault.Error {
 	if runtime.GOOS == "darwin" {
 		denied = "operation not permitted"
 	}
-	shells := agent.Shells(os.Getenv)
+	shells := agent.Shells(os.Getenv, false)
 	ofWriting := slices.Contains([]string{fault.IO, "store-unavailable", "git-failed"}, refusal.Code)
 	if len(shells) == 0 || !ofWriting || !strings.Contains(strings.ToLower(refusal.Message), denied) {
 		return refusal

@@ -53,7 +53,7 @@ func (c *Call) RefuseAgentShell(what string) error {
 		return nil
 	}
 	return fault.New(gate.HumanRequired, "%s needs a person, and ledger-mcp was started in %s's shell", what, c.Config.Shells[0]).
-		WithHint("A person runs it in a terminal of their own. An editor's terminal may count as its agent's.")
+		WithHint("A person runs it in a terminal of their own.")
 }
 
 func (c *Call) requireTerminal(what string) error {

@@ -94,8 +94,12 @@ func overlap(a, b []string) bool {
 
 // Shells returns the clients in whose shell a process runs, by the variables
 // that they set there. One client can start another, so there may be several.
-func Shells(getenv func(string) string) []string {
+//
+// Claude Code's editor extensions set CLAUDECODE in a person's terminals too, with the
+// editor's port. Its own shells have no terminal, and since 2.1.172 a second variable.
+func Shells(getenv func(string) string, terminal bool) []string {
 	var clients []string
+	inEditor := terminal && getenv("CLAUDE_CODE_SSE_PORT") != ""
 	for _, mark := range []struct{ variable, client string }{
 		{"CLAUDECODE", "claude-code"}, {"CLAUDE_CODE_CHILD_SESSION", "claude-code"},
 		{"CODEX_THREAD_ID", "codex"}, {"CODEX_SANDBOX", "codex"}, {"CODEX_SANDBOX_NETWORK_DISABLED", "codex"},
@@ -103,7 +107,7 @@ func Shells(getenv func(string) string) []string {
 		{"GEMINI_CLI", "gemini"},
 		{"COPILOT_AGENT", "vscode"}, {"VSCODE_AGENT", "vscode"},
 	} {
-		if getenv(mark.variable) != "" {
+		if getenv(mark.variable) != "" && (mark.variable != "CLAUDECODE" || !inEditor) {
 			clients = append(clients, mark.client)
 		}
 	}

@@ -42,7 +42,25 @@ func TestWhoMayBeTheAuthor(t *testing.T) {
 
 func TestShells(t *testing.T) {
 	env := map[string]string{"CLAUDECODE": "1", "CODEX_THREAD_ID": "7", "CODEX_SANDBOX": "seatbelt", "CURSOR_AGENT": "", "CURSOR_TRACE_ID": "3"}
-	if got := Shells(func(name string) string { return env[name] }); !slices.Equal(got, []string{"claude-code", "codex"}) {
+	if got := Shells(func(name string) string { return env[name] }, false); !slices.Equal(got, []string{"claude-code", "codex"}) {
 		t.Error(got)
+	}
+}
+
+func TestAnEditorsTerminalIsThePersons(t *testing.T) {
+	for _, c := range []struct {
+		set             []string
+		terminal, agent bool
+	}{
+		{[]string{"CLAUDECODE", "CLAUDE_CODE_SSE_PORT"}, true, false},
+		{[]string{"CLAUDECODE", "CLAUDE_CODE_SSE_PORT"}, false, true},
+		{[]string{"CLAUDECODE", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_CHILD_SESSION"}, true, true},
+		{[]string{"CLAUDECODE", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID"}, true, true},
+		{[]string{"CLAUDECODE"}, true, true},
+	} {
+		getenv := func(name string) string { return map[bool]string{true: "1"}[slices.Contains(c.set, name)] }
+		if got := Shells(getenv, c.terminal); (len(got) > 0) != c.agent {
+			t.Errorf("with %q, at a terminal %v: %q", c.set, c.terminal, got)
+		}
 	}
 }
