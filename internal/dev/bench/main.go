@@ -88,6 +88,9 @@ func main() {
 	peer(&o.gittuf, "gittuf", "gittuf's command line")
 	peer(&o.appraise, "appraise", "git-appraise's command line")
 	flag.Parse()
+	if o.postgres {
+		_ = os.Setenv("CI", "true") // The rig starts PostgreSQL only in a long run.
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o, os.Stdout)
