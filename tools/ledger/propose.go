@@ -55,6 +55,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	if args.DryRun {
 		sign, route = rehearseAs, func() ledger.Route { return ledger.InDoubt } // It goes nowhere, and needs no journal.
 	}
+	go c.Origin(ctx) // Git names the author meanwhile.
 	go route()
 	defer route()
 	if parent != nil && args.GitDiff == "worktree" && args.NewFiles == nil && len(args.Files) == 0 {
