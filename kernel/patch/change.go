@@ -1,6 +1,8 @@
 package patch
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -49,7 +51,7 @@ func appendChanged(out []byte, side string, marks []byte) []byte {
 }
 
 // IsIn reports whether file has been edited further from c.New and takes none of c back: it has
-// every line that c adds, and regains none that c removes. A change that adds no line leaves no such trace.
+// the lines that c adds, in their order, and regains none that c removes. A change that adds no line leaves no such trace.
 func (c Change) IsIn(file *File) bool {
 	if c.New == nil || file == nil || file.Mode != c.New.Mode {
 		return false
@@ -60,23 +62,36 @@ func (c Change) IsIn(file *File) bool {
 			return false
 		}
 	}
-	adds := false
-	for line, n := range after {
-		if n > before[line] && now[line] < n {
+	adds, rest := false, slices.Collect(plainLines(file))
+	for line := range plainLines(c.New) {
+		if after[line] <= before[line] {
+			continue
+		}
+		i := slices.Index(rest, line)
+		if i < 0 {
 			return false
 		}
-		adds = adds || n > before[line] && strings.TrimSpace(line) != ""
+		adds, rest = adds || strings.TrimSpace(line) != "", rest[i+1:]
 	}
 	return adds
 }
 
-// tallyLines returns how often each line occurs in file, whatever its ending.
+// plainLines yields a file's lines without their endings.
+func plainLines(file *File) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(cmp.Or(file, &File{}).Data) {
+			if !yield(strings.TrimRight(line, "\r\n")) {
+				return
+			}
+		}
+	}
+}
+
+// tallyLines returns how often each line occurs in file.
 func tallyLines(file *File) map[string]int {
 	counts := map[string]int{}
-	if file != nil {
-		for line := range strings.Lines(file.Data) {
-			counts[strings.TrimRight(line, "\r\n")]++
-		}
+	for line := range plainLines(file) {
+		counts[line]++
 	}
 	return counts
 }

@@ -50,6 +50,7 @@ func TestAChangeIsInAFileThatTakesNoneOfItBack(t *testing.T) {
 		{"a\nb\n", "A\nb\n", "AA\nb\n", false},
 		{"a\nb\n", "b\n", "edited\nb\n", false},
 		{"a\nb\n", "b\na\n", "a\nb\nc\n", false},
+		{"a\n", "a\ncheck\nuse\n", "a\nuse\ncheck\n", false},
 		{"a\n", "a\n\n", "b\n\n", false},
 	} {
 		if got := (patch.Change{Old: file(c.old), New: file(c.new)}).IsIn(file(c.now)); got != c.want {

@@ -83,8 +83,9 @@ func TestAnAuthorInALinkedWorktreeIsToldHowToCatchUp(t *testing.T) {
 
 	_, advice, _ := strings.Cut(linked.Run("land", id, "--onto", "main", "--json").Want(0).JSON().Get("next"), "run `")
 	command, _, _ := strings.Cut(advice, "`")
+	linked.Git("add", "added")
 	rig.Must(t, linked.Program("sh", "-c", command).Run())
-	if got := linked.Git("diff", "--name-only", "main"); got != "unfinished" || linked.Git("rev-parse", "HEAD") != s.Git("rev-parse", "main") {
+	if got := linked.Git("status", "--porcelain"); got != "?? unfinished" || linked.Git("rev-parse", "HEAD") != s.Git("rev-parse", "main") {
 		t.Errorf("after %q, the work tree differs from main in %q", command, got)
 	}
 }

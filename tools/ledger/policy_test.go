@@ -296,6 +296,23 @@ func TestAMirrorThatIsAddedLaterGetsTheEvidenceOfTheTargetsCommits(t *testing.T)
 	}
 }
 
+func TestRemovingTextFromAPrivateBranchDoesNotPublishIt(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	p.Git("checkout", "-q", "-b", "spike")
+	p.Write("customers", "private\n")
+	p.Commit()
+	p.Git("rm", "-q", "customers")
+	id := p.Run("propose", "--to", "codex", "--title", "t", "--rationale", "r", "--git-diff", "staged").Want(0).JSON().Get("id")
+	p.Git("reset", "-q", "--hard")
+	reviewAsCodex(p, id, "approved")
+	p.Run("land", id).Want(0)
+	p.Run("sync", "--json").Want(0).JSON().Want("kept", `["`+id+`"]`)
+	if refs := origin.Git("for-each-ref", "refs/heads/ledger-mcp"); refs != "" {
+		t.Errorf("the sync pushed %s", refs)
+	}
+}
+
 func TestTheEvidenceOfALandingThatIsCommittedByHandIsPublished(t *testing.T) {
 	t.Parallel()
 	p, origin := governed(t)

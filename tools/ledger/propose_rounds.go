@@ -14,6 +14,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/labels"
 	"ledger-mcp/tools/ledger/proposals"
@@ -47,7 +48,7 @@ func linkedDraft(c *verb.Call, args ProposeArgs) (draft kernel.ProposalDraft, pa
 	return draft, parent, nil
 }
 
-// untrackedFilesOf returns the files of the caller's own proposal that git does not track, so that a revision keeps them.
+// untrackedFilesOf returns the files that the caller's own proposal writes and git does not track, so that a revision keeps them.
 // Anyone else's has none: its names must not choose what is read from this work tree.
 func untrackedFilesOf(ctx context.Context, c *verb.Call, parent *kernel.Entry) ([]string, error) {
 	l, err := c.Ledger()
@@ -62,12 +63,14 @@ func untrackedFilesOf(ctx context.Context, c *verb.Call, parent *kernel.Entry) (
 	if err != nil || !project.Git {
 		return nil, err
 	}
+	written := map[string]bool{}
+	if diff, err := patch.Parse(parent.SuggestedDiff); err == nil {
+		for _, part := range diff.Parts() {
+			written[part.NewName] = true
+		}
+	}
 	untracked, err := git.Local(project.Root).Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	had := slices.Sorted(slices.Values(parent.TargetFiles))
-	return slices.DeleteFunc(untracked, func(name string) bool {
-		_, found := slices.BinarySearch(had, name)
-		return !found
-	}), err
+	return slices.DeleteFunc(untracked, func(name string) bool { return !written[name] }), err
 }
 
 // inArgument names the argument that a refusal is about.

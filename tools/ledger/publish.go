@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"ledger-mcp/internal/branch"
+	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
@@ -112,7 +114,10 @@ func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refu
 	return synced, refusal
 }
 
-// commitHas reports whether a proposal made a commit in tip's history, or tip has its change.
+var errMayShowMore = errors.New("the proposal may show text that the target never had")
+
+// commitHas reports whether a proposal made a commit in tip's history, or tip has its change. Any commit "has" the removal of
+// text that it never had, so one that does not start from that history is [errMayShowMore], for a person to decide.
 func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.Entry) (bool, error) {
 	project, err := c.WorkTree()
 	if err != nil {
@@ -131,7 +136,16 @@ func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.E
 	}
 	defer trees.Close()
 	presence, err := trees.Shows(ctx, tip, parsed)
-	return presence == rounds.Present, err
+	if err != nil || presence != rounds.Present {
+		return false, err
+	}
+	if proposal.Base == "" || proposal.DependsOn != "" {
+		return false, errMayShowMore
+	}
+	if _, err := git.Local(project.Root).Run(ctx, "merge-base", "--is-ancestor", proposal.Base, tip); err != nil {
+		return false, errors.Join(errMayShowMore, err)
+	}
+	return true, nil
 }
 
 // howToAddMirror says how a project with this target, which may be nil, gets a mirror. An audit reads only the policy's.

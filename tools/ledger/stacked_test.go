@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -58,6 +59,56 @@ func TestADiffThatLacksItsDependencyDoesNotUndoIt(t *testing.T) {
 		top := other.offerTree(rig.Args{"depends_on": []string{bottom}})
 		if diff := savedEntry(top).Get("suggestedDiff"); strings.Contains(diff, "first") || strings.Contains(top.Get("notes"), "conflicts") != conflicts {
 			t.Errorf("the notes are %s for the diff\n%s", top.Get("notes"), diff)
+		}
+	}
+}
+
+func TestAStackedChangeNeverSilentlyUndoesOrKeepsItsDependency(t *testing.T) {
+	author, _ := twoWorktrees(t)
+	lines := func(edits ...string) string {
+		return strings.NewReplacer(edits...).Replace("a\nb\nc\nd\ne\nf\ng\nh\ni\n")
+	}
+	author.Write("text", lines())
+	author.Commit()
+	author.Write("text", lines("a", "a\n1\n2\n3", "e", "e\nfix"))
+	bottom := author.offerTree(rig.Args{}).OK().Get("id")
+
+	author.Write("text", lines("a", "a\n1\n2\n3", "i", "I"))
+	top := author.offerTree(rig.Args{"depends_on": []string{bottom}})
+	rig.Contains(t, top.Get("notes"), "landing will keep: text")
+	if diff := savedEntry(top).Get("suggestedDiff"); strings.Contains(diff, "-fix") {
+		t.Errorf("the diff undoes its dependency:\n%s", diff)
+	}
+	author.Write("text", lines("a", "a\n1\n2\n3", "e", "e\nbetter fix"))
+	top = author.offerTree(rig.Args{"depends_on": []string{bottom}})
+	rig.Contains(t, top.Get("notes"), "replaces lines of the dependencies in text")
+	rig.Contains(t, savedEntry(top).Get("suggestedDiff"), "-fix\n+better fix\n")
+}
+
+func TestAChangeIsStackedOnALinkThatBecameAFile(t *testing.T) {
+	author, _ := twoWorktrees(t)
+	rig.Must(t, os.Symlink("limit", author.Path("was-link")))
+	author.Commit()
+	rig.Must(t, os.Remove(author.Path("was-link")))
+	author.Write("was-link", "1\n2\n3\n")
+	bottom := author.offerTree(rig.Args{}).OK().Get("id")
+	author.Write("was-link", "1\n2\n3\nmore\n")
+	if diff := savedEntry(author.offerTree(rig.Args{"depends_on": []string{bottom}})).Get("suggestedDiff"); strings.Count(diff, "\n+more") != 1 || strings.Contains(diff, "\n+1") {
+		t.Errorf("the diff is\n%s", diff)
+	}
+}
+
+func TestARevisionTakesNoUntrackedFileThatItsParentOnlyDeletesOrNames(t *testing.T) {
+	author, _ := twoWorktrees(t)
+	author.Write("local", "shared\n")
+	author.Commit()
+	author.Git("rm", "-q", "--cached", "local")
+	deletes := author.offerTree(rig.Args{}).OK().Get("id")
+	names := author.offer(rig.Args{"files": []string{"local"}}).OK().Get("id")
+	author.Write("local", "shared\nprivate\n")
+	for i, parent := range []string{deletes, names} {
+		if diff := savedEntry(author.offerLimit(2+i, rig.Args{"revises": parent})).Get("suggestedDiff"); strings.Contains(diff, "private") {
+			t.Errorf("the diff is\n%s", diff)
 		}
 	}
 }

@@ -270,5 +270,5 @@ func (c *candidate) howToCatchUp(ctx context.Context) string {
 	if own, common := c.trees.GitDirs(); own == common || c.target.New || c.entry.From != proposals.AuthorLabel(ctx, c.Call) {
 		return ""
 	}
-	return fmt.Sprintf("This work tree is not on the commit. Before more work here, run `git add -A && git rebase --autostash %.12s`.", c.result.Commit)
+	return fmt.Sprintf("This work tree is not on the commit. Before more work here, stage the files that it added, and run `git rebase --autostash %.12s`.", c.result.Commit)
 }

@@ -42,7 +42,7 @@ func FitDraft(ctx context.Context, c *verb.Call, draft *kernel.ProposalDraft) (n
 	}
 	s := draftStack{stack: newStack(trees, nil, tip), draft: draft}
 	if err = s.addAll(ctx, c, draft.DependsOn); err == nil {
-		_, err = s.merge(ctx, s.below)
+		_, err = s.merge(ctx, s.below, draft.Diff)
 	}
 	if fault.Is(err, patch.Drifted) {
 		notes = append(notes, "It conflicts with "+what+", so it could not land there. Redo it on top of that, and revise it before its review.")
@@ -52,7 +52,7 @@ func FitDraft(ctx context.Context, c *verb.Call, draft *kernel.ProposalDraft) (n
 
 // trimDependencies is for an author who went on working after a proposal, and so has both changes in one tree: a diff
 // of both could not land after the first. If the tree has the dependencies' latest revisions, the draft comes to depend on those.
-func trimDependencies(ctx context.Context, c *verb.Call, trees *worktree.Trees, draft *kernel.ProposalDraft) ([]string, error) {
+func trimDependencies(ctx context.Context, c *verb.Call, trees *worktree.Trees, draft *kernel.ProposalDraft) (notes []string, err error) {
 	best := draftStack{stack: newStack(trees, nil, draft.Base), draft: draft}
 	diff, err := best.trim(ctx, c, draft.DependsOn)
 	if err != nil {
@@ -72,10 +72,16 @@ func trimDependencies(ctx context.Context, c *verb.Call, trees *worktree.Trees, 
 	case "":
 		return nil, fault.New(patch.Empty, "git_diff finds no changes beyond those of depends_on").WithHint("Name untracked files in new_files.")
 	case draft.Diff:
-		return nil, nil
+	default:
+		draft.Diff, notes = diff, []string{"The diff leaves out what its dependencies change: " + frame.Summary(best.added) + "."}
 	}
-	draft.Diff = diff
-	return []string{"The diff leaves out what its dependencies change: " + frame.Summary(best.added) + "."}, nil
+	if len(best.lacking) > 0 {
+		notes = append(notes, "These files lack some of the dependencies' changes, which landing will keep: "+frame.Summary(best.lacking)+".")
+	}
+	if len(best.replaced) > 0 {
+		notes = append(notes, "It replaces lines of the dependencies in "+frame.Summary(best.replaced)+". Check that you meant that.")
+	}
+	return notes, nil
 }
 
 // A draftStack is the stack below a proposal that is not sealed yet.
@@ -83,6 +89,8 @@ type draftStack struct {
 	*stack
 	draft  *kernel.ProposalDraft
 	latest []string // the digests of the dependencies' latest revisions
+	// Of the files that it shares with them, it lacks some of their changes in these, and replaces some in those.
+	lacking, replaced []string
 }
 
 // addAll is [stack.addDependencies] where no one graph holds them all.
@@ -100,8 +108,8 @@ func (s *draftStack) addAll(ctx context.Context, c *verb.Call, digests []string)
 	return nil
 }
 
-func (s *draftStack) merge(ctx context.Context, onto string) (worktree.Merged, error) {
-	parsed, err := patch.Parse(s.draft.Diff)
+func (s *draftStack) merge(ctx context.Context, onto, diff string) (worktree.Merged, error) {
+	parsed, err := patch.Parse(diff)
 	if err != nil {
 		return worktree.Merged{}, err
 	}
@@ -114,7 +122,7 @@ func (s *draftStack) trim(ctx context.Context, c *verb.Call, dependsOn []string)
 	if err := s.addAll(ctx, c, dependsOn); err != nil || len(s.added) == 0 {
 		return s.draft.Diff, err
 	}
-	whole, err := s.merge(ctx, s.on)
+	whole, err := s.merge(ctx, s.on, s.draft.Diff)
 	if isMisfit(err) {
 		return s.draft.Diff, nil
 	} else if err != nil {
@@ -124,32 +132,72 @@ func (s *draftStack) trim(ctx context.Context, c *verb.Call, dependsOn []string)
 	if err != nil {
 		return "", err
 	}
-	return s.shorterByFile(beyond)
+	return s.trimByFile(ctx, whole.Changes, partsOf(beyond))
 }
 
-// shorterByFile takes each file of the draft from beyond, the same change as seen from the top of the stack, unless it is
-// longer there. That is so if the author's file lacks the dependencies' change, which beyond would then undo.
-func (s *draftStack) shorterByFile(beyond string) (string, error) {
+// trimByFile takes each shared file of the draft from beyond, the diff from the top of the stack
+// to the author's files, if the author's file builds on the dependencies. Otherwise that would undo them.
+func (s *draftStack) trimByFile(ctx context.Context, authors []patch.Change, beyond []patch.Part) (string, error) {
 	var out strings.Builder
-	others := partsOf(beyond)
-	for section := range strings.SplitSeq(strings.ReplaceAll(s.draft.Diff, "\ndiff --git ", "\n\x00diff --git "), "\x00") {
+	for _, section := range sectionsByFile(s.draft.Diff) {
 		part := partsOf(section)[0]
 		name := part.Name()
 		before, shared := s.files[name]
-		i := slices.IndexFunc(others, func(p patch.Part) bool { return p.OldName == name || p.NewName == name })
+		i := slices.IndexFunc(beyond, func(p patch.Part) bool { return p.OldName == name || p.NewName == name })
 		switch {
 		case !shared || isRename(part) && i >= 0:
 		case i < 0:
 			section = ""
-		case before != nil && isTextEdit(others[i]) && changedLines(others[i].Text) <= changedLines(section):
-			var err error
-			if section, err = patch.Widen(others[i].Text, before.Data); err != nil {
+		case before != nil && isTextEdit(beyond[i]):
+			builds, err := s.buildsOn(ctx, authors, section, beyond[i])
+			if builds {
+				section, err = patch.Widen(beyond[i].Text, before.Data)
+			}
+			if err != nil {
 				return "", err
 			}
 		}
 		out.WriteString(section)
 	}
 	return out.String(), nil
+}
+
+// buildsOn reports whether the author's version of a file, which section makes, was edited on from the dependencies'.
+// It was if merging the two gives it again. Where they conflict, it is taken to be if it is no further from theirs than from the base.
+func (s *draftStack) buildsOn(ctx context.Context, authors []patch.Change, section string, beyond patch.Part) (bool, error) {
+	merged, err := s.merge(ctx, s.below, section)
+	switch {
+	case isMisfit(err) && changedLines(beyond.Text) > changedLines(section):
+		return false, nil
+	case isMisfit(err):
+		s.replaced = append(s.replaced, patch.Label(beyond.Name()))
+		return true, nil
+	case err != nil:
+		return false, err
+	}
+	builds := len(merged.Changes) == 1 && slices.ContainsFunc(authors, func(c patch.Change) bool {
+		result := merged.Changes[0]
+		return c.Name == result.Name && c.New != nil && result.New != nil && *c.New == *result.New
+	})
+	if !builds {
+		s.lacking = append(s.lacking, patch.Label(beyond.Name()))
+	}
+	return builds, nil
+}
+
+// sectionsByFile splits a diff from git into one text for each file. Git writes two sections for one that changes its type.
+func sectionsByFile(diff string) (files []string) {
+	lastHeader := ""
+	for section := range strings.SplitSeq(strings.ReplaceAll(diff, "\ndiff --git ", "\n\x00diff --git "), "\x00") {
+		header, _, _ := strings.Cut(section, "\n")
+		if header == lastHeader {
+			files[len(files)-1] += section
+		} else {
+			files = append(files, section)
+		}
+		lastHeader = header
+	}
+	return files
 }
 
 func isRename(p patch.Part) bool { return p.OldName != "" && p.NewName != "" && p.OldName != p.NewName }
