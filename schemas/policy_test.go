@@ -23,7 +23,7 @@ func TestThePolicySchemaHasTheParsersKeys(t *testing.T) {
 	} {
 		var keys []string
 		for field := range parsed.Fields() {
-			if key := field.Tag.Get("toml"); key != "-" {
+			if key := field.Tag.Get("toml"); field.IsExported() && key != "-" {
 				keys = append(keys, key)
 			}
 		}
