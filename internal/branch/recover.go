@@ -57,11 +57,10 @@ func (t *Turn) recover(ctx context.Context) (string, error) {
 	what := fmt.Sprintf("the landing of %s on %s was cut short", receipt.ID, frame.Line(m.Branch))
 	failure := t.complete(ctx, *receipt)
 	if failure != nil { // The branch may have moved just before the kill.
-		_, err := git.Run(ctx, t.project.Root, "merge-base", "--is-ancestor", m.Commit, refOf(m.Branch))
-		switch {
-		case err == nil:
-		case git.ExitCode(err) <= 0:
+		switch moved, err := (git.Command{Dir: t.project.Root}).IsAncestor(ctx, m.Commit, refOf(m.Branch)); {
+		case err != nil:
 			return "", err
+		case moved:
 		case fault.Is(failure, worktree.CheckoutBusy):
 			return "", fmt.Errorf("%s, and cannot be completed yet: %w", what, failure)
 		default:

@@ -100,11 +100,11 @@ func run(ctx context.Context, dir, what, subject string) Answer {
 	case stdout.Over:
 		return Answer{Status: TooLarge, Reason: fmt.Sprintf("deja printed more than %d MiB", maxOutput>>20)}
 	case err == nil || errors.Is(err, exec.ErrWaitDelay): // it may leave a worker behind to refresh its index
-		return read(dir, what, stdout.Bytes())
+		return read(dir, what, stdout.Data)
 	case ctx.Err() != nil:
 		return Answer{Status: Timeout, Reason: fmt.Sprintf("deja did not answer within %v", deadline)}
 	}
-	return Answer{Failed, fmt.Sprintf("deja failed (%v)", err) + needs, string(bytes.TrimSpace(stderr.Bytes()))}
+	return Answer{Failed, fmt.Sprintf("deja failed (%v)", err) + needs, string(bytes.TrimSpace(stderr.Data))}
 }
 
 // arguments keeps a subject from being read as a flag. deja's commands do not

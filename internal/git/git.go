@@ -125,13 +125,13 @@ func (c Command) Run(ctx context.Context, args ...string) ([]byte, error) {
 	case stdout.Over:
 		return nil, fault.New(fault.TooLarge, "git %s gave more than %d bytes", subcommand(args), c.Limit).WithHint("Ask for less.")
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		return stdout.Bytes(), nil
+		return stdout.Data, nil
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("git %s: %w", subcommand(args), context.Cause(ctx))
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fault.New(Missing, "the git program is not on the PATH").WithHint("Install git, or add its folder to this process's PATH.")
 	case exited:
-		return stdout.Bytes(), failure(args, exit, stderr.Bytes())
+		return stdout.Data, failure(args, exit, stderr.Data)
 	}
 	return nil, fmt.Errorf("running git in %s: %w", c.Dir, err)
 }

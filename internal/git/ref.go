@@ -78,3 +78,12 @@ func (c Command) Resolve(ctx context.Context, name string) (string, error) {
 	}
 	return strings.TrimSpace(string(out)), err
 }
+
+// IsAncestor reports whether commit is in the history of another. It is not if either is not at hand.
+func (c Command) IsAncestor(ctx context.Context, commit, of string) (bool, error) {
+	_, err := c.Run(ctx, "merge-base", "--is-ancestor", commit, of)
+	if ExitCode(err) > 0 {
+		return false, nil
+	}
+	return err == nil, err
+}

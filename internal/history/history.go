@@ -118,11 +118,7 @@ func (h *History) Policy(commit string) (audit.PolicyFiles, error) {
 
 // IsAncestor implements [audit.Repo].
 func (h *History) IsAncestor(commit, of string) (bool, error) {
-	_, err := h.git.Run(h.ctx, "merge-base", "--is-ancestor", commit, of)
-	if git.ExitCode(err) > 0 { // It is not, or the other is not at hand.
-		return false, nil
-	}
-	return err == nil, err
+	return h.git.IsAncestor(h.ctx, commit, of)
 }
 
 // Earlier implements [audit.Repo].

@@ -105,11 +105,15 @@ func (r *repo) forkPoint(ctx context.Context, tips []string) (base string, commi
 	return base, commits, err
 }
 
-// SmallUntracked returns the untracked files that git does not ignore, smallest first,
-// as many as have room bytes in all.
+// Untracked returns the files that git neither tracks nor ignores.
+func Untracked(ctx context.Context, root string) ([]string, error) {
+	return git.Local(root).Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+}
+
+// SmallUntracked returns the [Untracked] files, smallest first, as many as have room bytes in all.
 func SmallUntracked(ctx context.Context, root string, room int64) ([]string, error) {
 	const overhead = 200 // of a file's headers in a diff
-	names, err := git.Local(root).Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	names, err := Untracked(ctx, root)
 	sizes := map[string]int64{}
 	names = slices.DeleteFunc(names, func(name string) bool {
 		info, err := os.Lstat(filepath.Join(root, name))

@@ -33,11 +33,11 @@ func (w writtenHunk) split() hunk {
 	h := hunk{writtenHunk: w, oldMarks: make([]byte, 0, lines), newMarks: make([]byte, 0, lines)}
 	var before, after strings.Builder
 	anyContext := false
-	for rest := w.body; rest != ""; {
-		line := rest[:lineLength(rest)]
-		rest = rest[len(line):]
-		mark, text := cutMark(line)
-		if strings.HasPrefix(rest, `\`) {
+	for c := (cursor{text: w.body}); !c.done(); {
+		mark, text := cutMark(c.raw())
+		c = c.next()
+		rest := w.body[c.pos:]
+		if c.has(`\`) {
 			text = strings.TrimSuffix(text, "\n")
 		}
 		if mark == ' ' || mark == '-' {
@@ -60,14 +60,6 @@ func (w writtenHunk) split() hunk {
 	}
 	h.old, h.new = before.String(), after.String()
 	return h
-}
-
-// lineLength returns the length of text's first line, with its newline.
-func lineLength(text string) int {
-	if i := strings.IndexByte(text, '\n'); i >= 0 {
-		return i + 1
-	}
-	return len(text)
 }
 
 func (h hunk) reversed() hunk {

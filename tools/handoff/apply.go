@@ -174,8 +174,7 @@ func (in *incoming) missingBase(ctx context.Context) []string {
 	if err != nil || !project.Git || in.patch.Base == "" {
 		return nil
 	}
-	_, err = git.Run(ctx, project.Root, "merge-base", "--is-ancestor", in.patch.Base, "HEAD")
-	if git.ExitCode(err) <= 0 {
+	if has, err := (git.Command{Dir: project.Root}).IsAncestor(ctx, in.patch.Base, "HEAD"); has || err != nil {
 		return nil
 	}
 	return []string{fmt.Sprintf("the work starts from %.12s, which is not in this checkout's history: fetch and merge that, or the work may lack what it builds on", in.patch.Base)}

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
@@ -69,7 +69,7 @@ func untrackedFilesOf(ctx context.Context, c *verb.Call, parent *kernel.Entry) (
 			written[part.NewName] = true
 		}
 	}
-	untracked, err := git.Local(project.Root).Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	untracked, err := worktree.Untracked(ctx, project.Root)
 	return slices.DeleteFunc(untracked, func(name string) bool { return !written[name] }), err
 }
 

@@ -142,7 +142,7 @@ func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.E
 	if proposal.Base == "" || proposal.DependsOn != "" {
 		return false, errMayShowMore
 	}
-	if _, err := git.Local(project.Root).Run(ctx, "merge-base", "--is-ancestor", proposal.Base, tip); err != nil {
+	if startsThere, err := git.Local(project.Root).IsAncestor(ctx, proposal.Base, tip); !startsThere {
 		return false, errors.Join(errMayShowMore, err)
 	}
 	return true, nil
