@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,12 +21,18 @@ import (
 	"ledger-mcp/kernel/patch"
 )
 
-// EvidenceRefs returns the remote-tracking branches that hold evidence: that of
-// the policy's mirror, or every remote's if this clone has another name for it.
+// EvidenceRefs returns the branches that hold evidence: the remote-tracking one of the policy's mirror, or every
+// remote's if this clone has another name for it. The repository's own counts if it is bare, or has no other.
 func (h *History) EvidenceRefs(remote string) ([]string, error) {
-	refs, err := h.words("", "for-each-ref", "--format=%(refname)", "refs/remotes/*/"+repopolicy.EvidenceBranch)
+	const own = "refs/heads/" + repopolicy.EvidenceBranch
+	refs, err := h.words("", "for-each-ref", "--format=%(refname)", own, "refs/remotes/*/"+repopolicy.EvidenceBranch)
+	hasOwn := slices.Contains(refs, own)
+	refs = slices.DeleteFunc(refs, func(ref string) bool { return strings.HasPrefix(ref, own) })
 	if named := "refs/remotes/" + remote + "/" + repopolicy.EvidenceBranch; slices.Contains(refs, named) {
-		return []string{named}, nil
+		refs = []string{named}
+	}
+	if hasOwn && (len(refs) == 0 || h.Bare() != "") {
+		refs = append(refs, own)
 	}
 	return refs, err
 }
@@ -97,9 +104,12 @@ func (h *History) notOversize(ids []string) ([]string, error) {
 	return kept, nil
 }
 
-// Stored returns the entries and records in a project's store, which need not exist.
+// Stored returns the entries and records in a project's store, which need not exist, or none for "".
 // Those that a sync has seen on the policy's mirror are published.
 func Stored(store string) ([]audit.File, error) {
+	if store == "" {
+		return nil, nil
+	}
 	dirs, err := ledger.Ledger{Store: store}.Dirs()
 	if err != nil {
 		return nil, err

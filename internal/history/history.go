@@ -4,6 +4,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -26,6 +27,8 @@ const Incomplete = "audit-incomplete-clone"
 type History struct {
 	ctx context.Context
 	git git.Command
+	// borrower is the throwaway repository of [History.IncludePush], or "".
+	borrower string
 
 	mu    sync.Mutex
 	trees *worktree.Trees // opened on first need
@@ -38,6 +41,18 @@ func Open(ctx context.Context, root string) *History {
 	env := []string{"GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=" + os.DevNull + ".none", "GIT_ALLOW_PROTOCOL=", "GIT_FLUSH=0"}
 	return &History{ctx: ctx, git: git.Command{Dir: root, Env: env}}
 }
+
+// Bare returns the repository's folder if it is bare, and otherwise "".
+func (h *History) Bare() string {
+	facts, _ := h.git.Line(h.ctx, "rev-parse", "--is-bare-repository", "--absolute-git-dir") // It fails where there is no repository.
+	if dir, isBare := strings.CutPrefix(facts, "true\n"); isBare {
+		return dir
+	}
+	return ""
+}
+
+// withObjects returns the folder of a repository that has all the objects, though perhaps no refs.
+func (h *History) withObjects() string { return cmp.Or(h.borrower, h.git.Dir) }
 
 // RefuseShallow returns an error for a shallow clone, whose oldest commits seem to have no parents.
 func (h *History) RefuseShallow() error {
@@ -70,10 +85,13 @@ func (h *History) RefuseAmbiguous(revisions ...string) error {
 	return err
 }
 
-// Close discards the merges that were made.
+// Close discards the throwaway repositories.
 func (h *History) Close() {
 	if h.trees != nil {
 		h.trees.Close()
+	}
+	if h.borrower != "" {
+		_ = os.RemoveAll(h.borrower)
 	}
 }
 
@@ -107,9 +125,14 @@ func (h *History) Resolve(name string) (string, error) {
 	return h.git.Resolve(h.ctx, name)
 }
 
+// PolicyAt returns a commit's policy, or nil if it has none.
+func (h *History) PolicyAt(commit string) (*repopolicy.Policy, error) {
+	return repopolicy.At(h.ctx, h.withObjects(), commit)
+}
+
 // Policy implements [audit.Repo].
 func (h *History) Policy(commit string) (audit.PolicyFiles, error) {
-	p, err := repopolicy.At(h.ctx, h.git.Dir, commit)
+	p, err := h.PolicyAt(commit)
 	if p == nil {
 		return audit.PolicyFiles{}, err
 	}
@@ -141,9 +164,10 @@ func (h *History) withTrees(work func(*worktree.Trees) error) (err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.trees == nil {
-		if h.trees, err = (worktree.Project{Root: h.git.Dir}).OpenTrees(h.ctx); err != nil {
+		if h.trees, err = (worktree.Project{Root: h.withObjects()}).OpenTrees(h.ctx); err != nil {
 			return err
 		}
+		h.trees.SkipGuards = true
 	}
 	return work(h.trees)
 }

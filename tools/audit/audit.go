@@ -58,7 +58,7 @@ var Audit = verb.ForPerson("audit", func(ctx context.Context, c *verb.Call, args
 	r, err := run(ctx, c, from, cmp.Or(to, "HEAD"), args.Evidence)
 	if err == nil && r.Failed > 0 {
 		err = fault.New(DoesNotPass, "the audit fails %d of %d commits", r.Failed, len(r.Commits)).
-			WithHint("Get each what it is missing, or land its change again with `ledger-mcp land ID --commit`.")
+			WithHint("Get each what it is missing, or land its change again with `ledger-mcp land ID --commit`. A squash must keep all its trailers.")
 	}
 	return r, err
 })
@@ -70,27 +70,47 @@ var Story = verb.ForPerson("show", func(ctx context.Context, c *verb.Call, commi
 
 // NamesCommit reports whether a word stands for a commit. One that starts an entry's id does not.
 func NamesCommit(ctx context.Context, c *verb.Call, word string) bool {
-	project, err := c.Project()
-	if err != nil || kernel.IsID(word) {
+	if kernel.IsID(word) {
 		return false
 	}
-	if _, mayBeID := kernel.IDPrefix(word); mayBeID {
+	h, store, err := open(ctx, c)
+	if err != nil {
+		return false
+	}
+	if _, mayBeID := kernel.IDPrefix(word); mayBeID && store != "" {
 		if _, _, err := c.Entry(word); !fault.Is(err, fault.NotFound) {
 			return false
 		}
 	}
-	_, err = history.Open(ctx, project.Root).Resolve(word)
+	_, err = h.Resolve(word)
 	return err == nil
+}
+
+// open opens the repository in which the command runs. A bare one is no project,
+// even if it lies in another's work tree, and so it has no store.
+func open(ctx context.Context, c *verb.Call) (h *history.History, store string, err error) {
+	bare := history.Open(ctx, cmp.Or(c.Dir, c.Config.Root)).Bare()
+	project, err := c.Project()
+	if err == nil {
+		if h = history.Open(ctx, project.Root); bare == "" || h.Bare() == bare {
+			return h, project.Store, nil
+		}
+	} else if bare == "" {
+		return nil, "", err
+	}
+	return history.Open(ctx, bare), "", nil
 }
 
 // run audits from..to. An empty from is to's first parent.
 func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited, error) {
-	project, err := c.Project()
+	h, store, err := open(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	h := history.Open(ctx, project.Root)
 	defer h.Close()
+	if err := h.IncludePush(); err != nil {
+		return nil, err
+	}
 	if err := h.RefuseShallow(); err != nil {
 		return nil, err
 	}
@@ -106,7 +126,7 @@ func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited
 	} else if err != nil {
 		return nil, err
 	}
-	start, err := repopolicy.At(ctx, project.Root, r.From)
+	start, err := h.PolicyAt(r.From)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +142,7 @@ func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited
 		return err
 	})
 	reading.Go(func() (err error) {
-		r.Evidence, result.Evidence, err = readEvidence(h, project.Store, start.Mirror, evidence)
+		r.Evidence, result.Evidence, err = readEvidence(h, store, start.Mirror, evidence)
 		return err
 	})
 	if err := reading.Wait(); err != nil {
@@ -135,7 +155,7 @@ func run(ctx context.Context, c *verb.Call, from, to, evidence string) (*Audited
 	if result.Commits, err = audit.Run(r); err != nil {
 		return nil, err
 	}
-	result.sumUp()
+	result.sumUp(h, start.Mirror)
 	return result, nil
 }
 
@@ -162,7 +182,7 @@ func readEvidence(h *history.History, store, mirror, named string) (_ *audit.Evi
 	return audit.NewEvidence(append(published, stored...)), refs, err
 }
 
-func (r *Audited) sumUp() {
+func (r *Audited) sumUp(h *history.History, mirror string) {
 	for _, f := range r.Commits {
 		if f.Status == audit.Failed {
 			r.Failed++
@@ -172,10 +192,21 @@ func (r *Audited) sumUp() {
 		}
 	}
 	if len(r.Evidence) == 0 && r.Failed > 0 {
-		r.Notes = append(r.Notes, "Git has not fetched the branch "+repopolicy.EvidenceBranch+" here. If evidence is missing, try: git fetch origin "+
-			repopolicy.EvidenceBranch+":refs/remotes/origin/"+repopolicy.EvidenceBranch)
+		r.Notes = append(r.Notes, whyNoEvidence(h, mirror))
 	}
 	if r.Unpublished > 0 {
 		r.Notes = append(r.Notes, "Some evidence is not published yet, so other clones lack it. `ledger-mcp sync` sends it to the policy's mirror. Land a change that you committed by hand first.")
 	}
+}
+
+// whyNoEvidence says why the repository may lack the branch that holds the evidence.
+func whyNoEvidence(h *history.History, mirror string) string {
+	const branch = repopolicy.EvidenceBranch
+	switch {
+	case mirror == "":
+		return `The policy names no mirror, so evidence stays in the clone that landed it. To publish it, commit mirror = "origin" and sync.`
+	case h.Bare() != "":
+		return "This repository has no branch " + branch + ". Run `ledger-mcp sync` before you push, which sends the evidence there."
+	}
+	return "Git has not fetched the branch " + branch + " here. If evidence is missing, try: git fetch origin " + branch + ":refs/remotes/origin/" + branch
 }
