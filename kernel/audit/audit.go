@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/policy"
@@ -67,7 +66,9 @@ type auditor struct {
 	// rules are the policy in force, and texts its files.
 	rules *policy.Policy
 	texts PolicyFiles
-	byID  map[string]*Commit
+	// anyFailed is set once a commit of the first-parent line has failed.
+	anyFailed bool
+	byID      map[string]*Commit
 	// followsStart has From, and the commits of the range that have it in their history.
 	followsStart map[string]bool
 	matches      map[*Commit][]match
@@ -104,7 +105,7 @@ func Run(r Range) ([]Finding, error) {
 		return err
 	})
 	reading.Go(func() (err error) {
-		a.matches, err = a.matchAll(r.Commits, nil)
+		a.matches, err = a.matchAll(r.Commits, r.Evidence)
 		return err
 	})
 	if err := reading.Wait(); err != nil {
@@ -174,6 +175,7 @@ func (a *auditor) advance(next arrival) ([]Finding, error) {
 	if f.Status != Failed {
 		err = a.takePolicy(next.commit, &f)
 	}
+	a.anyFailed = a.anyFailed || f.Status == Failed
 	return append(findings, f), err
 }
 
@@ -187,105 +189,4 @@ func (a *auditor) reach(list []*Commit, c *Commit) []*Commit {
 		list = a.reach(list, a.byID[parent])
 	}
 	return append(list, c)
-}
-
-// judge judges one commit by the rules in force. Side has the commits that it brings in, if those are known.
-func (a *auditor) judge(c *Commit, side []*Commit) (f Finding, err error) {
-	files := append(c.files(), a.moved[c.ID]...)
-	switch {
-	case a.malformed[c]:
-		f.need(NeedContent, "its tree is not one that git would write: it has a name twice, out of order or not allowed, or an empty folder")
-	case c.isMerge():
-		f, err = a.judgeMerge(c, side)
-	case len(c.Changes) == 0:
-		f.Status = Empty
-	case len(a.matches[c]) > 0:
-		f, err = a.judgeBest(c)
-		// Anyone can propose the change that a bot has committed.
-		if f.Status == Failed && len(c.named) == 0 && a.rules.Frees(files) {
-			f.passUnreviewed()
-		}
-	case a.rules.Frees(files):
-		f.passUnreviewed()
-		f.warn("the policy frees its files: nobody reviewed it, and no check ran")
-	default:
-		err = a.explainMismatch(c, &f)
-	}
-	f.Commit, f.Subject = c.ID, c.subject
-	if err == nil && f.Status == Failed && !a.malformed[c] {
-		err = a.exempt(c, files, &f)
-	}
-	a.judged[c.Tree] = append(a.judged[c.Tree], c)
-	return f, err
-}
-
-// judgeBest judges each way in which proposals make c, and returns the one that lacks least.
-func (a *auditor) judgeBest(c *Commit) (Finding, error) {
-	var best Finding
-	for i, m := range a.matches[c] {
-		f := Finding{Status: Passed}
-		for _, s := range m {
-			e, err := a.evidenceFor(c, s)
-			if err != nil {
-				return best, err
-			}
-			proposal := s.proposal.report()
-			f.add(proposal, a.rules.Judge(e), a.Evidence)
-			if other := a.usedBy[proposal.Digest]; other != "" {
-				f.need(NeedUnused, "%s has already made the commit %.12s; propose the change again", proposal.ID, other)
-			}
-		}
-		if i == 0 || len(f.Missing) <= len(best.Missing) {
-			best = f
-		}
-	}
-	a.use(c, a.matches[c])
-	return best, nil
-}
-
-// evidenceFor gathers what the policy weighs of a proposal that makes c. The same change may have
-// been proposed anew after c, as after a revert, and a rejection of that says nothing against c.
-func (a *auditor) evidenceFor(c *Commit, s step) (policy.Evidence, error) {
-	e := policy.Evidence{Proposal: *s.proposal.report(), Files: slices.Concat(s.files, a.moved[c.ID]), Tree: c.Tree, Committed: true}
-	changeIDs := map[string]string{}
-	for _, it := range a.Evidence.bearingOn(s.proposal) {
-		e.Reports = append(e.Reports, it.report())
-		changeIDs[it.claim.Digest] = it.changeID
-		if it.claim.Kind != kernel.Proposal || it.claim.CreatedAt <= s.proposal.claim.CreatedAt {
-			continue
-		}
-		if later, err := a.builtOn(it.claim, c); err != nil {
-			return e, err
-		} else if later {
-			delete(changeIDs, it.claim.Digest)
-		}
-	}
-	e.ChangeID = func(r *kernel.Report) string { return changeIDs[r.Digest] }
-	return e, nil
-}
-
-// explainMismatch says why no proposal makes c.
-func (a *auditor) explainMismatch(c *Commit, f *Finding) error {
-	for _, digest := range c.named {
-		if it := a.Evidence.proposal(digest); it == nil {
-			f.need(policy.NeedProposal, "the evidence has no whole copy of %s, which it names; whoever landed it runs `ledger-mcp sync`", kernel.IDOf(digest))
-		} else if base := it.claim.Base; base != "" && base != c.parent() {
-			if atHand, err := a.Repo.IsAncestor(base, base); err != nil {
-				return err
-			} else if !atHand {
-				f.warn("this clone lacks %.12s, the base of %s, which only its context can then place", base, it.claim.ID)
-			}
-		}
-	}
-	switch {
-	case c.changesSubmodule():
-		f.need(NeedContent, "it changes a submodule, which no proposal can; that takes an exempt signer, or a rule that frees the path")
-	case len(c.named) == 0:
-		f.need(policy.NeedProposal, "no proposal makes this change")
-	case len(c.named) > 1 && f.Status != Failed:
-		f.need(NeedContent, "its change is not what the %d proposals that it names make together", len(c.named))
-	case f.Status != Failed:
-		f.need(NeedContent, "its change is not the one that %s seals", kernel.IDOf(c.named[0]))
-	}
-	return nil
 }

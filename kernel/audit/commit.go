@@ -30,6 +30,8 @@ func (ch Change) adds() bool { return ch.Old == Version{} }
 
 func (ch Change) deletes() bool { return ch.New == Version{} }
 
+func (ch Change) isOfSubmodule() bool { return ch.Old.Mode == submodule || ch.New.Mode == submodule }
+
 // A Commit is a git commit, and what it changes.
 type Commit struct {
 	ID, Tree string
@@ -79,6 +81,4 @@ func (c *Commit) files() []string {
 	return names
 }
 
-func (c *Commit) changesSubmodule() bool {
-	return slices.ContainsFunc(c.Changes, func(ch Change) bool { return ch.Old.Mode == submodule || ch.New.Mode == submodule })
-}
+func (c *Commit) changesSubmodule() bool { return slices.ContainsFunc(c.Changes, Change.isOfSubmodule) }

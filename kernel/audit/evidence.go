@@ -76,6 +76,10 @@ func NewEvidence(files []File) *Evidence {
 		}
 		return nil
 	})
+	return indexed(items)
+}
+
+func indexed(items []*item) *Evidence {
 	slices.SortStableFunc(items, oldestFirst)
 	e := &Evidence{map[string][]*item{}, map[string][]*item{}, map[string][]*item{}, map[string][]*item{}}
 	for _, it := range items {
@@ -137,6 +141,20 @@ func (e *Evidence) touching(c *Commit) []*item {
 	return found
 }
 
+// resembling returns those of [Evidence.touching] whose added and removed lines may be the commit's.
+func (e *Evidence) resembling(r replay) []*item {
+	balance := r.balance()
+	return slices.DeleteFunc(e.touching(r.Commit), func(it *item) bool {
+		its, known := it.balance()
+		return known && its != balance
+	})
+}
+
+// namedBy reports whether a file claims to be a proposal that c names.
+func (e *Evidence) namedBy(c *Commit) bool {
+	return slices.ContainsFunc(c.named, func(digest string) bool { return len(e.byID[kernel.IDOf(digest)]) > 0 })
+}
+
 // bearingOn returns the verified files about a proposal and its forerunners:
 // its earlier revisions, and the proposals of the same change.
 func (e *Evidence) bearingOn(proposal *item) []*item {
@@ -148,12 +166,8 @@ func (e *Evidence) bearingOn(proposal *item) []*item {
 			continue
 		}
 		asked[id] = true
-		// Signatures are most of an audit's cost, and a landing record only answers a revision or a withdrawal.
-		needsLanding := slices.ContainsFunc(e.about[id], func(it *item) bool {
-			return it.claim.Kind == kernel.Proposal || it.claim.Type == kernel.Withdrawal
-		})
 		for _, it := range slices.Concat(e.byID[id], e.about[id]) {
-			if !taken[it] && (needsLanding || it.claim.Type != kernel.Landing) && it.report().OK() {
+			if !taken[it] && it.claim.Type != kernel.Landing && it.report().OK() {
 				found, taken[it] = append(found, it), true
 			}
 		}
@@ -165,6 +179,15 @@ func (e *Evidence) bearingOn(proposal *item) []*item {
 			for _, twin := range e.byChange[it.changeID] {
 				queue = append(queue, twin.claim.ID)
 			}
+		}
+	}
+	// Signatures are most of an audit's cost, and a landing record only answers a withdrawal, a revision or a duplicate.
+	needsLanding := slices.ContainsFunc(found, func(it *item) bool {
+		return it.claim.Type == kernel.Withdrawal || it.claim.Kind == kernel.Proposal && it.claim.ID != proposal.claim.ID
+	})
+	for _, it := range e.about[proposal.claim.ID] {
+		if needsLanding && it.claim.Type == kernel.Landing && it.report().OK() {
+			found = append(found, it)
 		}
 	}
 	return found

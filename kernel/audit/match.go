@@ -8,17 +8,26 @@ import (
 )
 
 // A match is one way in which proposals make a commit: one of them, or several if it is a squash.
-type match []step
+type match struct {
+	steps []step
+	// rest are the files that the commit changes beside theirs.
+	rest []string
+	// byContent is set if no trailer led to it.
+	byContent bool
+}
 
-// matchAll finds which proposals make each commit, on all processors. If wanted
-// is not nil, it passes over commits that no proposal with such a digest could have made.
-//
-// A commit with trailers is made by the proposals that they name, or by none.
-// One without is made by every proposal that gives its tree. Neither depends on
-// a policy or on the range, so every audit of a history agrees on what has been used.
-func (a *auditor) matchAll(commits []*Commit, wanted map[string]bool) (map[*Commit][]match, error) {
+func stepsOf(matches []match) (steps []step) {
+	for _, m := range matches {
+		steps = append(steps, m.steps...)
+	}
+	return steps
+}
+
+// matchAll finds which proposals make each commit, on all processors. It
+// passes over commits that none of the wanted proposals could have made.
+func (a *auditor) matchAll(commits []*Commit, wanted *Evidence) (map[*Commit][]match, error) {
 	commits = slices.DeleteFunc(slices.Clone(commits), func(c *Commit) bool {
-		return c.isMerge() || len(c.Changes) == 0 || c.changesSubmodule() || !a.mayMatch(c, wanted)
+		return c.isMerge() || len(c.Changes) == 0 || !wanted.namedBy(c) && len(wanted.touching(c)) == 0
 	})
 	var mu sync.Mutex
 	all := make(map[*Commit][]match, len(commits))
@@ -28,15 +37,14 @@ func (a *auditor) matchAll(commits []*Commit, wanted map[string]bool) (map[*Comm
 			return err
 		}
 		for _, r := range replays {
-			find := a.matchNamed
-			if len(r.named) == 0 {
-				find = a.matchByContent
+			if !wanted.namedBy(r.Commit) && len(wanted.resembling(r)) == 0 {
+				continue
 			}
-			matches, err := find(r)
+			matches, err := a.match(r)
 			if err != nil {
 				return err
 			}
-			for _, s := range slices.Concat(matches...) {
+			for _, s := range stepsOf(matches) {
 				a.Evidence.bearingOn(s.proposal) // verifies them now, while every processor is at work
 			}
 			mu.Lock()
@@ -48,21 +56,31 @@ func (a *auditor) matchAll(commits []*Commit, wanted map[string]bool) (map[*Comm
 	return all, err
 }
 
-// mayMatch reports whether c's files are worth reading.
-func (a *auditor) mayMatch(c *Commit, wanted map[string]bool) bool {
-	isWanted := func(digest string) bool { return wanted == nil || wanted[digest] }
-	if len(c.named) > 0 {
-		return slices.ContainsFunc(c.named, isWanted)
+// match finds which proposals make a commit: those that its trailers name, or else every one that gives its tree,
+// or else the named ones with changes to other files. None of this depends on a policy
+// or on the range, so every audit of a history agrees on what has been used.
+func (a *auditor) match(r replay) ([]match, error) {
+	orders := a.namedOrders(r.Commit)
+	if steps, err := r.madeBy(a.Repo, orders...); steps != nil || err != nil {
+		return []match{{steps: steps}}, err
 	}
-	return slices.ContainsFunc(a.Evidence.touching(c), func(it *item) bool { return isWanted(it.claim.Digest) })
+	if matches, err := a.matchByContent(r); matches != nil || err != nil {
+		return matches, err
+	}
+	for _, proposals := range orders {
+		if steps, rest := r.partlyMadeBy(proposals); steps != nil {
+			return []match{{steps: steps, rest: rest}}, nil
+		}
+	}
+	return nil, nil
 }
 
-// matchNamed tries the proposals that a commit's trailers name. Tools list a
+// namedOrders returns the orders in which to try the proposals that a commit's trailers name. Tools list a
 // squash's commits oldest or newest first. The last trailer is also tried alone,
 // since a rationale may quote another commit's.
-func (a *auditor) matchNamed(r replay) ([]match, error) {
-	named := make([]*item, len(r.named))
-	for i, digest := range r.named {
+func (a *auditor) namedOrders(c *Commit) [][]*item {
+	named := make([]*item, len(c.named))
+	for i, digest := range c.named {
 		named[i] = a.Evidence.proposal(digest)
 	}
 	orders := [][]*item{named}
@@ -71,21 +89,16 @@ func (a *auditor) matchNamed(r replay) ([]match, error) {
 		slices.Reverse(reversed)
 		orders = append(orders, reversed, named[len(named)-1:])
 	}
-	orders = slices.DeleteFunc(orders, func(order []*item) bool {
-		return slices.ContainsFunc(order, func(it *item) bool { return it == nil || it.patch == nil })
+	return slices.DeleteFunc(orders, func(order []*item) bool {
+		return len(order) == 0 || slices.ContainsFunc(order, func(it *item) bool { return it == nil || it.patch == nil })
 	})
-	steps, err := r.madeBy(a.Repo, orders...)
-	if steps == nil {
-		return nil, err
-	}
-	return []match{steps}, nil
 }
 
-// matchByContent tries the proposals that could have made a commit that has lost its trailer.
+// matchByContent tries the proposals that could have made a commit whose trailer is lost or out of date.
 func (a *auditor) matchByContent(r replay) (matches []match, err error) {
-	balance, tried := r.balance(), map[string]bool{}
-	for _, it := range a.Evidence.touching(r.Commit) {
-		if its, known := it.balance(); known && its != balance || tried[it.claim.Digest] || !it.report().OK() {
+	tried := map[string]bool{}
+	for _, it := range a.Evidence.resembling(r) {
+		if tried[it.claim.Digest] || !it.report().OK() {
 			continue
 		}
 		tried[it.claim.Digest] = true
@@ -100,7 +113,7 @@ func (a *auditor) matchByContent(r replay) (matches []match, err error) {
 		if later, err := a.builtOn(it.claim, r.Commit); err != nil {
 			return nil, err
 		} else if !later {
-			matches = append(matches, steps)
+			matches = append(matches, match{steps: steps, byContent: true})
 		}
 	}
 	return matches, nil
@@ -116,12 +129,13 @@ func (a *auditor) builtOn(proposal kernel.Header, c *Commit) (bool, error) {
 
 // noteEarlierUses notes which of the range's proposals have made a commit before the range.
 func (a *auditor) noteEarlierUses() error {
-	wanted, bases := map[string]bool{}, map[string]bool{}
+	var wanted []*item
+	bases := map[string]bool{}
 	for _, matches := range a.matches {
-		for _, s := range slices.Concat(matches...) {
+		for _, s := range stepsOf(matches) {
 			// What a proposal was built on cannot have used it.
 			if base := s.proposal.claim.Base; !a.followsStart[base] {
-				wanted[s.proposal.claim.Digest], bases[base] = true, true
+				wanted, bases[base] = append(wanted, s.proposal), true
 			}
 		}
 	}
@@ -132,7 +146,7 @@ func (a *auditor) noteEarlierUses() error {
 	if err != nil {
 		return err
 	}
-	matches, err := a.matchAll(earlier, wanted)
+	matches, err := a.matchAll(earlier, indexed(wanted))
 	for _, c := range earlier {
 		a.use(c, matches[c])
 	}
@@ -141,7 +155,7 @@ func (a *auditor) noteEarlierUses() error {
 
 // use notes that a commit's proposals can vouch for no other.
 func (a *auditor) use(c *Commit, matches []match) {
-	for _, s := range slices.Concat(matches...) {
+	for _, s := range stepsOf(matches) {
 		if digest := s.proposal.claim.Digest; a.usedBy[digest] == "" {
 			a.usedBy[digest] = c.ID
 		}

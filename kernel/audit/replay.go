@@ -14,7 +14,7 @@ type step struct {
 	files    []string
 }
 
-// A replay is a commit with the contents of the files that it changes. Nil is no file.
+// A replay is a commit with the contents of the files that it changes, other than submodules. Nil is no file.
 type replay struct {
 	*Commit
 	before, after map[string]*patch.File
@@ -27,7 +27,7 @@ func load(repo Repo, commits []*Commit) ([]replay, error) {
 	for _, c := range commits {
 		for _, change := range c.Changes {
 			for _, id := range []string{change.Old.Blob, change.New.Blob} {
-				if _, listed := contents[id]; !listed && id != "" {
+				if _, listed := contents[id]; !listed && id != "" && !change.isOfSubmodule() {
 					ids, contents[id] = append(ids, id), ""
 				}
 			}
@@ -50,7 +50,9 @@ func load(repo Repo, commits []*Commit) ([]replay, error) {
 	for i, c := range commits {
 		r := replay{c, map[string]*patch.File{}, map[string]*patch.File{}}
 		for _, change := range c.Changes {
-			r.before[change.Name], r.after[change.Name] = file(change.Old), file(change.New)
+			if !change.isOfSubmodule() {
+				r.before[change.Name], r.after[change.Name] = file(change.Old), file(change.New)
+			}
 		}
 		replays[i] = r
 	}
@@ -74,6 +76,9 @@ func (r replay) balance() (sum patch.Balance) {
 // and returns the first that gives exactly the commit's tree. Git is asked only
 // for what cannot be settled in memory, such as a three-way merge.
 func (r replay) madeBy(repo Repo, orders ...[]*item) ([]step, error) {
+	if r.changesSubmodule() {
+		return nil, nil
+	}
 	for _, proposals := range orders {
 		if steps := r.inMemory(proposals); steps != nil {
 			return steps, nil
@@ -85,6 +90,23 @@ func (r replay) madeBy(repo Repo, orders ...[]*item) ([]step, error) {
 		}
 	}
 	return nil, nil
+}
+
+// partlyMadeBy replays proposals on just the files that they name. If they give those as the
+// commit has them, it also returns the commit's other files.
+func (r replay) partlyMadeBy(proposals []*item) (steps []step, rest []string) {
+	part := replay{r.Commit, map[string]*patch.File{}, map[string]*patch.File{}}
+	for _, proposal := range proposals {
+		for _, name := range proposal.patch.Names() {
+			if before, loaded := r.before[name]; loaded {
+				part.before[name], part.after[name] = before, r.after[name]
+			}
+		}
+	}
+	return part.inMemory(proposals), slices.DeleteFunc(r.files(), func(name string) bool {
+		_, replayed := part.before[name]
+		return replayed
+	})
 }
 
 var errNotLoaded = errors.New("the commit does not change this file")
@@ -113,7 +135,7 @@ func (r replay) inMemory(proposals []*item) (steps []step) {
 		for _, change := range changes {
 			files[change.Name] = change.New
 		}
-		steps = append(steps, newStep(proposal, changes))
+		steps = appendStep(steps, proposal, changes)
 	}
 	if !maps.EqualFunc(files, r.after, func(a, b *patch.File) bool { return a == b || a != nil && b != nil && *a == *b }) {
 		return nil
@@ -128,7 +150,7 @@ func (r replay) byMerging(repo Repo, proposals []*item) (steps []step, err error
 		if result, err = repo.Merge(result.Commit, proposal.patch); err != nil || result.Tree == "" {
 			return nil, err
 		}
-		steps = append(steps, newStep(proposal, result.Changes))
+		steps = appendStep(steps, proposal, result.Changes)
 	}
 	if result.Tree != r.Tree {
 		return nil, nil
@@ -136,10 +158,14 @@ func (r replay) byMerging(repo Repo, proposals []*item) (steps []step, err error
 	return steps, nil
 }
 
-func newStep(proposal *item, changes []patch.Change) step {
+// appendStep leaves out a proposal whose change was there already, since it has no part in the commit.
+func appendStep(steps []step, proposal *item, changes []patch.Change) []step {
+	if len(changes) == 0 {
+		return steps
+	}
 	s := step{proposal: proposal}
 	for _, change := range changes {
 		s.files = append(s.files, change.Name)
 	}
-	return s
+	return append(steps, s)
 }

@@ -14,7 +14,7 @@ type Status string
 const (
 	// Passed means that proposals make the commit, and have all that the policy asks for.
 	Passed Status = "passed"
-	// Unreviewed means that an exempt signer signed it, or that the policy frees all its files.
+	// Unreviewed means that an exempt signer signed it, or that the policy frees all its files that no proposal makes.
 	Unreviewed Status = "unreviewed"
 	// Merge means that it joins commits that pass, and adds nothing.
 	Merge Status = "merge"

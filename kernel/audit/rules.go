@@ -25,12 +25,13 @@ func (a *auditor) putInForce(files PolicyFiles) error {
 
 // takePolicy puts in force what a first-parent commit, which has passed so far, changes of the policy.
 //
-// A file is taken over only if the commit started from the version in force.
-// Otherwise it would bring along the edit of a commit that failed, or a signer
-// who was removed after its branch was cut.
+// A commit that has the range's start in its history, with no failure before it, has its policy taken over whole. Of any
+// other, a file is taken over only if the commit started from the version in force. Otherwise it would
+// bring along the edit of a commit that failed, or a signer who was removed after its branch was cut.
 func (a *auditor) takePolicy(c *Commit, f *Finding) error {
 	isPolicy := func(ch Change) bool { return strings.HasPrefix(ch.Name+"/", policy.Dir+"/") }
-	if !slices.ContainsFunc(c.Changes, isPolicy) {
+	joinsStart := a.followsStart[c.ID] && !a.followsStart[c.parent()]
+	if !joinsStart && !slices.ContainsFunc(c.Changes, isPolicy) {
 		return nil
 	}
 	var before PolicyFiles
@@ -42,7 +43,9 @@ func (a *auditor) takePolicy(c *Commit, f *Finding) error {
 		f.warn("it removes the policy, which stays in force for this audit")
 		return nil
 	}
-	if c.parent() != "" {
+	if a.followsStart[c.ID] && !a.anyFailed {
+		before = a.texts
+	} else if c.parent() != "" {
 		if before, err = a.Repo.Policy(c.parent()); err != nil && !isUnreadable(err) {
 			return err
 		}

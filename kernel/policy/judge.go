@@ -22,7 +22,7 @@ type Evidence struct {
 	Files []string
 	Tree  string
 	// Committed is set by an audit, which judges a landing that is past. A revision
-	// or a withdrawal made after the proposal's landing record does not undo it.
+	// or a withdrawal made after the proposal's landing record does not undo it, nor does the rejection of a duplicate.
 	Committed bool
 }
 
@@ -61,12 +61,13 @@ func (v *Verdict) need(kind Kind, format string, args ...any) {
 	v.Needs = append(v.Needs, Need{kind, fmt.Sprintf(format, args...)})
 }
 
-// Judge weighs the evidence. Only what the policy's own signers signed counts, for or against.
+// Judge weighs the evidence. Only what the policy's own signers signed counts, for or against,
+// except that any author can revise or withdraw their own proposal.
 func (p *Policy) Judge(e Evidence) *Verdict {
 	v := &Verdict{Requirements: p.Requires(e.Files)}
 	var reports []*kernel.Report
 	for _, r := range append([]*kernel.Report{&e.Proposal}, e.Reports...) {
-		if judged := p.Trust.Judge(*r); judged.Kind == kernel.Proposal || judged.Signer.Status == kernel.Trusted {
+		if judged := p.Trust.Judge(*r); judged.Kind == kernel.Proposal || judged.Type == kernel.Withdrawal || judged.Signer.Status == kernel.Trusted {
 			reports = append(reports, &judged)
 		}
 	}
@@ -82,6 +83,9 @@ func (p *Policy) Judge(e Evidence) *Verdict {
 		}
 		return e.ChangeID(r)
 	}))
+	if e.Committed {
+		v.Rejections = slices.DeleteFunc(v.Rejections, func(r *kernel.Report) bool { return v.isOfALateDuplicate(r, e.Tree) })
+	}
 	for _, rejection := range v.Rejections {
 		v.need(NeedAnswer, "a new review by %s, or a dismissal of the rejection %s", rejection.From, rejection.ID)
 	}
@@ -119,6 +123,21 @@ func (v *Verdict) weighState(committed bool) {
 	} else if len(p.Revisions) > 0 && inTime(p.Revisions[0].Report) { // the oldest
 		v.need(NeedProposal, "the latest revision: this one is superseded by %s", p.Revisions[0].ID)
 	}
+}
+
+// isOfALateDuplicate reports whether a rejection is of another proposal of the same change, and was made when this one had
+// landed as tree. Whoever lands can backdate that record, so the rejection must also be newer than every review and signoff of this one.
+func (v *Verdict) isOfALateDuplicate(rejection *kernel.Report, tree string) bool {
+	p := v.Proposal
+	isItsTarget := func(revision *rounds.Proposal) bool { return revision.ID == rejection.Target }
+	isLater := func(r *kernel.Report) bool {
+		return (r.Kind == kernel.Review || r.Type == kernel.Signoff) && r.CreatedAt >= rejection.CreatedAt
+	}
+	landedBefore := func(r *kernel.Report) bool {
+		return r.Type == kernel.Landing && r.Details.Map()["tree"] == tree && r.CreatedAt < rejection.CreatedAt
+	}
+	return !slices.ContainsFunc(append(p.Earlier(), p), isItsTarget) && slices.ContainsFunc(p.Records, landedBefore) &&
+		!slices.ContainsFunc(slices.Concat(p.Reviews, p.Records), isLater)
 }
 
 // weighApprovals counts the approvals and signoffs: one for each key. An approval

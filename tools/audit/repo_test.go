@@ -134,6 +134,11 @@ func (r *repo) check(p *kernel.Entry, status string) {
 	r.record(policy.Run{Name: "test", Tree: r.Git("write-tree"), Command: `["true"]`, Status: status}.Draft(p.Digest), agentOf("alice"))
 }
 
+// recordLanding records that a proposal has landed as the staged tree.
+func (r *repo) recordLanding(p *kernel.Entry) {
+	r.record(kernel.RecordDraft{Type: kernel.Landing, Proposal: p.Digest, Details: map[string]string{"tree": r.Git("write-tree")}}, agentOf("alice"))
+}
+
 // commit commits the work tree, with a trailer for each proposal.
 func (r *repo) commit(named ...*kernel.Entry) string {
 	message := []string{"Change " + r.now().String(), ""}
