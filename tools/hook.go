@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/idle"
@@ -50,6 +51,7 @@ func windowOf(ctx context.Context, c *verb.Call, e clients.Event) *window {
 		w.Agent, w.Client = server.Agent, c.ClientOf(server.Agent)
 		w.mode, w.serverWakes = cmp.Or(w.mode, server.Mode), server.Queues
 	}
+	c.RecallUser(w.Agent)
 	return w
 }
 
@@ -63,7 +65,9 @@ func (w *window) handle(ctx context.Context, e clients.Event) (reply clients.Rep
 	case clients.AfterCompaction, clients.AtLimit:
 		err = handoff.Observe(ctx, w.Call, e)
 	case clients.AtStop:
-		_ = handoff.Observe(ctx, w.Call, e) // the window's news matters more
+		var keeping sync.WaitGroup
+		defer keeping.Wait()
+		keeping.Go(func() { _ = handoff.Observe(ctx, w.Call, e) }) // the window's news matters more
 		return w.stop(ctx, e)
 	case clients.AtPrompt:
 		w.idle.Clear()

@@ -54,24 +54,38 @@ func TestHookCountsProposalsUntilReviewed(t *testing.T) {
 	wantHook(p, "", "codex")
 }
 
-func TestHookRunsNoGitWithNoOpenProposal(t *testing.T) {
+func TestHookRunsGitOnlyForAnAgentThatHasNeverSigned(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("this test uses a shell script")
 	}
 	t.Parallel()
 	p := rig.New(t)
-	p.Serve("codex").Ask("Ship it?")
+	codex := p.Serve("codex")
+	codex.Ask("Ship it?")
 	p.Write("bin/git", "#!"+rig.Need(t, "sh")+"\necho \"$@\" >> trace\nexec '"+rig.Need(t, "git")+"' \"$@\"\n")
 	rig.Must(t, os.Chmod(p.Path("bin/git"), 0o755))
-	p.Env = []string{"PATH=" + p.Path("bin") + ":" + os.Getenv("PATH")}
-	for _, event := range []string{"SessionStart", "Stop"} {
-		p.Pipe(`{"hook_event_name": "`+event+`", "session_id": "s"}`, "hook", "codex").Want(0)
+	traced := p.In(p.Dir)
+	traced.Env = []string{"PATH=" + p.Path("bin") + ":" + os.Getenv("PATH")}
+	wantGit := func(when, says string, want bool) {
+		t.Helper()
+		traced.Pipe(`{"hook_event_name": "SessionStart", "session_id": "s"}`, "hook", "codex").Want(0, says)
+		traced.Pipe(`{"hook_event_name": "Stop", "session_id": "s"}`, "hook", "codex").Want(0)
+		if ran := os.Remove(p.Path("trace")) == nil; ran != want {
+			t.Errorf("%s, git ran: %v", when, ran)
+		}
 	}
-	if trace, err := os.ReadFile(p.Path("trace")); err == nil {
-		t.Errorf("git ran:\n%s", trace)
-	}
-	p.Run("propose", "--to", "any", "--title", "T", "--rationale", "R").Want(0)
-	rig.Contains(t, p.Read("trace"), "user.email")
+	wantGit("with no proposal", "", false)
+	p.Run("propose", "--to", "alice", "--title", "T", "--rationale", "R").Want(0)
+	wantGit("with one that may be for the user", "1 proposal", true)
+	id := codex.Call("ledger_propose", rig.Args{"to": "any", "title": "Mine", "rationale": "R"}).Get("id")
+	wantGit("once it has signed", "1 proposal", false)
+
+	// Its server goes on as alice, and so do the replies to its work.
+	p.Git("config", "user.email", "bea@example.com")
+	p.Run("review", "--agent", "ben", "--target", id, "--verdict", "rejected").Want(0)
+	wantGit("after the user's name has changed", "1 review", false)
+	p.Run("propose", "--agent", "codex", "--to", "ben", "--title", "Later", "--rationale", "R").Want(0)
+	wantHook(p, "", "codex")
 }
 
 func TestHookNeverBlocksAPrompt(t *testing.T) {

@@ -18,9 +18,10 @@ import (
 type Mark string
 
 // Of returns a window's mark in a store.
-func Of(store, window string) Mark {
-	return Mark(filepath.Join(store, "idle", digest.Hex([]byte(window))[:32]))
-}
+func Of(store, window string) Mark { return In(filepath.Join(store, "idle"), window) }
+
+// In returns the mark that a folder has for a key, which may be any text.
+func In(folder, key string) Mark { return Mark(filepath.Join(folder, digest.Hex([]byte(key))[:32])) }
 
 // Folder returns the folder to watch for changes of the mark. It makes that, but never the store.
 func (m Mark) Folder() (string, error) {
@@ -41,12 +42,14 @@ func (m Mark) Set(note string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
 	_, err = file.WriteString(note)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), string(m))
 	}
-	return os.Rename(file.Name(), string(m))
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
 }
 
 // Get returns the note, and whether the window is idle.

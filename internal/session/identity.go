@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/idle"
+	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/state"
 )
 
@@ -97,4 +101,38 @@ func (s *Session) Origin(ctx context.Context) Origin {
 	user, _, _ := strings.Cut(email, "@")
 	cached.Origin = Origin{cmp.Or(user, os.Getenv("USER"), os.Getenv("USERNAME"), "user"), name}
 	return cached.Origin
+}
+
+// maxUsers is how many agents' users a store remembers.
+const maxUsers = 200
+
+// userMark is where the project's store keeps the user under which an agent of this home last signed.
+func (s *Session) userMark(project *workspace.Project, name string) idle.Mark {
+	return idle.In(filepath.Join(project.Store, "users"), digest.Parts(s.HomeID(), project.Root, name))
+}
+
+// NoteUser remembers that the named agent has signed as this process's user. If that fails, its hooks ask git.
+func (s *Session) NoteUser(ctx context.Context, name string) {
+	project, err := s.Project()
+	if err != nil {
+		return
+	}
+	mark, user := s.userMark(project, name), s.Origin(ctx).User
+	if noted, _ := mark.Get(); noted != user && mark.Set(user) == nil {
+		idle.Sweep(filepath.Dir(string(mark)), maxUsers)
+	}
+}
+
+// RecallUser has [Session.Origin] give the user under which the named agent last signed, if it has.
+// A hook then runs no git, and finds the replies to the agent's work even if git's setting has changed since.
+func (s *Session) RecallUser(name string) {
+	project, err := s.Project()
+	if err != nil {
+		return
+	}
+	if user, _ := s.userMark(project, name).Get(); user != "" {
+		s.origin.Lock()
+		defer s.origin.Unlock()
+		s.origin.Origin, s.origin.ofProject = Origin{user, project.Name}, true
+	}
 }

@@ -15,7 +15,6 @@ import (
 	"ledger-mcp/internal/idle"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/agent"
-	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/secret"
 )
@@ -48,7 +47,7 @@ func Observe(ctx context.Context, c *verb.Call, e clients.Event) error {
 		return err
 	}
 	folder := filepath.Join(project.Store, conversationsFolder)
-	file := idle.Mark(filepath.Join(folder, digest.Hex([]byte(e.Conversation))[:32]))
+	file := idle.In(folder, e.Conversation)
 	last, _ := readConversation(file)
 	if time.Since(last.At) > time.Hour { // it is new, or resumed: sweeping at every turn would double the cost
 		defer idle.Sweep(folder, maxConversations)

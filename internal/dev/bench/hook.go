@@ -15,6 +15,7 @@ func (s *scene) hook(p *rig.Project, agent, event string, flags ...string) *exec
 	cmd := s.ours(p, append([]string{"hook", "claude", "--installed", "--agent", agent}, flags...)...)
 	cmd.Stdin = bytes.NewReader(probe.Encode(rig.Args{
 		"hook_event_name": event, "session_id": agent, "prompt": "Go on", "tool_name": "Edit", "tool_input": rig.Args{"file_path": p.Path("README.md")},
+		"transcript_path": p.Path(agent + ".jsonl"), "last_assistant_message": s.words("hook").text(80),
 	}))
 	return cmd
 }
@@ -24,6 +25,7 @@ func hookRows(s *scene, entries string, project func() *indexed) {
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"} {
 		s.row("`hook` at `"+event+"` beside the program's start, "+entries, ms, within(1), func() score {
 			p := project().Project
+			project().reader.call("ledger_propose", rig.Args{"to": "ana", "title": unique(), "rationale": "R"})
 			return s.race(40, timed("", func() reply { return s.exec(s.hook(p, "codex", event)) }),
 				side{"spawn to `tools/list`", func() float64 {
 					c, took := s.listTools(s.ours(p, "serve"))

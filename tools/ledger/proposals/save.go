@@ -58,6 +58,9 @@ func Save(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 	if file, added, err = l.Save(entry, route, by); err != nil {
 		return "", false, err
 	}
+	if by != nil {
+		c.NoteUser(ctx, c.Agent)
+	}
 	if added {
 		if err := c.Record(ctx, WorkOf(entry, how)); err != nil {
 			return file, added, fmt.Errorf("%s is saved, but the journal could not record that: %w", entry.ID, err)
