@@ -56,7 +56,7 @@ func (r repo) land(root, diff string, m worktree.Move, allow func()) (string, er
 	rig.Must(r.T, err)
 	defer turn.End()
 	m.Tree = merged.Tree
-	return turn.Land(ctx, branch.Landing{Move: m, Trees: trees, Changes: merged.Changes, Message: "Change\n", Allow: func() (worktree.Receipt, error) {
+	return turn.Land(ctx, branch.Landing{Move: m, Trees: trees, Merged: merged, Message: "Change\n", Allow: func() (worktree.Receipt, error) {
 		if allow != nil {
 			allow()
 		}
@@ -145,6 +145,14 @@ func TestTheCheckoutFollowsAndKeepsItsEdits(t *testing.T) {
 	}
 }
 
+// popConflict leaves a file unmerged with no merge in progress, as a stash that does not fit does.
+func (r repo) popConflict(name string) {
+	id := r.Git("rev-parse", ":"+name)
+	entries := r.Program("git", "update-index", "--index-info")
+	entries.Stdin = strings.NewReader(fmt.Sprintf("0 %[1]s\t%[2]s\n100644 %[1]s 2\t%[2]s\n100644 %[1]s 3\t%[2]s\n", id, name))
+	rig.Must(r.T, entries.Run())
+}
+
 func TestNothingMovesIfTheCheckoutCannotFollow(t *testing.T) {
 	diverge := func(r repo) {
 		r.Git("checkout", "-q", "-b", "side")
@@ -156,14 +164,16 @@ func TestNothingMovesIfTheCheckoutCannotFollow(t *testing.T) {
 		before    func(repo)
 		code, why string
 	}{
-		"unstaged":          {func(r repo) { r.Write("a", "mine\n"+lines[2:]) }, worktree.CheckoutConflict, "unstaged edits conflict with the proposal: a:1"},
-		"staged":            {func(r repo) { r.Write("gone", "mine\n"); r.Git("add", "gone") }, worktree.CheckoutConflict, "whose staged edits"},
-		"untracked":         {func(r repo) { r.Write("dir/new", "mine\n") }, worktree.CheckoutConflict, "dir/new"},
-		"next line":         {func(r repo) { r.Write("a", "1\ntwo\n"+lines[4:]) }, worktree.CheckoutConflict, "unstaged edits conflict"},
-		"file for a folder": {func(r repo) { r.Write("dir", "mine\n") }, worktree.CheckoutConflict, "dir (is in the way"},
-		"merging":           {func(r repo) { diverge(r); r.Git("merge", "--no-ff", "--no-commit", "side") }, worktree.CheckoutBusy, "a merge"},
-		"rebasing":          {func(r repo) { _ = r.Program("git", "rebase", "--exec", "false", "HEAD^").Run() }, worktree.CheckoutBusy, "a rebase"},
-		"locked":            {func(r repo) { r.Write(".git/index.lock", "") }, worktree.CheckoutBusy, "locked the index"},
+		"unstaged":               {func(r repo) { r.Write("a", "mine\n"+lines[2:]) }, worktree.CheckoutConflict, "unstaged edits conflict with the proposal: a:1"},
+		"staged":                 {func(r repo) { r.Write("gone", "mine\n"); r.Git("add", "gone") }, worktree.CheckoutConflict, "whose staged edits"},
+		"untracked":              {func(r repo) { r.Write("dir/new", "mine\n") }, worktree.CheckoutConflict, "dir/new"},
+		"next line":              {func(r repo) { r.Write("a", "1\ntwo\n"+lines[4:]) }, worktree.CheckoutConflict, "unstaged edits conflict"},
+		"file for a folder":      {func(r repo) { r.Write("dir", "mine\n") }, worktree.CheckoutConflict, "dir (is in the way"},
+		"merging":                {func(r repo) { diverge(r); r.Git("merge", "--no-ff", "--no-commit", "side") }, worktree.CheckoutBusy, "a merge"},
+		"rebasing":               {func(r repo) { _ = r.Program("git", "rebase", "--exec", "false", "HEAD^").Run() }, worktree.CheckoutBusy, "a rebase"},
+		"a conflict in its file": {func(r repo) { r.popConflict("a") }, worktree.CheckoutBusy, "conflicts are unresolved"},
+		"a conflict elsewhere":   {func(r repo) { r.popConflict("README.md") }, worktree.CheckoutBusy, "conflicts are unresolved"},
+		"locked":                 {func(r repo) { r.Write(".git/index.lock", "") }, worktree.CheckoutBusy, "locked the index"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t)
@@ -318,6 +328,21 @@ func TestALargeCommitIsKeptAsAPack(t *testing.T) {
 		diff.WriteString(rig.AddFile(fmt.Sprint("many/", i), fmt.Sprint("file ", i)))
 	}
 	rig.Value(r.land(r.Dir, diff.String(), worktree.Move{Branch: "main", Parent: r.base}, nil))
-	rig.Contains(t, r.Git("count-objects", "-v"), "in-pack: 103\n")
+	rig.Contains(t, r.Git("count-objects", "-v"), "in-pack: 102\n")
+	r.Git("fsck", "--strict")
+}
+
+func TestARepositoryThatIsSharedGetsObjectsThatItsGroupCanWrite(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("folders have no such permissions")
+	}
+	r := newRepo(t)
+	r.Git("repack", "-adq")
+	r.Git("config", "core.sharedRepository", "0660")
+	rig.Value(r.landOnMain())
+	id := r.Git("rev-parse", "main:dir/new")
+	if mode := rig.Value(os.Stat(r.Path(".git/objects/" + id[:2]))).Mode().Perm(); mode != 0o770 {
+		t.Errorf("the object's folder has the mode %o", mode)
+	}
 	r.Git("fsck", "--strict")
 }

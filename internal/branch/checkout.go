@@ -3,6 +3,8 @@ package branch
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,8 +48,8 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 			return nil, err
 		}
 	}
-	c.head = c.readHead()
 	gitDir, _ := c.trees.GitDirs()
+	c.head = readHead(gitDir)
 	for _, state := range [][2]string{
 		{"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
 		{"sequencer", "a series of cherry-picks or reverts"}, {"rebase-merge", "a rebase"}, {"rebase-apply", "git am"},
@@ -60,14 +62,16 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 	return c, nil
 }
 
-func (c *checkout) readHead() []byte {
-	gitDir, _ := c.trees.GitDirs()
+func readHead(gitDir string) []byte {
 	head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD")) // Git reports it if there is none.
 	return head
 }
 
 // switched reports whether the work tree has gone to another branch, as it can until git has locked its HEAD.
-func (c *checkout) switched() bool { return !bytes.Equal(c.head, c.readHead()) }
+func (c *checkout) switched() bool {
+	gitDir, _ := c.trees.GitDirs()
+	return !bytes.Equal(c.head, readHead(gitDir))
+}
 
 // close does nothing for nil.
 func (c *checkout) close() {
@@ -78,11 +82,15 @@ func (c *checkout) close() {
 
 // checkedOutIn returns the top of the work tree whose HEAD is l's branch, or "". For the caller's work tree it returns own.
 func checkedOutIn(ctx context.Context, own string, l Landing) (string, error) {
+	gitDir, common := l.Trees.GitDirs()
+	_, err := os.Lstat(filepath.Join(common, "worktrees"))
+	if errors.Is(err, fs.ErrNotExist) && string(readHead(gitDir)) == "ref: "+refOf(l.Branch)+"\n" { // It is the only one.
+		return own, nil
+	}
 	worktrees, err := git.Local(own).Worktrees(ctx)
 	if err != nil {
 		return "", err
 	}
-	gitDir, common := l.Trees.GitDirs()
 	found := ""
 	for i, w := range worktrees {
 		if w.Branch != refOf(l.Branch) {

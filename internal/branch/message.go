@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/secret"
 )
 
@@ -54,13 +56,23 @@ func subjectOf(message string) string {
 	return frame.Clip(subject, 200)
 }
 
+// trailer returns the option of "git rev-list" that finds the commits whose trailer has a value, which is a basic regular expression.
+func trailer(value string) string {
+	return "--grep=^[[:space:]]*" + proposalKey + ": " + value + "[[:space:]]*$"
+}
+
+// FindByContent returns a commit in tip's history that made p's change and names no proposal, or "".
+func FindByContent(ctx context.Context, trees *worktree.Trees, tip string, p *patch.Patch) (string, error) {
+	return trees.MadeIn(ctx, tip, p, "--basic-regexp", "--invert-grep", trailer(".*"))
+}
+
 // Find returns the last commit in tip's history whose trailer names a proposal, or "". None can
 // be as old as the proposal's base, so the search ends there if that is given and at hand.
 func Find(ctx context.Context, dir, tip, base, digest string) (string, error) {
 	if tip == "" || tip == base {
 		return "", nil
 	}
-	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", "--grep=^[[:space:]]*" + proposalKey + ": " + digest + "[[:space:]]*$", tip}
+	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", trailer(digest), tip}
 	if base != "" {
 		args = append(args, "^"+base)
 	}

@@ -3,7 +3,7 @@
 //
 // A move goes in this order:
 //
-//  1. The commit and its files are put on disk.
+//  1. The commit and its files are put on disk. Meanwhile the work tree's new files are staged beside it.
 //  2. Git locks the branch, provided that it is still at the commit's parent.
 //  3. The move's receipt is saved. From here on, a kill is followed by completing the move.
 //  4. The work tree that has the branch checked out gets the files, and then its index does.
@@ -18,12 +18,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"ledger-mcp/internal/filelock"
-	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/internal/worktree"
-	"ledger-mcp/kernel/patch"
 )
 
 // ErrMoved means that someone else moved, made or left the branch first. Nothing was changed: merge and check again.
@@ -38,6 +37,7 @@ type Turn struct {
 
 	project worktree.Project
 	lock    *filelock.Lock
+	tidying sync.WaitGroup
 }
 
 func lockFile(project worktree.Project) string { return filepath.Join(project.Store, "queue.lock") }
@@ -68,113 +68,7 @@ func Wait(ctx context.Context, project worktree.Project, busy func() error) (*Tu
 }
 
 // End lets the next landing go.
-func (t *Turn) End() { t.lock.Release() }
-
-// A Landing is a commit to make.
-type Landing struct {
-	// Move has all but its Commit.
-	worktree.Move
-	// Trees merged it, and Changes are what it does to its parent.
-	Trees   *worktree.Trees
-	Changes []patch.Change
-	Message string
-	// Allow is called when nothing else stands in the way, and its error stops the landing. It must not wait for a person.
-	Allow func() (worktree.Receipt, error)
-}
-
-// Land makes the commit, and moves the branch to it along with the work tree that has it
-// checked out. It returns the commit, whose receipt is then among [worktree.Project.Receipts].
-func (t *Turn) Land(ctx context.Context, l Landing) (commit string, err error) {
-	if l.Commit, err = l.Trees.Commit(ctx, l.Tree, l.Parent, l.Message); err != nil {
-		return "", err
-	}
-	var receipt worktree.Receipt
-	begun := false
-	err = t.move(ctx, l, func() (_ worktree.Receipt, err error) {
-		if receipt, err = l.Allow(); err != nil {
-			return receipt, err
-		}
-		receipt.Move = l.Move
-		err = t.project.BeginMove(&receipt)
-		begun = err == nil
-		return receipt, err
-	})
-	switch _, stuck := errors.AsType[refError](err); {
-	case err == nil:
-		return l.Commit, t.project.FinishMove(receipt)
-	case begun && !stuck:
-		return "", errors.Join(err, t.project.DropMove())
-	}
-	return "", err
-}
-
-// A refError is a failure of a move's last step. Its receipt stays, as after a kill.
-type refError struct{ error }
-
-func (e refError) Unwrap() error { return e.error }
-
-// move takes the branch to l's commit. It calls begin before it changes anything.
-func (t *Turn) move(ctx context.Context, l Landing, begin func() (worktree.Receipt, error)) error {
-	c, err := openCheckout(ctx, t.project, l)
-	if err != nil {
-		return err
-	}
-	defer c.close()
-	dir, from := t.project.Root, l.Parent
-	t.Checkout = ""
-	if c != nil {
-		dir, t.Checkout = c.root, c.root // There git also locks HEAD, and writes its reflog.
-	}
-	if l.New {
-		from = ""
-	}
-	update, err := git.LockRef(ctx, dir, refOf(l.Branch), from, l.Commit, "ledger-mcp land: "+subjectOf(l.Message))
-	if err != nil {
-		if now, unread := tip(ctx, dir, l.Branch); unread == nil && now != from {
-			return ErrMoved
-		}
-		return err
-	}
-	defer update.Abort()
-	switch {
-	case c == nil:
-		_, err = begin()
-	case c.switched():
-		err = ErrMoved
-	default:
-		err = c.trees.Advance(ctx, l.Changes, begin)
-	}
-	if err != nil {
-		return err
-	}
-	moved := make(chan error)
-	go func() { moved <- update.Commit() }()
-	if c != nil {
-		c.trees.Refresh(context.WithoutCancel(ctx))
-	}
-	if err := <-moved; err != nil {
-		return refError{fmt.Errorf("%w; the next landing or check will move the branch", err)}
-	}
-	return nil
-}
-
-// CanLand returns the refusal that the branch's checkout would give l now. It writes nothing.
-func CanLand(ctx context.Context, project worktree.Project, l Landing) error {
-	c, err := openCheckout(ctx, project, l)
-	if c == nil {
-		return err
-	}
-	defer c.close()
-	return c.trees.CanAdvance(ctx, l.Changes)
-}
-
-func refOf(branch string) string { return "refs/heads/" + branch }
-
-// tip returns a branch's commit, or "" if there is no such branch.
-func tip(ctx context.Context, dir, branch string) (string, error) {
-	commit, err := git.Line(ctx, dir, "rev-parse", "--quiet", "--verify", refOf(branch))
-	if git.ExitCode(err) == 1 {
-		return "", nil
-	}
-	return commit, err
+func (t *Turn) End() {
+	t.tidying.Wait()
+	t.lock.Release()
 }

@@ -77,15 +77,15 @@ func (t *Turn) complete(ctx context.Context, receipt worktree.Receipt) error {
 		return err
 	}
 	defer trees.Close()
-	l := Landing{Move: receipt.Move, Trees: trees, Message: receipt.Title}
+	l := Landing{ID: receipt.ID, Move: receipt.Move, Trees: trees, Message: receipt.Title}
 	// Files that are half written are taken back first, in case the move is given up.
 	if root, err := checkedOutIn(ctx, t.project.Root, l); root != "" && err == nil {
 		if _, err := at(t.project, root).Recover(ctx); err != nil {
 			return err
 		}
 	}
-	if l.Changes, err = trees.Between(ctx, l.Parent, l.Commit); err != nil {
+	if l.Merged.Changes, err = trees.Between(ctx, l.Parent, l.Commit); err != nil {
 		return err
 	}
-	return t.move(ctx, l, func() (worktree.Receipt, error) { return receipt, nil })
+	return t.move(ctx, l, func() (string, error) { return l.Commit, nil }, func(worktree.Move) error { return nil })
 }

@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -18,10 +17,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"ledger-mcp/internal/capped"
-	"ledger-mcp/internal/detach"
 	"ledger-mcp/kernel/fault"
 )
 
@@ -42,8 +39,6 @@ type Command struct {
 	Env    []string  // NAME=value pairs, which win over all others
 	Config []string  // name=value settings, which win over the user's
 	Limit  int       // most bytes of output, past which git is stopped; 0 for no limit
-
-	stdout io.Writer // if set, it takes the output as that comes
 }
 
 // Local returns a command for the user's repository at dir that does only what it is told. It runs no hook or file system
@@ -101,39 +96,22 @@ func (c Command) Records(ctx context.Context, args ...string) ([]string, error) 
 
 // Run runs git and returns its standard output, also when git fails.
 func (c Command) Run(ctx context.Context, args ...string) ([]byte, error) {
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	stdout := capped.Buffer{Limit: c.Limit, Full: stop}
-	stderr := capped.Buffer{Limit: 1 << 20}
-
-	options := []string{"-c", "diff.autoRefreshIndex=false"} // "git diff" ignores GIT_OPTIONAL_LOCKS.
-	for _, setting := range c.Config {
-		options = append(options, "-c", setting)
-	}
-	cmd := exec.CommandContext(running, "git", append(options, args...)...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, &stdout, &stderr
-	if c.stdout != nil {
-		cmd.Stdout = c.stdout
-	}
-	cmd.Env = append(environment(), c.Env...)
-	cmd.WaitDelay = time.Second // An ssh master or credential cache may keep the pipes open.
-	detach.Command(cmd)         // or ssh would prompt
-	err := cmd.Run()
-
-	exit, exited := errors.AsType[*exec.ExitError](err)
+	p := c.prepare(ctx, args)
+	defer p.stop()
+	stdout := capped.Buffer{Limit: c.Limit, Full: p.stop}
+	p.cmd.Stdin, p.cmd.Stdout = c.Stdin, &stdout
+	err := p.explain(p.cmd.Run())
 	switch {
 	case stdout.Over:
-		return nil, fault.New(fault.TooLarge, "git %s gave more than %d bytes", subcommand(args), c.Limit).WithHint("Ask for less.")
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		return stdout.Data, nil
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("git %s: %w", subcommand(args), context.Cause(ctx))
-	case errors.Is(err, exec.ErrNotFound):
-		return nil, fault.New(Missing, "the git program is not on the PATH").WithHint("Install git, or add its folder to this process's PATH.")
-	case exited:
-		return stdout.Data, failure(args, exit, stderr.Data)
+		return nil, errTooMuch(subcommand(args), c.Limit)
+	case err != nil && ExitCode(err) < 0:
+		return nil, err
 	}
-	return nil, fmt.Errorf("running git in %s: %w", c.Dir, err)
+	return stdout.Data, err
+}
+
+func errTooMuch(subcommand string, limit int) error {
+	return fault.New(fault.TooLarge, "git %s gave more than %d bytes", subcommand, limit).WithHint("Ask for less.")
 }
 
 type exitError struct {

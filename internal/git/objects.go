@@ -1,12 +1,13 @@
 package git
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
 
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
 )
 
 // A File is an entry of a commit's tree.
@@ -64,40 +65,24 @@ func (c Command) Objects(ctx context.Context, wanted string, ids []string) ([][]
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	objects := make([][]byte, len(ids))
-	err := c.catFiles(ctx, ids, func(i int, _, kind string, data []byte) {
-		if kind == wanted {
-			objects[i] = data
-		}
-	})
+	git, err := c.serve("cat-file", "--batch", "--buffer")
 	if err != nil {
 		return nil, err
 	}
+	go func() {
+		git.ask(ids)
+		_ = git.input.Close() // Only then does git empty its buffer.
+	}()
+	objects := make([][]byte, len(ids))
+	err = git.answers(ctx, len(ids), c.Limit, func(i int, _ string, kind gitobject.Kind, data []byte) {
+		if string(kind) == wanted {
+			objects[i] = data
+		}
+	})
+	if err := cmp.Or(err, git.end()); err != nil {
+		return nil, err
+	}
 	return objects, nil
-}
-
-// catFiles reads the named objects with one process, and calls found for each that exists.
-func (c Command) catFiles(ctx context.Context, names []string, found func(i int, id, kind string, data []byte)) error {
-	c.Stdin = strings.NewReader(strings.Join(names, "\n") + "\n")
-	out, err := c.Run(ctx, "cat-file", "--batch", "--buffer")
-	if err != nil {
-		return err
-	}
-	for i, name := range names {
-		var header []byte
-		header, out, _ = bytes.Cut(out, []byte("\n"))
-		fields := strings.Fields(string(header)) // id, type and size; or name and "missing"
-		if len(fields) != 3 || fields[2] == "missing" {
-			continue
-		}
-		size, err := strconv.Atoi(fields[2])
-		if err != nil || size >= len(out) {
-			return fault.New(Failed, "git cat-file cut %s short", name).WithHint("Try again.")
-		}
-		found(i, fields[0], fields[1], out[:size:size])
-		out = out[size+1:]
-	}
-	return nil
 }
 
 // LostError means that a repository lists a file whose content it lacks.

@@ -2,72 +2,55 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"ledger-mcp/kernel/fault"
 )
 
-// A RefUpdate is a change of a ref that git has checked and locked, but not yet made.
+// A RefUpdate is a change of a ref, which git first checks and locks, and then makes.
 // If this process dies, git sees its input end and drops the lock, so none is left behind.
-type RefUpdate struct {
-	input *os.File
-	ended chan error
-}
+type RefUpdate struct{ git *server }
 
-// LockRef prepares to move ref from the commit from to the commit to, with reason in its
-// reflog. If from is "", the ref must not exist. The caller ends it with Commit or Abort.
-func LockRef(ctx context.Context, dir, ref, from, to, reason string) (*RefUpdate, error) {
-	stdin, input, err := os.Pipe()
+// StartRefUpdate starts git for a change that has reason in its reflog. The caller ends it with Commit or Abort.
+func StartRefUpdate(dir, reason string) (*RefUpdate, error) {
+	// A lock that another git holds, as gc does for a moment, is waited for.
+	git, err := Local(dir).WithConfig("core.filesRefLockTimeout=2000").serve("update-ref", "--create-reflog", "-m", reason, "--stdin")
 	if err != nil {
 		return nil, err
 	}
-	replies, stdout := io.Pipe()
-	u := &RefUpdate{input, make(chan error, 1)}
-	go func() {
-		// A lock that another git holds, as gc does for a moment, is waited for.
-		cmd := Local(dir).WithConfig("core.filesRefLockTimeout=2000")
-		cmd.Stdin, cmd.stdout = stdin, stdout
-		_, err := cmd.Run(context.WithoutCancel(ctx), "update-ref", "--create-reflog", "-m", reason, "--stdin")
-		u.ended <- errors.Join(err, stdin.Close(), stdout.Close())
-		close(u.ended)
-	}()
+	return &RefUpdate{git}, nil
+}
+
+// Lock prepares to move ref from the commit from to the commit to. If from is "", the ref must not exist.
+func (u *RefUpdate) Lock(ref, from, to string) error {
 	change := fmt.Sprintf("update %s %s %s", ref, to, from)
 	if from == "" {
 		change = fmt.Sprintf("create %s %s", ref, to)
 	}
-	_, _ = fmt.Fprintf(input, "start\n%s\nprepare\n", change) // If git has ended, its error says why.
-	for lines := bufio.NewScanner(replies); lines.Scan(); {
+	_, _ = fmt.Fprintf(u.git.input, "start\n%s\nprepare\n", change) // If git has ended, its error says why.
+	for lines := bufio.NewScanner(u.git.output); lines.Scan(); {
 		if lines.Text() == "prepare: ok" {
-			go func() { _, _ = io.Copy(io.Discard, replies) }()
-			return u, nil
+			return nil
 		}
 	}
-	if err := u.end(); err != nil {
-		return nil, err
-	}
-	return nil, fmt.Errorf("git update-ref ended without locking %s", ref)
+	return cmp.Or(u.git.end(), fmt.Errorf("git update-ref ended without locking %s", ref))
 }
 
 // Commit moves the ref.
 func (u *RefUpdate) Commit() error {
-	_, unsent := io.WriteString(u.input, "commit\n")
-	if err := u.end(); err != nil {
-		return err
-	}
-	return unsent
+	_, unsent := io.WriteString(u.git.input, "commit\n")
+	return cmp.Or(u.git.end(), unsent)
 }
 
-// Abort drops the lock. After Commit it does nothing.
-func (u *RefUpdate) Abort() { _ = u.end() }
-
-func (u *RefUpdate) end() error {
-	_ = u.input.Close() // It may be closed already.
-	return <-u.ended
+// Abort drops the lock. After Commit, and for nil, it does nothing.
+func (u *RefUpdate) Abort() {
+	if u != nil {
+		_ = u.git.end()
+	}
 }
 
 // Resolve returns the id of the commit that a name stands for.

@@ -5,11 +5,13 @@ package repopolicy
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
 	"ledger-mcp/kernel/policy"
 )
 
@@ -17,9 +19,6 @@ import (
 // records/ hold the evidence. A fresh clone has it as refs/remotes/REMOTE/ledger-mcp.
 // Until a sync, the evidence of a clone's own landings is only in its store.
 const EvidenceBranch = "ledger-mcp"
-
-// maxFile is the size of the largest policy or list of signers.
-const maxFile = 1 << 20
 
 // A Policy is a policy as one commit has it.
 type Policy struct {
@@ -35,10 +34,12 @@ func gitIn(dir string) git.Command {
 	return git.Command{Dir: dir, Env: []string{"GIT_NO_REPLACE_OBJECTS=1"}}
 }
 
-// At returns the policy of a commit or tree of the repository at dir, or nil if
+// At returns the policy of a commit of the repository at dir, or nil if
 // it has none. A policy with no file of signers lists nobody.
 func At(ctx context.Context, dir, commit string) (*Policy, error) {
-	p, err := readFiles(ctx, dir, commit)
+	objects := gitIn(dir).Reader()
+	defer objects.Close()
+	p, err := readFiles(ctx, objects, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +50,11 @@ func At(ctx context.Context, dir, commit string) (*Policy, error) {
 var lastRead atomic.Pointer[Policy]
 
 // atID is [At] for a commit's whole id, which always stands for the same files.
-func atID(ctx context.Context, dir, id string) (*Policy, error) {
+func atID(ctx context.Context, objects *git.Reader, id string) (*Policy, error) {
 	if p := lastRead.Load(); p != nil && p.Commit == id {
 		return p.parsed()
 	}
-	p, err := readFiles(ctx, dir, id)
+	p, err := readFiles(ctx, objects, id)
 	if err != nil {
 		return nil, err
 	}
@@ -62,40 +63,30 @@ func atID(ctx context.Context, dir, id string) (*Policy, error) {
 }
 
 // readFiles returns a policy that is not parsed yet. It has no Text if the commit has none.
-func readFiles(ctx context.Context, dir, commit string) (Policy, error) {
-	p := Policy{Commit: commit}
-	listed, err := gitIn(dir).Files(ctx, "--full-tree", "-t", "--end-of-options", commit, policy.Dir, policy.File, policy.SignersFile)
-	if err != nil {
-		return p, err
+func readFiles(ctx context.Context, objects *git.Reader, commit string) (p Policy, err error) {
+	p.Commit = commit
+	if p.Text, err = readFile(ctx, objects, commit, policy.File); err == nil {
+		p.Signers, err = readFile(ctx, objects, commit, policy.SignersFile)
 	}
-	var files []git.File
-	for _, file := range listed {
-		switch {
-		case file.Path != policy.Dir && file.Path != policy.File && file.Path != policy.SignersFile:
-		case file.Path == policy.Dir && file.Folder:
-		case file.Path == policy.Dir && file.Regular:
-			return p, nil // some other program's file
-		case !file.Regular:
-			return p, fault.New(policy.Invalid, "%s in %.12s is a link, a submodule or a folder", file.Path, commit).
-				WithHint("Commit the policy as plain files.")
-		case file.Size > maxFile:
-			return p, fault.New(policy.Invalid, "%s in %.12s is larger than %d bytes", file.Path, commit, maxFile).WithHint("Shorten it, and commit it.")
-		default:
-			files = append(files, file)
-		}
+	return p, err
+}
+
+// readFile returns one of the policy's files, or nil if the commit lacks it.
+func readFile(ctx context.Context, objects *git.Reader, commit, name string) ([]byte, error) {
+	found, err := objects.Find(ctx, commit, []string{name}, policy.MaxFile)
+	if fault.Is(err, fault.TooLarge) {
+		return nil, fault.New(policy.Invalid, "%s in %.12s is larger than %d bytes", name, commit, policy.MaxFile).WithHint("Shorten it, and commit it.")
 	}
-	contents, err := gitIn(dir).Contents(ctx, files)
-	if err != nil {
-		return p, err
+	file, exists := found[name]
+	switch dir := found[policy.Dir].Mode; { // If that is a plain file, it is some other program's.
+	case dir == gitobject.Link || dir == gitobject.Submodule:
+		name = policy.Dir
+	case !exists:
+		return nil, err
+	case file.Mode == gitobject.Regular || file.Mode == gitobject.Executable:
+		return []byte(file.Data), nil
 	}
-	for i, file := range files {
-		if file.Path == policy.File {
-			p.Text = contents[i]
-		} else {
-			p.Signers = contents[i]
-		}
-	}
-	return p, nil
+	return nil, fault.New(policy.Invalid, "%s in %.12s is a link, a submodule or a folder", name, commit).WithHint("Commit the policy as plain files.")
 }
 
 // parsed returns the policy as it stands now, since keys expire, or nil if it has no Text.
@@ -109,10 +100,11 @@ func (p Policy) parsed() (_ *Policy, err error) {
 	return &p, nil
 }
 
-// same reports whether two policies, either of which may be nil, have the same files.
-func same(a, b *Policy) bool {
-	if a == nil || b == nil {
-		return a == b
+// isWithin reports whether p has the text of another policy, which may be nil, and no signer that it lacks.
+func (p *Policy) isWithin(other *Policy) bool {
+	if other == nil || !bytes.Equal(p.Text, other.Text) {
+		return false
 	}
-	return bytes.Equal(a.Text, b.Text) && bytes.Equal(a.Signers, b.Signers)
+	listed := other.SignerLines()
+	return !slices.ContainsFunc(p.SignerLines(), func(line string) bool { return !slices.Contains(listed, line) })
 }

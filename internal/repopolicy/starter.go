@@ -78,7 +78,7 @@ func FindCheck(ctx context.Context, dir, commit string) (*policy.Check, error) {
 		top[file.Path] = ""
 	}
 	read := slices.DeleteFunc(listed, func(f git.File) bool {
-		return !f.Regular || f.Size > maxFile || !slices.Contains([]string{"package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Makefile", "makefile", "GNUmakefile"}, f.Path)
+		return !f.Regular || f.Size > policy.MaxFile || !slices.Contains([]string{"package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Makefile", "makefile", "GNUmakefile"}, f.Path)
 	})
 	contents, err := gitIn(dir).Contents(ctx, read)
 	for i, content := range contents {

@@ -23,12 +23,22 @@ type Target struct {
 	Fetched string
 	// Policy is nil if there is none.
 	Policy *Policy
-	// Source is the branch that Policy was read from, or is empty for a detached HEAD.
+	// Within is the project's policy, if Policy is Branch's and only lists fewer signers. Whoever allows that allows this.
+	Within *Policy
+	// Source is the branch that Within or else Policy was read from, or is empty for a detached HEAD.
 	Source string
-	// Diverged is set if that is not the project's own policy, but one that Branch has changed.
+	// Diverged is set if that is not the project's own policy, but another that Branch has.
 	Diverged bool
 	// ProjectSource is then the branch that has the project's own, if any does.
 	ProjectSource string
+}
+
+// A Clone is where a policy is read.
+type Clone struct {
+	// Dir is the work tree whose branch is the current one.
+	Dir string
+	// Objects, if set, spares a process. It must have every object at hand, and follow no replace ref.
+	Objects *git.Reader
 }
 
 // Resolve returns the target of a landing: onto if it is given, else the
@@ -37,12 +47,16 @@ type Target struct {
 // Whoever can commit on a topic branch could weaken the policy there, so HEAD
 // is the last place in which the project's policy is looked for. The first is
 // remembered, the branch whose policy the person allowed, if there is one.
-func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error) {
-	b, err := readBranches(ctx, dir)
+func Resolve(ctx context.Context, clone Clone, onto, remembered string) (*Target, error) {
+	b, err := readBranches(ctx, clone.Dir)
 	if err != nil {
 		return nil, err
 	}
-	r := resolver{dir, b, map[string]*Policy{}}
+	if clone.Objects == nil {
+		clone.Objects = gitIn(clone.Dir).Reader()
+		defer clone.Objects.Close()
+	}
+	r := resolver{clone, b, map[string]*Policy{}}
 	t, err := r.projectPolicy(ctx, b.unalias(remembered))
 	if err != nil {
 		return nil, err
@@ -52,7 +66,7 @@ func Resolve(ctx context.Context, dir, onto, remembered string) (*Target, error)
 		start = cmp.Or(b.tip(t.Source), b.head)
 	}
 	if onto = b.unalias(onto); onto != "" {
-		if err := b.checkName(ctx, dir, onto); err != nil {
+		if err := b.checkName(ctx, clone.Dir, onto); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +99,7 @@ func DefaultBranch(ctx context.Context, dir string) (string, error) {
 }
 
 type resolver struct {
-	dir string
+	Clone
 	*branches
 	read map[string]*Policy // by commit
 }
@@ -94,7 +108,7 @@ func (r resolver) at(ctx context.Context, commit string) (*Policy, error) {
 	if p, known := r.read[commit]; known || commit == "" {
 		return p, nil
 	}
-	p, err := atID(ctx, r.dir, commit)
+	p, err := atID(ctx, r.Objects, commit)
 	r.read[commit] = p
 	return p, err
 }
@@ -130,17 +144,14 @@ func (r resolver) projectPolicy(ctx context.Context, remembered string) (*Target
 	return &Target{}, nil
 }
 
-// preferOwn lets a branch's own policy govern it, if the branch has changed the
-// project's. One that only lags behind, or has deleted it, keeps the project's.
+// preferOwn lets a branch's own policy govern it, as it will an audit of that branch. One that has none keeps the project's.
 func (r resolver) preferOwn(ctx context.Context, t *Target) error {
-	if t.Policy != nil {
-		_, err := gitIn(r.dir).Run(ctx, "diff", "--quiet", "--no-ext-diff", "--no-textconv", t.Policy.Commit+"..."+t.Commit, "--", ":/"+policy.File, ":/"+policy.SignersFile)
-		if git.ExitCode(err) < 0 { // Unchanged, or git did not run. It fails for branches with no commit in common.
-			return err
-		}
-	}
 	own, err := r.at(ctx, t.Commit)
-	if own != nil && !same(own, t.Policy) {
+	switch {
+	case own == nil:
+	case own.isWithin(t.Policy):
+		t.Policy, t.Within = own, t.Policy
+	default:
 		t.Policy, t.Source, t.Diverged, t.ProjectSource = own, t.Branch, true, t.Source
 	}
 	return err

@@ -2,6 +2,7 @@ package repopolicy_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"ledger-mcp/internal/dev/rig"
@@ -24,7 +25,7 @@ type outcome struct {
 
 func wantTarget(t *testing.T, p *rig.Project, onto, remembered string, want outcome) {
 	t.Helper()
-	target, err := repopolicy.Resolve(t.Context(), p.Dir, onto, remembered)
+	target, err := repopolicy.Resolve(t.Context(), repopolicy.Clone{Dir: p.Dir}, onto, remembered)
 	rig.Must(t, err)
 	got := outcome{target.Branch, target.Commit, -1, target.New, target.Diverged}
 	if target.Policy != nil {
@@ -61,7 +62,7 @@ func TestATopicBranchGainsNothingByItsOwnPolicy(t *testing.T) {
 	wantTarget(t, p, "", "", onMain)
 	wantTarget(t, p, "topic", "", outcome{"topic", "topic", 0, false, true})
 	wantTarget(t, p, "fresh", "", outcome{"fresh", "main", 2, true, false})
-	wantTarget(t, p, "old", "", outcome{"old", "old", 2, false, false})
+	wantTarget(t, p, "old", "", outcome{"old", "old", 1, false, true})
 
 	p.Git("rm", "-qr", policy.Dir)
 	p.Commit()
@@ -71,6 +72,32 @@ func TestATopicBranchGainsNothingByItsOwnPolicy(t *testing.T) {
 	p.Git("switch", "-q", "--detach")
 	onMain.start = "refs/heads/main"
 	wantTarget(t, p, "", "", onMain)
+}
+
+func TestABranchWithFewerSignersHasTheProjectsTerms(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	key := p.Run("key").Want(0).Stdout
+	list := func(lines string) {
+		p.Write(policy.SignersFile, lines)
+		commitPolicy(p, "target = 'main'")
+	}
+	list("ana/* " + key + "gone/* " + key)
+	p.Git("branch", "more")
+	list("ana/* " + key)
+	p.Git("branch", "fewer")
+	list("ana/* " + key + "new/* " + key)
+	terms := func(onto string) (digest string, signers int) {
+		target := rig.Value(repopolicy.Resolve(t.Context(), repopolicy.Clone{Dir: p.Dir}, onto, ""))
+		return rig.Value(repopolicy.TermsOf(t.Context(), p.Dir, target)).Digest(), len(target.Policy.Trust.Grants)
+	}
+	project, _ := terms("main")
+	if digest, signers := terms("fewer"); digest != project || signers != 1 {
+		t.Errorf("with fewer signers, it is judged by %d, and has the project's terms: %v", signers, digest == project)
+	}
+	if digest, _ := terms("more"); digest == project {
+		t.Error("a signer who was removed needs no allowance")
+	}
 }
 
 func TestTheRememberedBranchComesFirst(t *testing.T) {
@@ -96,7 +123,7 @@ func TestATargetThatOnlyTheRemoteHas(t *testing.T) {
 	wantTarget(t, p, "", "", outcome{"trunk", "origin/trunk", 2, true, false})
 	wantTarget(t, p, "pr/1", "", outcome{"pr/1", "origin/trunk", 2, true, false})
 	for _, onto := range []string{"origin/trunk", "refs/heads/x", "-x", "a..b", "HEAD", "trunk~1", repopolicy.EvidenceBranch} {
-		if _, err := repopolicy.Resolve(t.Context(), p.Dir, onto, ""); !fault.Is(err, fault.InvalidArgument) {
+		if _, err := repopolicy.Resolve(t.Context(), repopolicy.Clone{Dir: p.Dir}, onto, ""); !fault.Is(err, fault.InvalidArgument) {
 			t.Errorf("onto %q: %v", onto, err)
 		}
 	}
@@ -109,13 +136,14 @@ func TestAPolicyThatIsNoPlainFileIsRefused(t *testing.T) {
 		"linked signers":   func(p *rig.Project) { rig.Must(t, os.Symlink("../README.md", p.Path(policy.SignersFile))) },
 		"a linked folder":  func(p *rig.Project) { rig.Must(t, os.Remove(p.Path(policy.Dir)), os.Symlink(".", p.Path(policy.Dir))) },
 		"a folder":         func(p *rig.Project) { p.Write(policy.File+"/x", "") },
+		"too large":        func(p *rig.Project) { p.Write(policy.File, strings.Repeat("\n", policy.MaxFile+1)) },
 		"a missing target": func(p *rig.Project) { p.Write(policy.File, "target = 'gone'") },
 	} {
 		p := rig.New(t)
 		rig.Must(t, os.Mkdir(p.Path(policy.Dir), 0o755))
 		write(p)
 		p.Commit()
-		if _, err := repopolicy.Resolve(t.Context(), p.Dir, "", ""); !fault.Is(err, policy.Invalid) {
+		if _, err := repopolicy.Resolve(t.Context(), repopolicy.Clone{Dir: p.Dir}, "", ""); !fault.Is(err, policy.Invalid) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -141,7 +169,7 @@ func TestAnAliasIsTheBranchThatItNames(t *testing.T) {
 	}
 	p.Git("tag", "v1")
 	p.Git("symbolic-ref", "refs/heads/release", "refs/tags/v1")
-	if _, err := repopolicy.Resolve(t.Context(), p.Dir, "release", ""); !fault.Is(err, fault.InvalidArgument) {
+	if _, err := repopolicy.Resolve(t.Context(), repopolicy.Clone{Dir: p.Dir}, "release", ""); !fault.Is(err, fault.InvalidArgument) {
 		t.Errorf("onto an alias of a tag: %v", err)
 	}
 }

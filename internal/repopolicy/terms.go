@@ -27,8 +27,10 @@ type Terms struct {
 
 // TermsOf returns the terms of a target that has a policy.
 func TermsOf(ctx context.Context, dir string, t *Target) (Terms, error) {
+	granting := *t
+	granting.Policy = cmp.Or(t.Within, t.Policy)
 	urls, err := RemoteURLs(ctx, dir, t.Policy.Mirror)
-	return Terms{t, urls}, err
+	return Terms{&granting, urls}, err
 }
 
 // RemoteURLs returns the addresses of a remote, after insteadOf and with no credentials: first the one that it fetches from.
@@ -110,7 +112,8 @@ func (t Terms) Describe() string {
 		line("  * %s (%s)", url, p.Mirror)
 	}
 	if t.Diverged {
-		line("This is NOT the project's policy: the branch has changed it. For landings on that branch, it reads:")
+		line("This is NOT the project's policy: the branch has changed it, or was cut before it changed.")
+		line("A branch that is to be merged should be brought up to date instead. For landings on the branch, it reads:")
 		for part := range strings.Lines(string(p.Text)) {
 			line("    %s", strings.TrimRight(part, "\r\n"))
 		}

@@ -61,7 +61,7 @@ func (s *Session) withProjectSigners(trust kernel.Trust) (kernel.Trust, error) {
 	}
 	if s.trusted.Load() == nil {
 		// A policy that cannot be read grants nothing, and the verbs that need it say why.
-		_, _ = s.Target(context.Background(), "", "")
+		_, _ = s.Target(context.Background(), repopolicy.Clone{}, "")
 		s.trusted.CompareAndSwap(nil, &home.Allowance{})
 	}
 	return s.trusted.Load().AddSigners(trust)
@@ -70,9 +70,9 @@ func (s *Session) withProjectSigners(trust kernel.Trust) (kernel.Trust, error) {
 // Target returns where a landing goes, and the policy that governs it; onto may
 // be empty. It never asks. It ends the trust in signers whom the project's
 // policy has dropped, so call [Session.Ledger] after it.
-// Root is the work tree whose branch is the current one, and "" the process's own.
-func (s *Session) Target(ctx context.Context, root, onto string) (*Target, error) {
-	t, given, err := s.readTarget(ctx, root, onto)
+// A clone with no Dir is the process's own work tree.
+func (s *Session) Target(ctx context.Context, clone repopolicy.Clone, onto string) (*Target, error) {
+	t, given, err := s.readTarget(ctx, clone, onto)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *Session) Target(ctx context.Context, root, onto string) (*Target, error
 	if t.Diverged && t.ProjectSource == "" {
 		project = &Target{}
 	} else if t.Diverged {
-		if project, _, err = s.readTarget(ctx, root, t.ProjectSource); err != nil {
+		if project, _, err = s.readTarget(ctx, clone, t.ProjectSource); err != nil {
 			return nil, err
 		}
 	}
@@ -92,9 +92,9 @@ func (s *Session) Target(ctx context.Context, root, onto string) (*Target, error
 
 // ProjectTarget is [Session.Target] for the branch that has the project's own policy.
 func (s *Session) ProjectTarget(ctx context.Context) (*Target, error) {
-	t, err := s.Target(ctx, "", "")
+	t, err := s.Target(ctx, repopolicy.Clone{}, "")
 	if err == nil && t.Diverged && t.ProjectSource != "" {
-		return s.Target(ctx, "", t.ProjectSource)
+		return s.Target(ctx, repopolicy.Clone{}, t.ProjectSource)
 	}
 	return t, err
 }
@@ -114,12 +114,12 @@ func (s *Session) Repo(t *Target) mirror.Repo {
 
 // PeekTarget is [Session.Target] for the default branch, and changes nothing.
 func (s *Session) PeekTarget(ctx context.Context, root string) (*Target, error) {
-	t, _, err := s.readTarget(ctx, root, "")
+	t, _, err := s.readTarget(ctx, repopolicy.Clone{Dir: root}, "")
 	return t, err
 }
 
 // readTarget also returns the allowance that was given for the project's policy.
-func (s *Session) readTarget(ctx context.Context, root, onto string) (*Target, home.Allowance, error) {
+func (s *Session) readTarget(ctx context.Context, clone repopolicy.Clone, onto string) (*Target, home.Allowance, error) {
 	t := &Target{Target: &repopolicy.Target{}, Allowed: true}
 	project, err := s.Project()
 	if err != nil || !project.Git {
@@ -129,11 +129,12 @@ func (s *Session) readTarget(ctx context.Context, root, onto string) (*Target, h
 	if err != nil {
 		return nil, home.Allowance{}, err
 	}
-	given, root := all.Policy(), cmp.Or(root, project.Root)
-	if t.Target, err = repopolicy.Resolve(ctx, root, onto, given.Subject); err != nil || t.Policy == nil {
+	given := all.Policy()
+	clone.Dir = cmp.Or(clone.Dir, project.Root)
+	if t.Target, err = repopolicy.Resolve(ctx, clone, onto, given.Subject); err != nil || t.Policy == nil {
 		return t, given, err
 	}
-	terms, err := repopolicy.TermsOf(ctx, root, t.Target)
+	terms, err := repopolicy.TermsOf(ctx, clone.Dir, t.Target)
 	t.Allowance = AllowanceFor(terms)
 	t.Allowed = all.Cover(t.Allowance) || s.Config.TrustProject && !t.Diverged
 	return t, given, err

@@ -169,12 +169,14 @@ func (b *batch) prepare(ctx context.Context, changes []Change) error {
 			return err
 		}
 	}
-	var marks map[string]string
+	marks := b.undo.KnownMarks
 	group, running := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		marks, err = b.marks(running)
-		return err
-	})
+	if marks == nil {
+		group.Go(func() (err error) {
+			marks, err = b.marks(running)
+			return err
+		})
+	}
 	group.Go(func() error { return b.fill(running, changes) })
 	if err := group.Wait(); err != nil {
 		return err
@@ -185,12 +187,19 @@ func (b *batch) prepare(ctx context.Context, changes []Change) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return b.save(b.record)
+	if err := b.save(b.record); err != nil || b.undo.Ready == nil {
+		return err
+	}
+	return b.undo.Ready()
 }
 
 func (b *batch) makeStage(i int) error {
 	t, name := b.stageAt(i)
-	if err := t.mkdir(name, 0o700); err != nil {
+	mkdir := t.mkdir
+	if t == b.state { // Saving the record there syncs that folder.
+		mkdir = t.root.MkdirAll
+	}
+	if err := mkdir(name, 0o700); err != nil {
 		return err
 	}
 	stage, err := t.openFolder(name)

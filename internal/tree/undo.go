@@ -25,6 +25,10 @@ type Undo struct {
 	// mark has changed since it was written belongs to them, and is not taken back.
 	// Removed has the names that the changes remove, which have nothing else to go by.
 	Marks func(ctx context.Context, names []string, removed map[string]bool) (map[string]string, error)
+	// KnownMarks, if set, is what Marks would return now. Apply then asks it only to take changes back.
+	KnownMarks map[string]string
+	// Ready, if set, is called when only the changes themselves are left to make. Its error stops them.
+	Ready func() error
 	// Finished is called with the note once all changes are on disk; after a kill,
 	// perhaps again. If it fails the first time, the changes are taken back.
 	Finished func(note []byte) error

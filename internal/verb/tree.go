@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/internal/worktree"
@@ -34,7 +35,12 @@ func (c *Call) WorkTree() (worktree.Project, error) {
 
 // Target is [session.Session.Target] from the call's work tree.
 func (c *Call) Target(ctx context.Context, onto string) (*session.Target, error) {
-	return c.Session.Target(ctx, c.enteredRoot(), onto)
+	return c.Session.Target(ctx, repopolicy.Clone{Dir: c.enteredRoot()}, onto)
+}
+
+// TargetIn is [Call.Target] for a caller that has the call's repository open.
+func (c *Call) TargetIn(ctx context.Context, trees *worktree.Trees, onto string) (*session.Target, error) {
+	return c.Session.Target(ctx, repopolicy.Clone{Dir: c.enteredRoot(), Objects: trees.Objects()}, onto)
 }
 
 // PeekTarget is [session.Session.PeekTarget] from the call's work tree.

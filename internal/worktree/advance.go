@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -38,6 +39,7 @@ type advance struct {
 	// if each is the parent's or the commit's, so that those two describe the change.
 	before, after []patch.Change
 	writes        []tree.Change
+	index         map[string]indexEntry // as it was planned on
 }
 
 // CanAdvance returns the refusal that [Trees.Advance] would give now. It writes nothing.
@@ -47,47 +49,76 @@ func (t *Trees) CanAdvance(ctx context.Context, changes []patch.Change) error {
 		return err
 	}
 	defer locked.close()
-	_, err = t.planAdvance(ctx, locked.files, changes)
-	return err
+	return together(
+		func() error { return refuseUnmerged(ctx, t.project.Root) },
+		func() error {
+			_, err := t.planAdvance(ctx, locked.files, changes)
+			return err
+		},
+	)
 }
 
-// Advance brings the files and then the index to a new commit, whose changes are given, all
-// or nothing. Staged edits stay staged and others unstaged. It calls begin just before it
-// writes, whose error stops it. Doing it again after a kill completes it.
-func (t *Trees) Advance(ctx context.Context, changes []patch.Change, begin func() (Receipt, error)) error {
+// An Advance brings a work tree to a new commit on its branch. The commit may still be in the making.
+type Advance struct {
+	// ID is the proposal's, and Move lacks its Commit.
+	ID      string
+	Move    Move
+	Changes []patch.Change
+	// Begin is called just before the first file changes, and returns the commit. Its error stops the advance.
+	Begin func() (commit string, err error)
+	// Done is called once the files and the index are on disk, and only tidying up is left.
+	Done func()
+}
+
+// Advance brings the files and then the index to a new commit, all or nothing. Staged
+// edits stay staged and others unstaged. Doing it again after a kill completes it.
+func (t *Trees) Advance(ctx context.Context, to Advance) error {
 	locked, err := t.project.lockToWrite(ctx)
 	if err != nil {
 		return err
 	}
 	defer locked.close()
-	a, err := t.planAdvance(ctx, locked.files, changes)
+	a, err := t.planAdvance(ctx, locked.files, to.Changes)
 	if err != nil {
 		return err
 	}
-	receipt, err := begin()
-	if err != nil {
-		return err
-	}
-	ctx = context.WithoutCancel(ctx)
-	if len(a.writes) == 0 {
-		return t.advanceIndex(ctx, receipt.Move, a)
-	}
-	note, err := json.Marshal(receipt)
+	note, err := json.Marshal(Receipt{ID: to.ID, Move: to.Move})
 	if err != nil {
 		return err
 	}
 	undo := locked.undo()
-	undo.Finished = func([]byte) error { return t.advanceIndex(ctx, receipt.Move, a) } // If this fails, the files are taken back.
+	undo.Ready = func() (err error) {
+		to.Move.Commit, err = to.Begin()
+		return err
+	}
+	undo.Finished = func([]byte) error { // If this fails, the files are taken back.
+		err := t.advanceIndex(context.WithoutCancel(ctx), to.Move, a)
+		if err == nil {
+			to.Done()
+		}
+		return err
+	}
+	if len(a.writes) == 0 {
+		if err := undo.Ready(); err != nil {
+			return err
+		}
+		return undo.Finished(note)
+	}
+	if undo.KnownMarks, err = t.knownMarks(ctx, a.writes, a.index, to.Move.Parent); err != nil {
+		return err
+	}
 	return undo.Apply(ctx, a.writes, note)
 }
 
 // planAdvance carries the commit's changes into the index, and those of the index into the files.
 func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []patch.Change) (a advance, err error) {
-	entries, err := t.stagedEntries(ctx, changes)
-	if err != nil {
+	if a.index, err = indexEntries(ctx, t.repo.root, Plan{Changes: changes}.Names()); err != nil {
 		return a, err
 	}
-	staged, exact, err := t.stagedFiles(ctx, changes, entries)
+	if slices.ContainsFunc(changes, func(c patch.Change) bool { return a.index[c.Name].unmerged }) {
+		return a, errUnmerged(t.project.Root)
+	}
+	staged, exact, err := t.stagedFiles(ctx, changes, a.index)
 	if err != nil {
 		return a, err
 	}
@@ -100,6 +131,7 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 	}
 	// A staged draft of the commit's lines gives way if the file is the commit's, as it would to "git commit -a".
 	work := newReader(ctx, t.project.Root, files)
+	work.checkout.readSettings = t.repo.settings
 	inIndex, drafts, err := t.repo.mergeUnless(ctx, changes, index, func(name string) (*patch.File, error) { return index[name], nil }, func(c patch.Change) bool {
 		file, err := work.read(c.Name)
 		return err == nil && same(file, c.New)
@@ -117,7 +149,7 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 		a.after = slices.Concat(a.before, inIndex)
 	}
 	inIndex = slices.DeleteFunc(inIndex, func(c patch.Change) bool {
-		if !entries[c.Name].skipped {
+		if !a.index[c.Name].skipped {
 			return false
 		}
 		_, err := files.Lstat(c.Name)
@@ -125,24 +157,6 @@ func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []pat
 	})
 	a.writes, err = t.planWrites(ctx, work, inIndex)
 	return a, t.editsInTheWay("unstaged", err)
-}
-
-// stagedEntries returns the index's entries for the changed files. It refuses an index with conflicts, as git would.
-func (t *Trees) stagedEntries(ctx context.Context, changes []patch.Change) (entries map[string]indexEntry, err error) {
-	err = together(
-		func() error {
-			unmerged, err := git.Local(t.repo.root).Records(ctx, "ls-files", "-z", "--unmerged")
-			if len(unmerged) > 0 {
-				return Busy(t.project.Root, "conflicts are unresolved")
-			}
-			return err
-		},
-		func() (err error) {
-			entries, err = indexEntries(ctx, t.repo.root, Plan{Changes: changes}.Names())
-			return err
-		},
-	)
-	return entries, err
 }
 
 // stagedFiles returns the index's versions of the changed files, and whether each is the old one or the new.
@@ -168,7 +182,7 @@ func (t *Trees) stagedFiles(ctx context.Context, changes []patch.Change, entries
 	}
 	blobs, err := t.repo.blobs(ctx, ids)
 	for _, name := range edited {
-		files[name] = &patch.File{Data: string(blobs[entries[name].id]), Mode: entries[name].mode}
+		files[name] = &patch.File{Data: blobs[entries[name].id], Mode: entries[name].mode}
 	}
 	return files, exact, err
 }
@@ -278,27 +292,27 @@ func (t *Trees) editsInTheWay(kind string, err error) error {
 		WithHint("Whoever made those edits commits or stashes them; do not discard them. Or land it onto a new branch.")
 }
 
-// advanceIndex changes the index in one step, which fails if one of the entries has changed since the plan.
+// advanceIndex changes the index in one step, which fails if one of the entries has changed since the plan, or any has a conflict.
 func (t *Trees) advanceIndex(ctx context.Context, m Move, a advance) (err error) {
 	from, to := m.Parent, m.Commit
 	if a.before != nil || m.Parent == "" {
-		if _, from, err = t.scratchCommit(ctx, m.Parent, a.before); err != nil {
+		if from, err = t.storeTree(ctx, m.Parent, a.before); err != nil {
 			return err
 		}
-		if a.after != nil {
-			if _, to, err = t.scratchCommit(ctx, m.Parent, a.after); err != nil {
-				return err
-			}
-		}
-		if err := t.copyToProject(ctx, from, to+"^{tree}"); err != nil {
+	}
+	if a.after != nil {
+		if to, err = t.storeTree(ctx, m.Parent, a.after); err != nil {
 			return err
 		}
 	}
 	// An editor's "git status" locks the index for a moment.
 	for delay := (backoff.Delay{First: 10 * time.Millisecond, Longest: time.Second}); ; {
 		_, err := git.Local(t.repo.root).Run(ctx, "read-tree", "-m", "-i", "--no-recurse-submodules", from, to)
-		if git.ExitCode(err) <= 0 || !strings.Contains(err.Error(), "index.lock") {
+		if git.ExitCode(err) <= 0 {
 			return err
+		}
+		if !strings.Contains(err.Error(), "index.lock") {
+			return cmp.Or(refuseUnmerged(ctx, t.project.Root), err)
 		}
 		pause := delay.Next()
 		if pause == delay.Longest {
@@ -310,8 +324,30 @@ func (t *Trees) advanceIndex(ctx context.Context, m Move, a advance) (err error)
 	}
 }
 
+// storeTree puts in the user's repository the tree of a commit with changes, and returns its id.
+func (t *Trees) storeTree(ctx context.Context, commit string, changes []patch.Change) (string, error) {
+	edited, err := t.repo.edit(ctx, commit, changes)
+	if err != nil {
+		return "", err
+	}
+	return edited.Tree, t.repo.store(ctx, edited.Objects)
+}
+
 // Refresh has the index note the dates of the files that [Trees.Advance] wrote, without which
 // git's plumbing takes them for edited. Any "git status" does the same, so a failure is no error.
-func (t *Trees) Refresh(ctx context.Context) {
-	_, _ = git.Local(t.repo.root).Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
+func (t *Trees) Refresh(ctx context.Context, changes []patch.Change) {
+	var written []string
+	for _, c := range changes {
+		if c.New != nil {
+			written = append(written, c.Name)
+		}
+	}
+	if len(written) == 0 {
+		return
+	}
+	cmd, args := git.Local(t.repo.root), []string{"update-index", "-q", "--ignore-submodules", "--refresh"}
+	if only := pathspecs(written); only != nil { // This looks at no other file, and so needs no threads.
+		cmd, args = cmd.WithConfig("core.preloadIndex=false"), append([]string{"add", "--refresh"}, only...)
+	}
+	_, _ = cmd.Run(ctx, args...)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"path"
-	"strings"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
 	"ledger-mcp/kernel/patch"
 )
 
@@ -55,45 +55,44 @@ func (r *repo) versions(ctx context.Context, commit string, p *patch.Patch, othe
 
 // filesAt reads the named files from commit, with nothing proposed yet.
 func (r *repo) filesAt(ctx context.Context, commit string, names []string) (*versions, error) {
-	if !r.isObjectID(commit) {
+	if !r.format.IsID(commit) { // A base is its author's text.
 		return nil, errNoBase
 	}
-	return readCommit(ctx, r.inScratch(), commit, names)
+	if err := r.saveMerge(ctx); err != nil {
+		return nil, err
+	}
+	return readCommit(ctx, r.reader, commit, names)
 }
 
-// readCommit is [repo.filesAt] for the repository that cmd runs in, and any name of a commit.
-func readCommit(ctx context.Context, cmd git.Command, commit string, names []string) (*versions, error) {
-	cmd.Limit = maxRead
-	found, err := cmd.Find(ctx, commit, names)
+// readCommit is [repo.filesAt] for any repository, and any name of a commit.
+func readCommit(ctx context.Context, objects *git.Reader, name string, names []string) (*versions, error) {
+	var found map[string]patch.File
+	commit, err := objects.Commit(ctx, name)
+	if err == nil {
+		found, err = objects.Find(ctx, commit.ID, names, maxRead)
+	}
 	switch {
-	case git.ExitCode(err) > 0 || fault.Is(err, fault.TooLarge) || fault.Is(err, git.Missing) || err == nil && found == nil:
+	case fault.Is(err, git.Failed) || fault.Is(err, fault.TooLarge) || fault.Is(err, git.Missing):
 		return nil, errNoBase
 	case err != nil:
 		return nil, err
 	}
-	v := &versions{commit: found.Commit, base: map[string]*patch.File{}, folders: map[string]bool{}}
+	v := &versions{commit: commit.ID, base: map[string]*patch.File{}, folders: map[string]bool{}}
 	for _, name := range names {
 		v.base[name] = nil
 	}
-	for name, entry := range found.Entries {
+	for name, entry := range found {
 		switch _, named := v.base[name]; {
-		case entry.IsFolder():
+		case entry.Mode == gitobject.Folder:
 			v.folders[name] = true
-		case !named || patch.Mode(entry.Mode) == submodule:
+		case !named || entry.Mode == submodule:
 		case len(entry.Data) > patch.MaxContent:
 			return nil, errNoBase
 		default:
-			v.base[name] = &patch.File{Data: string(entry.Data), Mode: patch.Mode(entry.Mode)}
+			v.base[name] = &entry
 		}
 	}
 	return v, nil
-}
-
-// isObjectID reports whether id is whole and in this repository's format. A
-// base is its author's text, and git must never read it as a name or an option.
-func (r *repo) isObjectID(id string) bool {
-	digits := map[string]int{"sha1": 40, "sha256": 64}[r.format]
-	return id != "" && len(id) == digits && strings.Trim(id, "0123456789abcdef") == ""
 }
 
 // movesBetweenFolders reports whether c takes a file to another folder, which

@@ -62,30 +62,14 @@ func Capture(ctx context.Context, root string, selected Selection) (Captured, er
 	if c.NewFiles, err = cleanNames(root, "new_files", c.NewFiles); err != nil {
 		return Captured{}, err
 	}
-	uncommitted := c.Source == fromFiles || c.Source == fromIndex
-	var base, to string
-	err = together(
-		func() (err error) {
-			c.repo, err = openRepo(ctx, root)
-			return err
-		},
-		func() (err error) {
-			if !uncommitted {
-				base, to, err = selected.rangeEnds(ctx, root)
-			}
-			return err
-		},
-	)
-	if c.repo != nil {
-		defer c.close()
+	if c.repo, err = openRepo(ctx, root); err != nil {
+		return Captured{}, err
 	}
-	switch {
-	case err != nil:
-	case uncommitted:
-		base, to, err = c.uncommittedEnds(ctx)
-	case to == c.head:
-		err = c.readStatus(ctx)
+	defer c.close()
+	if c.scratch, err = c.openScratch(); err != nil {
+		return Captured{}, err
 	}
+	base, to, err := c.ends(ctx)
 	if err != nil {
 		return Captured{}, err
 	}
@@ -102,6 +86,7 @@ func Capture(ctx context.Context, root string, selected Selection) (Captured, er
 // capture is one call of [Capture].
 type capture struct {
 	*repo
+	scratch *scratch
 	Selection
 	added   map[string]bool // the files that went in by name
 	status  []statusEntry   // what is not committed, if the diff ends at HEAD or after it
@@ -120,6 +105,17 @@ func (c *capture) noChanges() error {
 	}
 	return fault.New(patch.Empty, "%s", strings.Join(sentences, " ")).
 		WithHint("Name untracked files in new_files. For work that is committed, give a range such as HEAD~1..HEAD.")
+}
+
+// ends returns the commit that the diff starts from, and the commit or tree at which it ends.
+func (c *capture) ends(ctx context.Context) (base, to string, err error) {
+	if c.Source == fromFiles || c.Source == fromIndex {
+		return c.uncommittedEnds(ctx)
+	}
+	if base, to, err = c.rangeEnds(ctx); err == nil && to == c.head {
+		err = c.readStatus(ctx)
+	}
+	return base, to, err
 }
 
 // uncommittedEnds returns HEAD, and a tree that holds the index or the files.
@@ -144,20 +140,20 @@ func (c *capture) writeTree(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := c.copyIndex(); err != nil {
+	if err := copyIfThere(c.index, filepath.Join(c.scratch.dir, "index")); err != nil {
 		return "", err
 	}
 	if c.Source == fromFiles {
-		if _, err := c.inProject().Line(ctx, "add", "--update", "--sparse"); err != nil {
+		if _, err := c.scratch.inProject().Line(ctx, "add", "--update", "--sparse"); err != nil {
 			return "", err
 		}
 	}
 	if len(named) > 0 {
-		if _, err := c.inProject().WithInput(strings.Join(named, "\x00")+"\x00").Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+		if _, err := c.scratch.inProject().WithInput(strings.Join(named, "\x00")+"\x00").Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	return c.inProject().Line(ctx, "write-tree")
+	return c.scratch.inProject().Line(ctx, "write-tree")
 }
 
 // namedFiles returns the files that go in whether or not git tracks them. A

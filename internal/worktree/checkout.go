@@ -20,9 +20,9 @@ const maxLinkTarget = 4096
 // A checkout knows where git would give a work tree's files another form than they have in a commit:
 // CRLF endings, and plain files for links. It asks git only when a file could be one of those.
 type checkout struct {
-	settings func() (map[string]string, error)
-	index    func() (map[string]indexEntry, error)
-	ask      func(stdin string, args ...string) ([]string, error) // returns git's records, empty ones too
+	readSettings func() (settings, error)
+	index        func() (map[string]indexEntry, error)
+	ask          func(stdin string, args ...string) ([]string, error) // returns git's records, empty ones too
 	// The index lacks a link that has just landed, so these hold what a change says: the
 	// links on either side of it, and the old name of each file whose mode it does not give.
 	links   map[link]bool
@@ -32,23 +32,14 @@ type checkout struct {
 type link struct{ name, target string }
 
 func newCheckout(ctx context.Context, root string) *checkout {
-	c := &checkout{links: map[link]bool{}, sources: map[string]string{}}
+	c := &checkout{readSettings: settingsOf(ctx, root), links: map[link]bool{}, sources: map[string]string{}}
 	c.ask = func(stdin string, args ...string) ([]string, error) {
 		out, err := git.Local(root).WithInput(stdin).Run(ctx, args...)
-		if fault.Is(err, git.Missing) || git.ExitCode(err) > 0 { // There is no repository, or no such setting.
+		if fault.Is(err, git.Missing) || git.ExitCode(err) > 0 { // There is no repository.
 			return nil, nil
 		}
 		return strings.Split(string(out), "\x00"), err
 	}
-	c.settings = sync.OnceValues(func() (map[string]string, error) {
-		records, err := c.ask("", "config", "-z", "--type=bool-or-str", "--get-regexp", `^core\.(symlinks|autocrlf|eol)$`)
-		settings := map[string]string{}
-		for _, record := range records {
-			key, value, _ := strings.Cut(record, "\n")
-			settings[key] = strings.ToLower(value)
-		}
-		return settings, err
-	})
 	c.index = sync.OnceValues(func() (map[string]indexEntry, error) {
 		entries, err := indexEntries(ctx, root, nil)
 		if git.ExitCode(err) > 0 { // There is no repository.
@@ -57,6 +48,15 @@ func newCheckout(ctx context.Context, root string) *checkout {
 		return entries, err
 	})
 	return c
+}
+
+// settings has none where git refuses to work, since files can still be written there.
+func (c *checkout) settings() (settings, error) {
+	all, err := c.readSettings()
+	if git.ExitCode(err) > 0 {
+		return nil, nil
+	}
+	return all, err
 }
 
 // expectLinks notes the links that p has on either side.
@@ -107,7 +107,7 @@ func (c *checkout) wantCRLF(changes []patch.Change, work patch.Reader) (map[stri
 	if len(names) == 0 {
 		return nil, nil
 	}
-	var settings map[string]string
+	var settings settings
 	var fields []string
 	err := together(
 		func() (err error) {

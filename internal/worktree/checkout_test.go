@@ -40,8 +40,8 @@ func landAsCheckedOut(t *testing.T, before, after files, settings ...string) {
 	checkOut(c.Base)
 	trees := p.trees()
 	m := rig.Value(trees.Merge(t.Context(), c.Base, p.parse(c.Diff, c.Base)))
-	rig.Must(t, trees.Advance(t.Context(), m.Changes, func() (worktree.Receipt, error) {
-		return worktree.Receipt{Move: worktree.Move{Parent: c.Base, Commit: commit}}, nil
+	rig.Must(t, trees.Advance(t.Context(), worktree.Advance{
+		Move: worktree.Move{Parent: c.Base}, Changes: m.Changes, Begin: func() (string, error) { return commit, nil }, Done: func() {},
 	}))
 	p.expect(want)
 }

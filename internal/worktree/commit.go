@@ -1,13 +1,10 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/patch"
@@ -19,52 +16,49 @@ func (t *Trees) GitDirs() (own, common string) {
 	return filepath.Dir(t.repo.index), filepath.Dir(t.repo.objects)
 }
 
-// Commit makes a commit of a tree, as the user and signed if their settings say so. Its parent
-// may be "". It reaches the project's repository with all its files at once, and only after
-// the signing, which may wait for a person: a "git gc" meanwhile finds nothing to prune.
-func (t *Trees) Commit(ctx context.Context, tree, parent, message string) (string, error) {
-	sign, err := t.repo.inProject().Line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
-	if err != nil {
-		return "", err
-	}
-	args, known := []string{"commit-tree", tree}, []string{}
-	if parent != "" {
-		args, known = append(args, "-p", parent), append(known, "^"+parent)
-	}
-	if sign == "true" {
-		args = append(args, "-S")
-	}
-	commit, err := t.repo.inProject().WithConfig("i18n.commitEncoding=UTF-8").WithInput(message).Line(ctx, args...)
-	if err != nil {
-		return "", err
-	}
-	return commit, t.copyToProject(ctx, append(known, commit)...)
+// PrepareToCommit reads, in the background, the user's settings that a commit needs.
+func (t *Trees) PrepareToCommit() { go t.repo.settings() } //nolint:errcheck // Commit gets the same result.
+
+// SignsCommits reports whether the user's settings say so. Signing may wait for a person.
+func (t *Trees) SignsCommits() (bool, error) {
+	settings, err := t.repo.settings()
+	return settings.isOn("commit.gpgsign"), err
 }
 
-// packFrom is the number of objects from which they are kept as a pack, as "git fetch" does. That takes two syncs, not one for each.
-const packFrom = 100
-
-// copyToProject copies to the project's repository, durably, what the revisions reach in the throwaway one.
-func (t *Trees) copyToProject(ctx context.Context, revisions ...string) error {
-	// The throwaway repository does not know where a shallow clone's history ends, so it must not walk that.
-	cmd := t.repo.inScratch().WithEnv("GIT_SHALLOW_FILE=" + filepath.Join(filepath.Dir(t.repo.objects), "shallow")).WithInput(strings.Join(revisions, "\n") + "\n")
-	pack, err := cmd.Run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--window=0", "--threads=1", "--stdout")
+// Commit makes a commit of what was merged onto parent, which may be "". It is the user's, and signed if
+// their settings say so. It and its files are then on disk. It may run beside [Trees.Advance].
+func (t *Trees) Commit(ctx context.Context, m Merged, parent, message string) (commit string, err error) {
+	signs, err := t.SignsCommits()
+	if err == nil { // Git asks only that the top of the tree be there.
+		err = t.repo.store(ctx, m.objects[len(m.objects)-1:])
+	}
 	if err != nil {
-		return err
+		return "", err
 	}
-	project := git.Local(t.repo.root)
-	project.Stdin = bytes.NewReader(pack)
-	store := []string{"unpack-objects", "-q"}
-	if objects := binary.BigEndian.Uint32(pack[8:]); objects >= packFrom { // The count follows the signature and the version.
-		store = []string{"index-pack", "--stdin"}
+	args := []string{"commit-tree", m.Tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
 	}
-	_, err = project.Run(ctx, store...)
-	return err
+	cmd := git.Local(t.repo.root).WithConfig("i18n.commitEncoding=UTF-8").WithInput(message)
+	if signs { // The files come after the wait, in which "git gc" could prune them.
+		if commit, err = cmd.Line(ctx, append(args, "-S")...); err != nil {
+			return "", err
+		}
+		return commit, t.repo.store(ctx, m.objects)
+	}
+	err = together(
+		func() error { return t.repo.store(ctx, m.objects) },
+		func() (err error) {
+			commit, err = cmd.Line(ctx, args...)
+			return err
+		},
+	)
+	return commit, err
 }
 
 // Between returns the changes from one commit, or from nothing for "", to its child.
 func (t *Trees) Between(ctx context.Context, parent, child string) ([]patch.Change, error) {
-	changed, err := t.repo.inScratch().Records(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", child)
+	changed, err := git.Local(t.repo.root).WithEnv(noReplacing).Records(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", child)
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +87,9 @@ func (t *Trees) Shows(ctx context.Context, commit string, p *patch.Patch) (round
 	if changes, _, err := t.place(ctx, commit, p); err == nil && len(changes) == 0 {
 		return rounds.Present, nil
 	}
-	at := *t.repo
-	at.head = commit
-	v, err := at.versions(ctx, p.Base, p)
+	v, err := t.repo.versions(ctx, p.Base, p)
 	if ignoreNoBase(err) != nil {
 		return rounds.Unclear, err
 	}
-	return search{repo: &at, patch: p, v: v}.inHistory(ctx)
+	return search{repo: t.repo, patch: p, v: v}.inHistory(ctx, commit)
 }

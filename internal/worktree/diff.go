@@ -13,6 +13,7 @@ import (
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
 	"ledger-mcp/kernel/paste"
 	"ledger-mcp/kernel/patch"
 )
@@ -23,7 +24,7 @@ const maxRead = 4 * patch.MaxContent
 // diff compares a commit, or nothing if base is "", with a commit or tree.
 func (c *capture) diff(ctx context.Context, base, to string) (diff string, err error) {
 	if base == "" {
-		if base, err = c.inProject().Line(ctx, "mktree"); err != nil {
+		if base, err = c.scratch.inProject().Line(ctx, "mktree"); err != nil {
 			return "", err
 		}
 	}
@@ -32,7 +33,7 @@ func (c *capture) diff(ctx context.Context, base, to string) (diff string, err e
 		scope = slices.Concat(scope, c.Files, c.NewFiles)
 	}
 	if c.partial() { // Have it download the blobs, which the throwaway repository cannot.
-		if _, err := c.inProject().Line(ctx, append([]string{"diff-tree", "-r", "--shortstat"}, scope...)...); err != nil {
+		if _, err := c.scratch.inProject().Line(ctx, append([]string{"diff-tree", "-r", "--shortstat"}, scope...)...); err != nil {
 			return "", err
 		}
 	}
@@ -61,7 +62,7 @@ func (c *capture) narrowed() bool { return len(c.Files) > 0 && !slices.Contains(
 
 // checkChanges vets the files that the diff holds, and notes those that it lacks.
 func (c *capture) checkChanges(ctx context.Context, base, to string) error {
-	fields, err := c.inProject().Records(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, to)
+	fields, err := c.scratch.inProject().Records(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", base, to)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func (c *capture) checkChanges(ctx context.Context, base, to string) error {
 // sections returns the diff of each file, made in the throwaway repository and
 // ready to be sealed.
 func (c *capture) sections(ctx context.Context, scope []string) ([]string, error) {
-	cmd := c.inScratch()
+	cmd := c.scratch.git()
 	cmd.Limit = paste.MaxBytes // past which no reader would take the entry
 	// The histogram algorithm is the one that git merges with, and it keeps similar blocks apart.
 	out, err := cmd.Run(ctx, append([]string{"diff-tree", "-r", "-p", "--histogram", "--binary", "--full-index", "-M", "--ignore-submodules=all"}, scope...)...)
@@ -134,7 +135,7 @@ func (c *capture) widen(ctx context.Context, sections []string) error {
 	widening.SetLimit(runtime.GOMAXPROCS(0))
 	for n, i := range edits {
 		widening.Go(func() (err error) {
-			sections[i], err = patch.Widen(sections[i], string(before[ids[n]]))
+			sections[i], err = patch.Widen(sections[i], before[ids[n]])
 			return err
 		})
 	}
@@ -151,13 +152,19 @@ func (c *capture) encode(ctx context.Context, sections []string) error {
 			unfit, ids = append(unfit, i), append(ids, oldID, newID)
 		}
 	}
+	if unfit == nil {
+		return nil
+	}
+	if _, err := c.readScratch(); err != nil { // It has the files that are not staged.
+		return err
+	}
 	content, err := c.blobs(ctx, slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
 	if err != nil {
 		return err
 	}
 	for _, i := range unfit {
 		header, oldID, newID := textHeader(sections[i])
-		sections[i] = header + "\n" + patch.Binary(content[oldID], content[newID])
+		sections[i] = header + "\n" + patch.Binary([]byte(content[oldID]), []byte(content[newID]))
 	}
 	return nil
 }
@@ -182,17 +189,14 @@ func textHeader(section string) (header, oldID, newID string) {
 }
 
 // blobs returns the content of each id.
-func (r *repo) blobs(ctx context.Context, ids []string) (map[string][]byte, error) {
-	files := make([]git.File, len(ids))
-	for i, id := range ids {
-		files[i] = git.File{Path: id, Object: id}
-	}
-	cmd := r.inScratch()
-	cmd.Limit = maxRead
-	contents, err := cmd.Contents(ctx, files)
-	byID := make(map[string][]byte, len(ids))
-	for i, content := range contents {
-		byID[ids[i]] = content
+func (r *repo) blobs(ctx context.Context, ids []string) (map[string]string, error) {
+	blobs, err := r.reader.Read(ctx, maxRead, ids...)
+	byID := make(map[string]string, len(ids))
+	for i, blob := range blobs {
+		if blob.Kind != gitobject.Blob {
+			return nil, &git.LostError{File: git.File{Path: ids[i], Object: ids[i]}}
+		}
+		byID[ids[i]] = blob.Data
 	}
 	return byID, err
 }

@@ -32,8 +32,8 @@ type guards struct {
 	hooks string          // git's folder of hooks, if that is among the project's files
 }
 
-// guards returns what the work tree guards, as far as that bears on the changes.
-func (w Project) guards(ctx context.Context, files *tree.Tree, changes []patch.Change) (*guards, error) {
+// guards returns what the work tree guards, as far as that bears on the changes. Hooks is git's folder of those, or "".
+func (w Project) guards(files *tree.Tree, hooks string, changes []patch.Change) (*guards, error) {
 	root, err := realPath(w.Root)
 	if err != nil {
 		return nil, err
@@ -41,8 +41,8 @@ func (w Project) guards(ctx context.Context, files *tree.Tree, changes []patch.C
 	g := &guards{root: root, files: files, what: map[string]string{}, seen: map[string]bool{}}
 	g.add(w.Store, "this program's own data")
 	g.add(w.Home, "this program's own data")
-	if err := g.addHooks(ctx); err != nil {
-		return nil, err
+	if hooks != "" {
+		g.addHooks(hooks)
 	}
 	for _, dir := range foldersAbove(changes) {
 		g.addLinks(dir, 0)
@@ -113,14 +113,17 @@ func resolveExisting(name string) string {
 	return cmp.Or(resolved, name)
 }
 
-// addHooks guards the folder that git takes hooks from, and what links there lead to.
-func (g *guards) addHooks(ctx context.Context) error {
-	dir, err := git.Line(ctx, g.root, "rev-parse", "--git-path", "hooks")
-	if fault.Is(err, git.Missing) || git.ExitCode(err) > 0 { // No git here, so no hooks run.
-		return nil
-	} else if err != nil {
-		return err
+// hooksFolder returns the folder that git takes hooks from, or "" if git does not work at root and so runs none.
+func hooksFolder(ctx context.Context, root string) (string, error) {
+	dir, err := git.Line(ctx, root, "rev-parse", "--git-path", "hooks")
+	if fault.Is(err, git.Missing) || git.ExitCode(err) > 0 {
+		return "", nil
 	}
+	return dir, err
+}
+
+// addHooks guards the folder that git takes hooks from, and what links there lead to.
+func (g *guards) addHooks(dir string) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(g.root, dir)
 	}
@@ -134,7 +137,6 @@ func (g *guards) addHooks(ctx context.Context) error {
 			g.addLink(filepath.Join(dir, e.Name()), "hooks")
 		}
 	}
-	return nil
 }
 
 // addLinks guards what the guarded links in dir lead to: a CLAUDE.md may be a

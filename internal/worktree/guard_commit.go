@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/patch"
 	"ledger-mcp/kernel/paths"
 )
@@ -17,32 +18,10 @@ const maxLinkHops = 40
 // addLinksAt is [guards.addLinks] and [guards.addHooks] for the links of a commit, which the work tree
 // may lack. It reads the whole of the commit's tree only if it finds a guarded link.
 func (g *guards) addLinksAt(ctx context.Context, r *repo, commit string, changes []patch.Change) error {
-	var above, folders []string
-	for _, dir := range foldersAbove(changes) {
-		above = append(above, dir+"/")
-	}
-	listing := append([]string{commit}, pathspecs(above)...)
-	if len(listing) == 1 { // There are too many folders to name.
-		listing = []string{"-r", commit}
-	}
-	found, subfolders, err := r.listLinks(ctx, listing...)
+	isAbove, leadsToHooks := git.Above(Plan{Changes: changes}.Names()), git.Above([]string{g.hooks})
+	found, err := r.links(ctx, commit, func(dir string) bool { return isAbove(dir) || leadsToHooks(dir) || g.mayHoldLinks(dir) })
 	if err != nil {
 		return err
-	}
-	for _, dir := range append(subfolders, foldersAbove(changes)...) {
-		if mayHoldGuarded(dir) {
-			folders = append(folders, dir)
-		}
-	}
-	if g.hooks != "" {
-		folders = append(folders, g.hooks)
-	}
-	if len(folders) > 0 {
-		inside, _, err := r.listLinks(ctx, append([]string{"-r", commit}, pathspecs(folders)...)...)
-		if err != nil {
-			return err
-		}
-		maps.Copy(found, inside)
 	}
 	maps.DeleteFunc(found, func(name, _ string) bool { return g.throughLink(name) == "" })
 	if len(found) == 0 {
@@ -59,23 +38,28 @@ func (g *guards) addLinksAt(ctx context.Context, r *repo, commit string, changes
 	return err
 }
 
-// listLinks runs ls-tree with args. It returns the blob of each link that is listed, and the folders.
-func (r *repo) listLinks(ctx context.Context, args ...string) (links map[string]string, folders []string, err error) {
-	listed, err := r.inScratch().List(ctx, args...)
-	links = map[string]string{}
-	for _, file := range listed {
-		if patch.Mode(file.Mode) == patch.Link {
-			links[file.Path] = file.Object
-		} else if file.Folder {
-			folders = append(folders, file.Path)
+// mayHoldLinks reports whether dir is or lies in a folder that may hold guarded files.
+func (g *guards) mayHoldLinks(dir string) bool {
+	return dir != "." && (dir == g.hooks || mayHoldGuarded(dir) || g.mayHoldLinks(path.Dir(dir)))
+}
+
+// links returns the blob of each link in the wanted folders of a commit.
+func (r *repo) links(ctx context.Context, commit string, wanted func(dir string) bool) (map[string]string, error) {
+	folders, err := r.reader.Folders(ctx, commit, wanted)
+	links := map[string]string{}
+	for dir, entries := range folders {
+		for _, e := range entries {
+			if e.Mode == patch.Link {
+				links[path.Join(dir, e.Name)] = e.ID
+			}
 		}
 	}
-	return links, folders, err
+	return links, err
 }
 
 // linkTargets returns what each link of a commit says, by its folded name.
 func (r *repo) linkTargets(ctx context.Context, commit string) (map[string]string, error) {
-	links, _, err := r.listLinks(ctx, "-r", commit)
+	links, err := r.links(ctx, commit, func(string) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -83,11 +67,11 @@ func (r *repo) linkTargets(ctx context.Context, commit string) (map[string]strin
 	for _, name := range slices.Sorted(maps.Keys(links)) {
 		names, ids = append(names, name), append(ids, links[name])
 	}
-	blobs, err := r.inScratch().Blobs(ctx, ids)
+	blobs, err := r.reader.Read(ctx, maxRead, ids...)
 	targets := map[string]string{}
 	for i, blob := range blobs {
-		if blob != nil { // A partial clone may lack it.
-			targets[paths.Fold(names[i])] = string(blob)
+		if blob.ID != "" { // A partial clone may lack it.
+			targets[paths.Fold(names[i])] = blob.Data
 		}
 	}
 	return targets, err

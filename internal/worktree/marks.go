@@ -2,13 +2,16 @@ package worktree
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
+	"ledger-mcp/kernel/patch"
 )
 
 // marks returns git's entries for each of the names, in the index and in HEAD.
@@ -27,19 +30,54 @@ func (w Project) marks(ctx context.Context, names []string, removed map[string]b
 	}
 	marks := map[string]string{}
 	for top, names := range repositories {
-		entries, err := gitEntries(ctx, filepath.Join(w.Root, top), names)
+		index, head, err := indexAndHead(ctx, filepath.Join(w.Root, top), names)
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range names {
-			entry, name := entries[name], path.Join(top, name)
-			marks[name] = entry.versions
-			if removed[name] {
-				marks[name] += entry.checkedOut
-			}
+			whole := path.Join(top, name)
+			marks[whole] = markOf(index[name], head[name], removed[whole])
 		}
 	}
 	return marks, nil
+}
+
+func markOf(index indexEntry, head storedFile, removed bool) string {
+	mark := index.versions
+	if head.id != "" {
+		mark += fmt.Sprintf("%o %s;", head.mode, head.id)
+	}
+	if removed {
+		mark += index.checkedOut
+	}
+	return mark
+}
+
+// knownMarks is [Project.marks] for writes to a work tree whose HEAD is the commit head, or unborn for "",
+// and whose index has been read. It runs no git, and is nil if a file lies in a repository inside this one.
+func (t *Trees) knownMarks(ctx context.Context, writes []tree.Change, index map[string]indexEntry, head string) (map[string]string, error) {
+	var names []string
+	owners := map[string]string{}
+	for _, w := range writes {
+		if t.project.repositoryOf(path.Dir(w.Name), owners) != "." {
+			return nil, nil
+		}
+		names = append(names, w.Name)
+	}
+	folders, err := t.repo.foldersAbove(ctx, head, names)
+	committed := map[string]storedFile{}
+	for dir, entries := range folders {
+		for _, e := range entries {
+			if e.Mode != gitobject.Folder {
+				committed[path.Join(dir, e.Name)] = storedFile{e.Mode, e.ID}
+			}
+		}
+	}
+	marks := map[string]string{}
+	for _, w := range writes {
+		marks[w.Name] = markOf(index[w.Name], committed[w.Name], w.New == nil)
+	}
+	return marks, err
 }
 
 // marksIfGitWorks lets a landing go ahead where git is missing or refuses the
@@ -72,23 +110,17 @@ func (w Project) isRepository(dir string) bool {
 	return err == nil
 }
 
-// gitEntry is what git knows of a file.
-type gitEntry struct {
-	versions   string // its modes and objects in the index and in HEAD
-	checkedOut string // the date that the index has for the file in the work tree
-}
-
-// gitEntries returns the entries of the repository at dir for at least the names.
-func gitEntries(ctx context.Context, dir string, names []string) (map[string]gitEntry, error) {
-	var index, head []byte
+// indexAndHead returns the entries of the repository at dir for at least the names.
+func indexAndHead(ctx context.Context, dir string, names []string) (index map[string]indexEntry, head map[string]storedFile, err error) {
+	var files []git.File
 	cmd := git.Local(dir)
-	err := together(
+	err = together(
 		func() (err error) {
-			index, err = cmd.Run(ctx, append([]string{"ls-files", "-z", "--stage", "--debug"}, pathspecs(names)...)...)
+			index, err = indexEntries(ctx, dir, names)
 			return err
 		},
 		func() (err error) {
-			head, err = cmd.Run(ctx, append([]string{"ls-tree", "-z", "-r", "HEAD"}, pathspecs(names)...)...)
+			files, err = cmd.List(ctx, append([]string{"-r", "HEAD"}, pathspecs(names)...)...)
 			if git.ExitCode(err) > 0 {
 				if _, err := cmd.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); git.ExitCode(err) == 1 {
 					return nil // There is no commit yet.
@@ -97,19 +129,9 @@ func gitEntries(ctx context.Context, dir string, names []string) (map[string]git
 			return err
 		},
 	)
-	// Each record is "VERSION<tab>NAME". In the index's, indented lines follow, the date first.
-	entries, last := map[string]gitEntry{}, ""
-	for record := range strings.SplitSeq(string(index)+string(head), "\x00") {
-		if strings.HasPrefix(record, " ") {
-			date, _, _ := strings.Cut(record, "\n")
-			entries[last] = gitEntry{entries[last].versions, date}
-		}
-		for strings.HasPrefix(record, " ") {
-			_, record, _ = strings.Cut(record, "\n")
-		}
-		if version, name, ok := strings.Cut(record, "\t"); ok {
-			entries[name], last = gitEntry{entries[name].versions + version + ";", entries[name].checkedOut}, name
-		}
+	head = map[string]storedFile{}
+	for _, f := range files {
+		head[f.Path] = storedFile{patch.Mode(f.Mode), f.Object}
 	}
-	return entries, err
+	return index, head, err
 }

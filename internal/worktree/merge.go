@@ -20,8 +20,8 @@ const markerSize = 61
 // noConversions are the attributes that keep a file's bytes as git stores them.
 const noConversions = "-text !eol !crlf !filter !ident !working-tree-encoding"
 
-// subject is the message of the commits that are merged.
-const subject = "proposal"
+// The message of a throwaway commit, and its author with the date.
+const subject, nobody = "proposal", "ledger-mcp <> 0 +0000"
 
 // snapshot describes a tree for a merge: a commit's, with some entries replaced.
 type snapshot struct {
@@ -54,7 +54,11 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	for _, c := range v.proposed {
 		theirs.files[c.Name] = c.New
 	}
-	err := r.writeScratch(map[string]string{
+	s, err := r.openScratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	err = s.write(map[string]string{
 		// This outranks the trees' own attributes, where merge=union would hide a conflict.
 		"info/attributes":      "* !merge !diff " + noConversions + " conflict-marker-size=" + strconv.Itoa(markerSize) + "\n",
 		"info/sparse-checkout": "!*\n", // The merge needs a work tree, but no files in it.
@@ -67,17 +71,19 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	base.write(&stream, "base")
 	ours.write(&stream, "ours")
 	theirs.write(&stream, "theirs")
-	if _, err := r.fastImport(ctx, &stream); err != nil {
+	importer := s.git().WithConfig("core.compression=0", "fastimport.unpackLimit=0")
+	importer.Stdin = &stream
+	if _, err := importer.Run(ctx, "fast-import", "--quiet", "--force"); err != nil {
 		return nil, nil, err
 	}
-	if _, err := r.merging().Run(ctx, "read-tree", "--reset", "-u", "ours"); err != nil {
+	if _, err := s.merging().Run(ctx, "read-tree", "--reset", "-u", "ours"); err != nil {
 		return nil, nil, err
 	}
 	pick := []string{"cherry-pick", "--no-commit", "--strategy=ort"}
 	if r.keepOurs {
 		pick = append(pick, "--strategy-option=ours")
 	}
-	_, failure := r.merging().Run(ctx, append(pick, "theirs")...)
+	_, failure := s.merging().Run(ctx, append(pick, "theirs")...)
 	if failure != nil && git.ExitCode(failure) != 1 {
 		return nil, nil, failure
 	}
@@ -87,7 +93,7 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if failure != nil {
 		renames = "-M10%"
 	}
-	diff, err := r.merging().Run(ctx, "diff-tree", "-r", "-p", "-U0", renames, "--binary", "--full-index", "ours", "AUTO_MERGE")
+	diff, err := s.merging().Run(ctx, "diff-tree", "-r", "-p", "-U0", renames, "--binary", "--full-index", "ours", "AUTO_MERGE")
 	if err != nil || len(diff) == 0 && failure == nil {
 		return nil, nil, err
 	}
@@ -95,31 +101,24 @@ func (r *repo) merge(ctx context.Context, v *versions, ours snapshot) (*patch.Pa
 	if err != nil || failure == nil {
 		return result, nil, err
 	}
-	unmerged, err := r.merging().Records(ctx, "ls-files", "-z", "--unmerged")
+	unmerged, err := s.merging().Records(ctx, "ls-files", "-z", "--unmerged")
 	if err != nil {
 		return nil, nil, err
 	}
 	return nil, conflictsOf(unmerged, result.ConflictLines(markerSize), v), nil
 }
 
-// merging runs git in the throwaway repository, with its empty work tree.
-func (r *repo) merging() git.Command {
-	work := filepath.Join(r.scratch, "work")
-	cmd := r.inScratch().WithEnv("GIT_WORK_TREE="+work, "GIT_INDEX_FILE="+filepath.Join(r.scratch, "merge-index"))
+// merging runs git in s, with its empty work tree.
+func (s *scratch) merging() git.Command {
+	work := filepath.Join(s.dir, "work")
+	cmd := s.git().WithEnv("GIT_WORK_TREE="+work, "GIT_INDEX_FILE="+filepath.Join(s.dir, "merge-index"))
 	cmd.Dir, cmd.Limit = work, maxRead
 	return cmd.WithConfig("core.sparseCheckout=true", "core.symlinks=false", "core.compression=0")
 }
 
-// fastImport stores a stream of snapshots in the throwaway repository.
-func (r *repo) fastImport(ctx context.Context, stream *bytes.Buffer) ([]byte, error) {
-	cmd := r.inScratch().WithConfig("core.compression=0", "fastimport.unpackLimit=0")
-	cmd.Stdin = stream
-	return cmd.Run(ctx, "fast-import", "--quiet", "--force")
-}
-
-// write adds s to a stream for "git fast-import", as a commit on a branch. Mark 1 names the last one written.
+// write adds s to a stream for "git fast-import", as a commit on a branch.
 func (s snapshot) write(stream *bytes.Buffer, branch string) {
-	fmt.Fprintf(stream, "commit refs/heads/%s\nmark :1\ncommitter ledger-mcp <> 0 +0000\ndata %d\n%s\n", branch, len(subject), subject)
+	fmt.Fprintf(stream, "commit refs/heads/%s\ncommitter %s\ndata %d\n%s\n", branch, nobody, len(subject), subject)
 	if s.commit != "" {
 		fmt.Fprintf(stream, "from %s\n", s.commit)
 	}

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"strings"
@@ -97,18 +96,18 @@ func (o *ourSide) undoCheckout(ctx context.Context, names []string) error {
 	}
 	ignoreModes := false
 	if modesDiffer {
-		setting, err := git.Line(ctx, o.repo.root, "config", "--type=bool", "--default=true", "core.fileMode")
+		settings, err := o.repo.settings()
 		if err != nil {
 			return err
 		}
-		ignoreModes = setting == "false"
+		ignoreModes = settings["core.filemode"] == "false"
 	}
 	for _, name := range names {
 		if o.files[name] == nil {
 			continue
 		}
 		file, entry, theirs := *o.files[name], index[name], proposed[name]
-		if isCRLF(&file) && !bytes.Contains(stored[entry.id], []byte("\r\n")) && !isCRLF(&theirs) {
+		if isCRLF(&file) && !strings.Contains(stored[entry.id], "\r\n") && !isCRLF(&theirs) {
 			file.Data = strings.ReplaceAll(file.Data, "\r\n", "\n")
 		}
 		if file.Mode == 0 || ignoreModes && file.Mode != patch.Link {
@@ -140,24 +139,4 @@ func (o *ourSide) addIndex(ctx context.Context) error {
 		o.stored[c.name] = storedFile{c.newMode, c.newID}
 	}
 	return err
-}
-
-// indexEntry is a file in the user's index.
-type indexEntry struct {
-	storedFile
-	skipped bool // git does not look at its file, which a sparse checkout lacks
-}
-
-// indexEntries returns the index's entries for names. Of a file with an
-// unresolved conflict it gives the last version.
-func indexEntries(ctx context.Context, root string, names []string) (map[string]indexEntry, error) {
-	records, err := git.Local(root).Records(ctx, append([]string{"ls-files", "-z", "-t", "--stage"}, pathspecs(names)...)...)
-	entries := map[string]indexEntry{}
-	for _, record := range records {
-		about, name, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(about); len(fields) == 4 && parseMode(fields[1]) != submodule { // tag, mode, id, stage
-			entries[name] = indexEntry{storedFile{parseMode(fields[1]), fields[2]}, fields[0] == "S"}
-		}
-	}
-	return entries, err
 }

@@ -59,7 +59,10 @@ func (w Project) plan(ctx context.Context, files *tree.Tree, p *patch.Patch) (Pl
 			return err
 		},
 		func() (err error) {
-			g, err = w.guards(ctx, files, changes)
+			hooks, err := hooksFolder(ctx, w.Root)
+			if err == nil {
+				g, err = w.guards(files, hooks, changes)
+			}
 			return err
 		},
 	)

@@ -55,7 +55,7 @@ func (w Project) Has(ctx context.Context, p *patch.Patch) (rounds.Presence, erro
 			return now, err
 		}
 	}
-	return s.inHistory(ctx)
+	return s.inHistory(ctx, r.head)
 }
 
 // search looks for one patch in versions of its files.
@@ -103,17 +103,62 @@ func (v *versions) reverted() *versions {
 	return back
 }
 
-// inHistory walks back from HEAD through the commits to the patch's files. A
+// commits lists the latest of tip's commits to the patch's files, each on a line with its parents.
+func (s search) commits(ctx context.Context, tip string, options ...string) (string, error) {
+	args := append([]string{"rev-list", "--parents", "--topo-order", "--max-count=" + strconv.Itoa(maxHistory), tip}, options...)
+	if s.v != nil {
+		args = append(args, "^"+s.v.commit) // The change cannot be older than its base.
+	}
+	return git.Local(s.root).Line(ctx, append(args, pathspecs(s.patch.Names())...)...)
+}
+
+// MadeIn returns the last commit in tip's history that has p's change while its first parent lacks it,
+// or "". It looks only at the commits that options of "git rev-list" choose.
+func (t *Trees) MadeIn(ctx context.Context, tip string, p *patch.Patch, options ...string) (string, error) {
+	if tip == "" {
+		return "", nil
+	}
+	v, err := t.repo.versions(ctx, p.Base, p)
+	if ignoreNoBase(err) != nil {
+		return "", err
+	}
+	out, err := search{t.repo, p, v}.commits(ctx, tip, options...)
+	if err != nil {
+		return "", err
+	}
+	byContext := search{repo: t.repo, patch: p} // It makes no merge, so a commit costs no process.
+	for line := range strings.Lines(out) {
+		commits := strings.Fields(line)
+		after, err := byContext.at(ctx, commits[0])
+		before := rounds.Unclear
+		if after == rounds.Present && len(commits) > 1 {
+			before, err = byContext.at(ctx, commits[1])
+		}
+		if err != nil {
+			return "", ignoreNoBase(err)
+		} else if before == rounds.Absent {
+			return commits[0], nil
+		}
+	}
+	return "", nil
+}
+
+// at is [search.in] for a commit. It returns [errNoBase] if that cannot be read.
+func (s search) at(ctx context.Context, commit string) (rounds.Presence, error) {
+	files, err := s.filesAt(ctx, commit, s.patch.Names())
+	if err != nil {
+		return rounds.Unclear, err
+	}
+	return s.in(ctx, files.base)
+}
+
+// inHistory walks back from tip through the commits to the patch's files. A
 // line of history ends at a commit that has none of the change.
-func (s search) inHistory(ctx context.Context) (rounds.Presence, error) {
-	if s.head == "" {
+func (s search) inHistory(ctx context.Context, tip string) (rounds.Presence, error) {
+	if tip == "" {
 		return rounds.Unclear, nil
 	}
-	list := []string{"rev-list", "--parents", "--topo-order", "--max-count=" + strconv.Itoa(maxHistory), s.head}
-	if s.v != nil {
-		list = append(list, "^"+s.v.commit) // The change cannot be older than its base.
-	}
-	out, err := git.Local(s.root).Line(ctx, append(list, pathspecs(s.patch.Names())...)...)
+	out, err := s.commits(ctx, tip)
 	if err != nil {
 		return rounds.Unclear, err
 	}
@@ -124,13 +169,9 @@ func (s search) inHistory(ctx context.Context) (rounds.Presence, error) {
 			continue
 		}
 		reached[commits[0]] = true
-		files, err := s.filesAt(ctx, commits[0], s.patch.Names())
-		if err != nil {
-			return rounds.Unclear, ignoreNoBase(err)
-		}
-		switch then, err := s.in(ctx, files.base); {
+		switch then, err := s.at(ctx, commits[0]); {
 		case err != nil:
-			return rounds.Unclear, err
+			return rounds.Unclear, ignoreNoBase(err)
 		case then == rounds.Present:
 			return then, nil
 		case then == rounds.Unclear:

@@ -43,7 +43,7 @@ func (w Project) receiptDir() string { return filepath.Join(w.Store, "landing") 
 
 func (w Project) saveReceipt(note []byte) error {
 	var receipt Receipt
-	if err := json.Unmarshal(note, &receipt); err != nil || receipt.Move.Commit != "" {
+	if err := json.Unmarshal(note, &receipt); err != nil || receipt.Move.Branch != "" {
 		return err // A commit has not landed until its branch has moved: see [Project.FinishMove].
 	}
 	err := tree.Save(w.receiptDir(), receipt.Key+receiptSuffix, note)

@@ -11,10 +11,14 @@ import (
 // conflict. No setting or attribute shapes the merge. It needs git 2.38.
 func (t *Trees) Remerge(ctx context.Context, commits []string) (tree string, err error) {
 	const conflict, badUsage = 1, 129
-	if err := t.repo.writeScratch(map[string]string{"info/attributes": "* !merge !diff " + noConversions + "\n"}); err != nil {
+	s, err := t.repo.openScratch()
+	if err != nil {
 		return "", err
 	}
-	cmd := t.repo.inScratch().WithConfig("user.name=ledger-mcp", "user.email=ledger-mcp")
+	if err := s.write(map[string]string{"info/attributes": "* !merge !diff " + noConversions + "\n"}); err != nil {
+		return "", err
+	}
+	cmd := s.git().WithConfig("user.name=ledger-mcp", "user.email=ledger-mcp")
 	ours := commits[0]
 	for i, theirs := range commits[1:] {
 		if i > 0 {

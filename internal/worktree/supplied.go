@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
@@ -57,5 +56,7 @@ func headFiles(ctx context.Context, root string, names []string) (*versions, err
 	if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil || len(names) == 0 {
 		return nil, errNoBase
 	}
-	return readCommit(ctx, git.Local(root).WithEnv("GIT_NO_REPLACE_OBJECTS=1"), "HEAD", names)
+	objects := readerOf(root)
+	defer objects.Close()
+	return readCommit(ctx, objects, "HEAD", names)
 }

@@ -1,22 +1,21 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/tree"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
 	"ledger-mcp/kernel/patch"
 )
 
 // Trees merges patches onto commits, without the project's files or index. What
-// it makes lies in a throwaway repository until [Trees.Commit] copies it to the
-// project's, or [Trees.Write] to a folder. It is for one goroutine at a time.
+// it makes is kept only if [Trees.Commit] puts it in the project's repository,
+// or [Trees.Write] in a folder. It is for one goroutine at a time.
 type Trees struct {
 	// SkipGuards leaves out each merge's Guarded, for a caller that lands nothing.
 	SkipGuards bool
@@ -42,16 +41,18 @@ func (t *Trees) Close() { t.repo.close() }
 // Head returns the commit that the project was at when t was opened, or "" before its first.
 func (t *Trees) Head() string { return t.repo.head }
 
+// Objects returns the reader of the project's objects, or nil in a partial clone, where it may lack some.
+func (t *Trees) Objects() *git.Reader {
+	if t.repo.partial() {
+		return nil
+	}
+	return t.repo.reader
+}
+
 // Has reports whether commit is the whole id of a commit that is at hand.
 func (t *Trees) Has(ctx context.Context, commit string) (bool, error) {
-	if !t.repo.isObjectID(commit) {
-		return false, nil
-	}
-	_, err := t.repo.inScratch().Run(ctx, "cat-file", "-e", commit+"^{commit}")
-	if git.ExitCode(err) > 0 {
-		return false, nil
-	}
-	return err == nil, err
+	_, err := t.repo.filesAt(ctx, commit, nil)
+	return err == nil, ignoreNoBase(err)
 }
 
 // Merged is a commit with a patch merged onto it.
@@ -62,6 +63,8 @@ type Merged struct {
 	Tree string
 	// Commit is a throwaway commit of Tree, onto which a further patch can be merged.
 	Commit string
+
+	objects []gitobject.Object // see [gitobject.Edited]
 }
 
 // Merge merges p onto a commit, given by its whole id, or onto nothing for "".
@@ -80,36 +83,26 @@ func (t *Trees) Merge(ctx context.Context, onto string, p *patch.Patch) (Merged,
 		return Merged{}, err
 	}
 	m := Merged{Plan: Plan{Changes: changes, Merged: merged}}
-	if len(changes) == 0 {
-		m.Commit, m.Tree, err = t.scratchCommit(ctx, onto, nil)
-		return m, err
-	}
-	err = together(
-		func() (err error) {
-			if m.Commit, m.Tree, err = t.scratchCommit(ctx, onto, changes); err != nil {
-				return err
-			}
-			return t.checkOnly(ctx, m.Commit, changes)
-		},
-		func() (err error) {
-			if !t.SkipGuards {
-				m.Guarded, err = t.guarded(ctx, onto, changes)
-			}
-			return err
-		},
-	)
+	edited, err := t.repo.edit(ctx, onto, changes)
 	if err != nil {
 		return Merged{}, err
 	}
-	return m, nil
+	if len(changes) > 0 && !t.SkipGuards {
+		if m.Guarded, err = t.guarded(ctx, onto, changes); err != nil {
+			return Merged{}, err
+		}
+	}
+	m.Tree, m.objects = edited.Tree, edited.Objects
+	m.Commit, err = t.repo.throwawayCommit(ctx, onto, edited)
+	return m, err
 }
 
 // MergeWhatFits is [Trees.Merge] that leaves out p's edits to lines where they conflict. Its result is for reading,
 // never for landing. A conflict over a whole file, such as one that is gone, is still an error.
 func (t *Trees) MergeWhatFits(ctx context.Context, onto string, p *patch.Patch) (Merged, error) {
-	r := *t.repo
-	r.keepOurs = true
-	return (&Trees{SkipGuards: true, project: t.project, repo: &r}).Merge(ctx, onto, p)
+	t.repo.keepOurs = true
+	defer func() { t.repo.keepOurs = false }()
+	return (&Trees{SkipGuards: true, project: t.project, repo: t.repo}).Merge(ctx, onto, p)
 }
 
 // guarded returns those of the changes to a commit that need a person, each with its reason.
@@ -119,7 +112,7 @@ func (t *Trees) guarded(ctx context.Context, onto string, changes []patch.Change
 		return nil, err
 	}
 	defer files.Close()
-	g, err := t.project.guards(ctx, files, changes)
+	g, err := t.project.guards(files, t.repo.hooks, changes)
 	if err == nil && onto != "" {
 		err = g.addLinksAt(ctx, t.repo, onto, changes)
 	}
@@ -186,54 +179,16 @@ func (t *Trees) placeByBase(ctx context.Context, at *versions, p *patch.Patch) (
 	return changes, o.merged(changes), o.checkShown(changes)
 }
 
-// scratchCommit stores, in the throwaway repository, a child of onto that has the changes, and returns its id and its tree's.
-func (t *Trees) scratchCommit(ctx context.Context, onto string, changes []patch.Change) (commit, root string, err error) {
-	result := snapshot{commit: onto, files: map[string]*patch.File{}}
-	for _, c := range changes {
-		result.files[c.Name] = c.New
-	}
-	var stream bytes.Buffer
-	result.write(&stream, "result")
-	stream.WriteString("get-mark :1\nls :1 \"\"\n")
-	out, err := t.repo.fastImport(ctx, &stream)
-	if err != nil {
-		return "", "", err
-	}
-	if _, err := fmt.Sscanf(string(out), "%s\n040000 tree %s", &commit, &root); err != nil {
-		return "", "", fmt.Errorf("reading %q from git fast-import: %w", out, err)
-	}
-	return commit, root, nil
-}
-
-// checkOnly refuses a commit that does more than the changes. Git stores a new
-// file by dropping whatever folder, file, link or submodule is in its way.
-func (t *Trees) checkOnly(ctx context.Context, commit string, changes []patch.Change) error {
-	fields, err := t.repo.inScratch().Records(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none", commit)
-	if err != nil {
-		return err
-	}
-	meant := map[string]bool{}
-	for _, c := range changes {
-		meant[c.Name] = true
-	}
-	var drift []string
-	for _, c := range parseRaw(fields) {
-		if !meant[c.name] || c.oldMode == submodule {
-			drift = append(drift, inTheWay(c.name))
-		}
-	}
-	if len(drift) > 0 {
-		return patch.Drift(drift)
-	}
-	return nil
-}
-
 // Diff returns the diff from one commit to another, for reading: it has no binary data.
 func (t *Trees) Diff(ctx context.Context, from, to string) (string, error) {
-	if !t.repo.isObjectID(from) || !t.repo.isObjectID(to) {
+	if !t.repo.format.IsID(from) || !t.repo.format.IsID(to) {
 		return "", fault.New(fault.NotFound, "a diff needs two whole commit ids").WithHint("Make a first commit.")
 	}
-	cmd := t.repo.inScratch()
+	s, err := t.repo.withMerges(ctx)
+	if err != nil {
+		return "", err
+	}
+	cmd := s.git()
 	cmd.Limit = maxRead
 	out, err := cmd.Run(ctx, "diff-tree", "-r", "-p", "--histogram", "-M", from, to)
 	return string(out), err

@@ -72,7 +72,7 @@ func TestTreesMergeAsCherryPickDoes(t *testing.T) {
 			}
 			p.git("config", "user.name", "T")
 			p.git("config", "user.email", "t@example.com")
-			rig.Value(trees.Commit(t.Context(), m.Tree, trees.Head(), "kept"))
+			rig.Value(trees.Commit(t.Context(), m, trees.Head(), "kept"))
 			p.git("archive", m.Tree) // fails unless every object is there
 			p.git("cherry-pick", commit)
 			if want := p.git("rev-parse", "HEAD^{tree}"); m.Tree != want {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/git"
+	"ledger-mcp/kernel/gitobject"
 )
 
 // Unshared is a selection that starts before the commits which its reader lacks.
@@ -43,7 +44,9 @@ func CaptureUnshared(ctx context.Context, root string, u Unshared) (_ Captured, 
 		shared, err = r.sharedTips(ctx, u.Elsewhere)
 	} else {
 		selected.Source = fromFiles
-		shared, err = resolve(ctx, root, cmp.Or(u.Source, "HEAD"))
+		var tip gitobject.Object
+		tip, err = r.resolve(ctx, cmp.Or(u.Source, "HEAD"))
+		shared = []string{tip.ID}
 	}
 	if err == nil && r.head != "" {
 		selected.Since, commits, err = r.forkPoint(ctx, shared)
@@ -60,17 +63,17 @@ func CaptureUnshared(ctx context.Context, root string, u Unshared) (_ Captured, 
 func (r *repo) sharedTips(ctx context.Context, elsewhere bool) ([]string, error) {
 	tips := []string{"--remotes"}
 	if elsewhere {
-		if remote, err := r.inProject().Line(ctx, "for-each-ref", "--count=1", "refs/remotes"); remote != "" || err != nil {
+		if remote, err := git.Local(r.root).Line(ctx, "for-each-ref", "--count=1", "refs/remotes"); remote != "" || err != nil {
 			return tips, err
 		}
 	}
-	worktrees, err := r.inProject().Worktrees(ctx)
+	worktrees, err := git.Local(r.root).Worktrees(ctx)
 	trunks := []string{"refs/heads/main", "refs/heads/master"}
 	for _, w := range worktrees {
 		switch dir, pathErr := realPath(w.Root); {
 		case dir == r.root:
 			trunks = slices.DeleteFunc(trunks, func(branch string) bool { return branch == w.Branch })
-		case pathErr == nil && r.isObjectID(w.Head):
+		case pathErr == nil && r.format.IsID(w.Head):
 			tips = append(tips, w.Head)
 		}
 	}
@@ -81,7 +84,7 @@ func (r *repo) sharedTips(ctx context.Context, elsewhere bool) ([]string, error)
 // after it. It returns neither if there is no such commit, or if that is HEAD.
 func (r *repo) forkPoint(ctx context.Context, tips []string) (base string, commits []string, err error) {
 	args := []string{"rev-list", "--ignore-missing", "--boundary", "--topo-order", "--max-count=" + strconv.Itoa(maxUnshared), "--format=%m %H %h %s", r.head, "--not"}
-	out, err := r.inProject().Line(ctx, slices.Concat(args, tips, []string{"--"})...)
+	out, err := git.Local(r.root).Line(ctx, slices.Concat(args, tips, []string{"--"})...)
 	var boundary []string
 	for line := range strings.SplitSeq(out, "\n") {
 		switch fields := strings.SplitN(line, " ", 3); {
@@ -100,7 +103,7 @@ func (r *repo) forkPoint(ctx context.Context, tips []string) (base string, commi
 		return boundary[0], commits, nil
 	}
 	// A branch that has merged main leaves it more than once.
-	out, err = r.inProject().Line(ctx, append([]string{"merge-base", "--independent"}, boundary...)...)
+	out, err = git.Local(r.root).Line(ctx, append([]string{"merge-base", "--independent"}, boundary...)...)
 	base, _, _ = strings.Cut(out, "\n")
 	return base, commits, err
 }

@@ -75,7 +75,7 @@ func (c *capture) checkNames(changed []string) error {
 // stores. The stored form would land as a pointer or as ciphertext, and the
 // other may be what the filter is there to keep private.
 func (c *capture) checkConversions(ctx context.Context, changed []string) error {
-	out, err := c.inProject().WithInput(strings.Join(changed, "\x00")).Run(ctx, "check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
+	out, err := c.scratch.inProject().WithInput(strings.Join(changed, "\x00")).Run(ctx, "check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (c *capture) checkConversions(ctx context.Context, changed []string) error 
 // smudges reports whether a filter changes files as they are checked out.
 func (c *capture) smudges(ctx context.Context, filter string) (bool, error) {
 	for _, key := range []string{"process", "smudge"} {
-		command, err := c.inProject().Line(ctx, "config", "--get", "filter."+filter+"."+key)
+		command, err := c.scratch.inProject().Line(ctx, "config", "--get", "filter."+filter+"."+key)
 		if err != nil && git.ExitCode(err) != 1 {
 			return false, err
 		}

@@ -31,7 +31,7 @@ func (f Folder) index() string { return f.Path() + ".index" }
 // No hook, filter or setting takes part, whether the user's, the tree's or one
 // that a program left in the folder, and nothing is written through a link.
 func (t *Trees) Write(ctx context.Context, m Merged, f Folder) error {
-	cmd, err := t.gitIn(f)
+	cmd, err := t.gitIn(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (t *Trees) Write(ctx context.Context, m Merged, f Folder) error {
 
 // Differences returns the names of the files in which m differs from the tree that was last written to the folder.
 func (t *Trees) Differences(ctx context.Context, m Merged, f Folder) ([]string, error) {
-	cmd, err := t.gitIn(f)
+	cmd, err := t.gitIn(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (t *Trees) Differences(ctx context.Context, m Merged, f Folder) ([]string, 
 
 // Update is a quicker [Trees.Write] that looks only at the [Trees.Differences], so it leaves any other change that was made in the folder.
 func (t *Trees) Update(ctx context.Context, m Merged, f Folder) error {
-	cmd, err := t.gitIn(f)
+	cmd, err := t.gitIn(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -61,13 +61,14 @@ func (t *Trees) Update(ctx context.Context, m Merged, f Folder) error {
 }
 
 // gitIn prepares the folder, and returns how to run git there.
-func (t *Trees) gitIn(f Folder) (git.Command, error) {
-	cmd := t.repo.inScratch().WithEnv("GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
-	cmd.Dir = f.Path()
-	if err := f.prepare(); err != nil {
-		return cmd, err
+func (t *Trees) gitIn(ctx context.Context, f Folder) (git.Command, error) {
+	s, err := t.repo.withMerges(ctx)
+	if err != nil {
+		return git.Command{}, err
 	}
-	return cmd, t.repo.writeScratch(map[string]string{"info/attributes": "* " + noConversions + "\n"})
+	cmd := s.git().WithEnv("GIT_WORK_TREE="+f.Path(), "GIT_INDEX_FILE="+f.index())
+	cmd.Dir = f.Path()
+	return cmd, errors.Join(f.prepare(), s.write(map[string]string{"info/attributes": "* " + noConversions + "\n"}))
 }
 
 // checkOut writes m's files with read-tree in the given mode, and then the folder's repository.
@@ -105,7 +106,7 @@ func (t *Trees) writeRepository(commit string, f Folder) error {
 		return err
 	}
 	return errors.Join(
-		os.CopyFS(filepath.Join(dir, "objects"), os.DirFS(filepath.Join(t.repo.scratch, "objects"))),
+		os.CopyFS(filepath.Join(dir, "objects"), os.DirFS(filepath.Join(t.repo.throwaway.dir, "objects"))),
 		copyIfThere(f.index(), filepath.Join(dir, "index")),
 		copyIfThere(filepath.Join(filepath.Dir(t.repo.objects), "shallow"), filepath.Join(dir, "shallow")),
 	)

@@ -5,25 +5,23 @@ import (
 
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/frame"
+	"ledger-mcp/kernel/gitobject"
 )
 
 // Mode is the kind of a file, in git's numbers. Zero is a regular file on a
 // system that has no execute bit.
-type Mode uint32
+type Mode = gitobject.Mode
 
 // The modes that a file can have.
 const (
-	Regular    Mode = 0o100644
-	Executable Mode = 0o100755
-	Link       Mode = 0o120000
-	submodule  Mode = 0o160000
+	Regular    = gitobject.Regular
+	Executable = gitobject.Executable
+	Link       = gitobject.Link
+	submodule  = gitobject.Submodule
 )
 
 // File is a file's content, or a link's target.
-type File struct {
-	Data string
-	Mode Mode
-}
+type File = gitobject.File
 
 // Reader returns the file or link of a name, or nil if there is none or it is
 // a folder.

@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"compress/zlib"
 	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gitobject"
 )
 
 // A line of a binary patch is a letter for its length and then base 85.
@@ -207,18 +206,8 @@ func HasID(content, id string) bool {
 	if len(id) < 7 {
 		return false
 	}
-	blob := blobOf(content)
-	if short := sha1.Sum(blob); strings.HasPrefix(hex.EncodeToString(short[:]), id) {
+	if strings.HasPrefix(gitobject.SHA1.New(gitobject.Blob, content).ID, id) {
 		return true
 	}
-	if len(id) == 2*sha1.Size {
-		return false
-	}
-	long := sha256.Sum256(blob)
-	return strings.HasPrefix(hex.EncodeToString(long[:]), id)
-}
-
-// blobOf returns the bytes that git hashes to name content.
-func blobOf(content string) []byte {
-	return append(fmt.Appendf(make([]byte, 0, len(content)+32), "blob %d\x00", len(content)), content...)
+	return len(id) != 2*sha1.Size && strings.HasPrefix(gitobject.SHA256.New(gitobject.Blob, content).ID, id)
 }

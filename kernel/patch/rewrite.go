@@ -2,12 +2,13 @@ package patch
 
 import (
 	"cmp"
-	"crypto/sha1"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"ledger-mcp/kernel/gitobject"
 )
 
 // usualContext is how many lines git shows on each side of a change.
@@ -138,7 +139,7 @@ func (l *locator) withEnding(all []replacement) []replacement {
 func (s *section) header(mode Mode, before, after string) string {
 	oldMode := cmp.Or(s.oldMode, mode, Regular)
 	newMode := cmp.Or(s.newMode, oldMode)
-	oldID, newID, sameMode := fmt.Sprintf("%x", sha1.Sum(blobOf(before))), fmt.Sprintf("%x", sha1.Sum(blobOf(after))), ""
+	oldID, newID, sameMode := gitobject.SHA1.New(gitobject.Blob, before).ID, gitobject.SHA1.New(gitobject.Blob, after).ID, ""
 	header := "diff --git " + quote("a/"+cmp.Or(s.oldName, s.newName)) + " " + quote("b/"+s.name()) + "\n"
 	switch none := strings.Repeat("0", len(oldID)); {
 	case s.oldName == "":

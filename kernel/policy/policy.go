@@ -30,6 +30,9 @@ const (
 // Invalid is the code of a policy that cannot be read.
 const Invalid = "policy-invalid"
 
+// MaxFile is the size in bytes of the largest policy or list of signers.
+const MaxFile = 1 << 20
+
 // DefaultTimeout is how long a check may take unless it says otherwise.
 const DefaultTimeout = 10 * time.Minute
 

@@ -164,6 +164,48 @@ func TestAPolicyIsNotWaived(t *testing.T) {
 	s.commit(workflow).Refused("policy-unmet", "vouches only once")
 }
 
+func TestAProposalVouchesOnceThoughItsTrailerIsLost(t *testing.T) {
+	s := newCheckedSite(t, "")
+	s.Write("list", "1\n2\n3\n")
+	s.Commit()
+	start, diff := s.Git("rev-parse", "main"), "--- a/list\n+++ b/list\n@@ -1,3 +1,3 @@\n 1\n-2\n+two\n 3\n"
+	id := s.approve(s.offer("Spell", diff))
+	s.commit(id).OK()
+	s.Git("commit", "-q", "--amend", "-m", "Reworded")
+	reworded := s.Git("rev-parse", "main")
+	s.Run("audit", start+"..").Want(0)
+	s.Git("revert", "--no-edit", "HEAD")
+	s.commit(id).Refused("policy-unmet", "vouches only once", reworded[:12])
+
+	reverted := s.Git("rev-parse", "main")
+	s.commit(s.approve(s.offer("Spell again", diff))).OK()
+	s.Run("audit", reverted+"..").Want(0, "1 passed")
+}
+
+func TestAnOlderBranchIsLandedOnAsItIsAudited(t *testing.T) {
+	s := newCheckedSite(t, "[[check]]\nname = 'test'\nrun = ['true']\n")
+	s.Git("branch", "release")
+	start := s.Git("rev-parse", "release")
+	s.Write(".ledger/policy.toml", "[[check]]\nname = 'test'\nrun = ['true', 'anew']\n")
+	s.Commit()
+	id := s.approve(s.offer("Backport", rig.AddFile("fix", "x")))
+	landing := s.author.Go("ledger_land", rig.Args{"id": id, "onto": "release", "wait": 100})
+	rig.Eventually(t, "the question", func() bool { return s.author.Call("status", nil).Get("questions") != "[]" })
+	rig.Contains(t, s.AnswerAtTerminal(s.author.Call("status", nil).Get("questions.0.id"), "go", ""), "NOT the project's policy")
+	landing().OK()
+	s.Run("audit", start+"..release").Want(0, "1 passed")
+}
+
+func TestNoLandingLeavesAPolicyThatCannotBeRead(t *testing.T) {
+	s := newSite(t)
+	for diff, why := range map[string]string{
+		rig.AddFile(".ledger/policy.toml/x", "x"):                          "a folder",
+		rig.AddFile(".ledger/allowed_signers", strings.Repeat("#", 1<<20)): "larger than",
+	} {
+		s.lander.Call("ledger_land", rig.Args{"id": s.review(s.propose(diff), "approved"), "commit": true}).Refused("policy-invalid", why)
+	}
+}
+
 func TestALandingAsksToAllowThePolicy(t *testing.T) {
 	s := newCheckedSite(t, scriptCheck)
 	s.Write(".ledger/policy.toml", scriptCheck+"env = [\"CI\"]\n") // The person allowed another.
@@ -256,8 +298,8 @@ func TestAKillAtEachStepOfACommit(t *testing.T) {
 		when, step string
 		completes  bool
 	}{
-		{"after", "commit-tree", false}, {"after", "unpack-objects", false}, {"before", "--unmerged", false},
-		{"before", "--stage --debug", true}, {"before", "read-tree -m", true}, {"after", "read-tree -m", true}, {"after", "update-ref", true},
+		{"before", "commit-tree", false}, {"after", "commit-tree", false}, {"before", "--stage --debug", false}, {"before", "update-ref", false},
+		{"before", "read-tree -m", true}, {"after", "read-tree -m", true}, {"after", "update-ref", true},
 	} {
 		t.Run(c.when+" "+c.step, func(t *testing.T) {
 			s := newSite(t)
@@ -266,9 +308,10 @@ func TestAKillAtEachStepOfACommit(t *testing.T) {
 			s.Git("add", "README.md")
 			s.Write("README.md", "unstaged\n")
 			s.killCommit(id, c.when, c.step)
-			if moved := s.Git("rev-parse", "main") != base; moved != (c.step == "update-ref") || moved && s.Git("show", ":limit") != "3" {
+			if moved := s.Git("rev-parse", "main") != base; moved != (c.when == "after" && c.step == "update-ref") || moved && s.Git("show", ":limit") != "3" {
 				t.Fatalf("the branch has moved: %v; staged are %q", moved, s.Git("diff", "--cached", "--name-only"))
 			}
+			s.Git("fsck")
 			s.Git("gc", "-q")
 			s.Run("check").Want(0)
 			if r := s.lander.Call("ledger_land", rig.Args{"id": id, "commit": true}).Want("commit", s.Git("rev-parse", "main")); c.completes {

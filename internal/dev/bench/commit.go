@@ -8,17 +8,37 @@ import (
 )
 
 func commitRows(s *scene) {
-	const work = "`ledger_land` with `commit`, no checks, 10 files"
-	s.row(work, ms, within(2), func() score {
-		return s.race(30, s.landingCommits(), timed("git apply and commit", s.committing(nil)))
-	})
-	s.row(work+", beside git that syncs", ms, within(2), func() score {
-		return s.race(30, s.landingCommits(), timed("the same with `core.fsync=all`, and `sync` of the files", s.committing([]string{"-c", "core.fsync=all"})))
-	})
+	for _, size := range []struct {
+		name   string
+		others int
+	}{{"10 files of 10", 0}, {"10 files of 1,000", 990}, {"10 files of 10,000", 9_990}} {
+		work, others := "`ledger_land` with `commit`, no checks, "+size.name, s.size(size.others, 1)
+		s.row(work, ms, within(2), func() score {
+			return s.race(30, s.landingCommits(others), timed("git apply and commit", s.committing(others, nil)))
+		})
+		if size.others == 0 {
+			s.row(work+", beside git that syncs", ms, within(2), func() score {
+				return s.race(30, s.landingCommits(others), timed("the same with `core.fsync=all`, and `sync` of the files", s.committing(others, []string{"-c", "core.fsync=all"})))
+			})
+		}
+	}
 }
 
-func (s *scene) landingCommits() side {
-	ours := s.newCounter(10)
+// amongOthers returns a counter of ten files, in a packed repository that has other files too.
+func (s *scene) amongOthers(others int) *counter {
+	c, w := s.newCounter(10), s.words("others")
+	for i := range others {
+		c.Write(fmt.Sprintf("lib/%d/%d.txt", i/20, i), w.text(100))
+	}
+	if others > 0 {
+		c.Commit()
+		c.Git("repack", "-aq")
+	}
+	return c
+}
+
+func (s *scene) landingCommits(others int) side {
+	ours := s.amongOthers(others)
 	c, w := s.serve(ours.Project, "ana"), s.words("commits")
 	return timed("", func() reply {
 		id := s.approvedDiff(c, ours.Project, w, ours.nextDiff())
@@ -35,8 +55,8 @@ func (s *scene) approvedDiff(c server, p *rig.Project, w words, diff string) str
 }
 
 // committing returns a step that has git commit the next round. With settings that make it sync, the files are synced too.
-func (s *scene) committing(syncing []string) func() reply {
-	theirs := s.newCounter(10)
+func (s *scene) committing(others int, syncing []string) func() reply {
+	theirs := s.amongOthers(others)
 	git := func(args ...string) reply { return s.exec(theirs.Program("git", append(syncing, args...)...)) }
 	return func() reply {
 		theirs.Write(".git/diff", theirs.nextDiff())

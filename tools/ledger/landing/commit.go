@@ -50,8 +50,7 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 			c.result.Commit = earlier
 			return c, nil
 		case l.target.Policy != nil:
-			c.result = l.blankResult()
-			return c, l.errUnmet(c.result, []policy.Need{{Kind: policy.NeedProposal, Text: fmt.Sprintf("to be proposed again: it has made the commit %.12s, and vouches only once", earlier)}})
+			return c, c.errVouched(earlier)
 		}
 	}
 	if err := l.refuseLandedOnRemote(ctx); err != nil {
@@ -70,10 +69,32 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 	if err != nil || c.verdict == nil {
 		return c, err
 	}
+	if err := c.refuseReverted(ctx); err != nil {
+		return c, err
+	}
 	if _, _, err := l.Entry(l.entry.ID); err != nil {
 		return c, fault.Invalid("Import it with ledger_import, then land it by its id.", "this project does not hold %s, so an audit would find no evidence for its commit", l.entry.ID)
 	}
 	return c, nil
+}
+
+// errVouched refuses a proposal that has made a commit already. An audit would fail a second one.
+func (c *candidate) errVouched(commit string) error {
+	c.result = c.blankResult()
+	return c.errUnmet(c.result, []policy.Need{{Kind: policy.NeedProposal, Text: fmt.Sprintf("to be proposed again: it has made the commit %.12s, and vouches only once", commit)}})
+}
+
+// refuseReverted refuses a proposal that the branch has lost, if a commit with no trailer made it: an audit goes by content.
+// With no base to start from, only one that is known to have landed is looked for, since it may repeat a change of long ago.
+func (c *candidate) refuseReverted(ctx context.Context) error {
+	if c.patch.Base == c.target.Commit || c.patch.Base == "" && c.change.Landing == nil {
+		return nil
+	}
+	earlier, err := branch.FindByContent(ctx, c.trees, c.target.Commit, c.patch)
+	if earlier == "" {
+		return err
+	}
+	return c.errVouched(earlier)
 }
 
 // refuseLandedOnRemote refuses a proposal whose commit has been fetched but not pulled. An audit would fail a second one.
@@ -111,8 +132,9 @@ func (c *candidate) toLand() branch.Landing {
 	}
 	prose, _ := kernel.SplitRationale(c.entry.Rationale)
 	return branch.Landing{
+		ID:    c.entry.ID,
 		Move:  worktree.Move{Branch: c.branch, New: c.target.New, Parent: c.target.Commit, Tree: c.merged.Tree},
-		Trees: c.trees, Changes: c.merged.Changes, Message: branch.Message(c.entry.Title, prose, c.entry.Digest, reviewers),
+		Trees: c.trees, Merged: c.merged, Message: branch.Message(c.entry.Title, prose, c.entry.Digest, reviewers),
 	}
 }
 
@@ -157,6 +179,7 @@ func (c landCall) queueAndCommit(ctx context.Context, waiting func(what string))
 		return nil, nil, err
 	}
 	defer trees.Close()
+	trees.PrepareToCommit()
 	turn, err := branch.Wait(ctx, project, func() error {
 		// What is refused for want of a review need not wait to hear that. A dependency may be ahead in the queue.
 		next, err := c.candidate(ctx, trees)
@@ -175,12 +198,22 @@ func (c landCall) queueAndCommit(ctx context.Context, waiting func(what string))
 	if r != nil {
 		r.Recovery = frame.Clip(turn.Recovered, maxRecovery)
 	}
+	if err == nil {
+		err = c.RecordLandings(ctx)
+	}
 	return r, q, err
 }
 
 // candidate reads everything afresh, and merges.
 func (c landCall) candidate(ctx context.Context, trees *worktree.Trees) (*candidate, error) {
-	l, err := c.open(ctx)
+	target, err := c.TargetIn(ctx, trees, c.args.Onto)
+	if err == nil {
+		err = requireBranch(target)
+	}
+	if err != nil {
+		return &candidate{}, err
+	}
+	l, err := c.open(ctx, target)
 	if err != nil {
 		return &candidate{}, err
 	}

@@ -48,14 +48,11 @@ type landing struct {
 // errUnallowed says that a person has yet to allow the policy.
 var errUnallowed = errors.New("the policy is not allowed")
 
-// open finds the target, and verifies the proposal and the inbox, as they are now. It
+// open verifies the proposal and the inbox as they are now. It
 // refuses while a file that fails to verify could be a rejection that stands against it.
-func (c landCall) open(ctx context.Context) (l *landing, err error) {
-	l = &landing{Call: c.Call}
+func (c landCall) open(ctx context.Context, target *session.Target) (l *landing, err error) {
+	l = &landing{Call: c.Call, target: target}
 	if l.tree, err = c.WorkTree(); err != nil {
-		return nil, err
-	}
-	if l.target, err = c.findTarget(ctx); err != nil {
 		return nil, err
 	}
 	if c.args.commits() {

@@ -103,7 +103,11 @@ func (c landCall) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 	if c.args.commits() && !c.args.DryRun {
 		return c.awaitCommit(ctx)
 	}
-	l, err := c.open(ctx)
+	target, err := c.findTarget(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := c.open(ctx, target)
 	if err != nil {
 		return nil, nil, err
 	}

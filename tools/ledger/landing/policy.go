@@ -26,10 +26,17 @@ func (c landCall) findTarget(ctx context.Context) (*session.Target, error) {
 	switch {
 	case !c.args.commits() && (fault.Is(err, git.Missing) || git.ExitCode(err) > 0) && !readiness.HintsAtPolicy(c.Call):
 		return readiness.NoPolicy(), nil
-	case err == nil && c.args.commits() && target.Branch == "":
-		return nil, fault.Invalid("Name a branch with onto, in a git repository.", "commit: no branch is checked out here, and no policy names a target")
+	case err == nil && c.args.commits():
+		err = requireBranch(target)
 	}
 	return target, err
+}
+
+func requireBranch(target *session.Target) error {
+	if target.Branch == "" {
+		return fault.Invalid("Name a branch with onto, in a git repository.", "commit: no branch is checked out here, and no policy names a target")
+	}
+	return nil
 }
 
 // enforcePolicy refuses a plan that lacks anything of the policy's but its checks, and then lists that in r.
@@ -81,10 +88,14 @@ func (l *landing) checkNextPolicy(changes []patch.Change) error {
 	for _, c := range changes {
 		isFile := c.Name == policy.File || c.Name == policy.SignersFile
 		switch {
-		case (isFile || c.Name == policy.Dir) && c.New != nil && c.New.Mode == patch.Link:
-			return fault.New(policy.Invalid, "%s would make %s a link", l.entry.ID, c.Name).WithHint("Propose the policy as plain files.")
-		case isFile && c.New == nil:
+		case c.New == nil:
 			delete(texts, c.Name)
+		case (isFile || c.Name == policy.Dir) && c.New.Mode == patch.Link:
+			return fault.New(policy.Invalid, "%s would make %s a link", l.entry.ID, c.Name).WithHint("Propose the policy as plain files.")
+		case strings.HasPrefix(c.Name, policy.File+"/") || strings.HasPrefix(c.Name, policy.SignersFile+"/"):
+			return fault.New(policy.Invalid, "%s would make a folder of one of the policy's files", l.entry.ID).WithHint("Propose the policy as plain files.")
+		case isFile && len(c.New.Data) > policy.MaxFile:
+			return fault.New(policy.Invalid, "%s would make %s larger than %d bytes", l.entry.ID, c.Name, policy.MaxFile).WithHint("Shorten it, and propose it again.")
 		case isFile:
 			texts[c.Name], changed = []byte(c.New.Data), true
 		}

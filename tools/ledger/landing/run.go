@@ -101,9 +101,6 @@ func (c landCall) startCommit(ctx context.Context, key string) *commitRun {
 		defer close(run.done)
 		defer stop()
 		run.result, run.question, run.err = c.queueAndCommit(ctx, run.waiting)
-		if run.err == nil {
-			run.err = c.RecordLandings(ctx)
-		}
 	}()
 	return run
 }
