@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"ledger-mcp/internal/checkouts"
 	"ledger-mcp/internal/filelock"
@@ -25,6 +26,7 @@ type checkout struct {
 	job     Job
 	folders sandbox.Folders
 	lock    *filelock.Lock
+	closing sync.WaitGroup // of merges, which no check waits for
 }
 
 // openCheckout waits until the job's lane is free.
@@ -45,7 +47,7 @@ func (r Runner) openCheckout(ctx context.Context, job Job) (*checkout, error) {
 		lock.Release()
 		return nil, err
 	}
-	return &checkout{r.Project, job, sandbox.Folders(dir), lock}, nil
+	return &checkout{project: r.Project, job: job, folders: sandbox.Folders(dir), lock: lock}, nil
 }
 
 // close frees the lane. It does nothing for nil.
@@ -56,6 +58,7 @@ func (c *checkout) close() {
 	if c.job.Lane == Stranger {
 		_ = removeAll(string(c.folders)) // The next job tries again.
 	}
+	c.closing.Wait()
 	c.lock.Release()
 }
 
@@ -100,24 +103,16 @@ func (c *checkout) write(ctx context.Context, left []byte) (snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer trees.Close()
+	defer c.closing.Go(trees.Close)
 	work := c.folders.Work()
-	folder := worktree.Folder{Dir: string(c.folders), Name: filepath.Base(work)}
-	s := updateIfAsLeft(ctx, trees, merged, folder, left)
-	if s == nil {
-		if err := trees.Write(ctx, merged, folder); err != nil {
-			return nil, err
-		}
-		if s, err = takeSnapshot(work); err != nil {
-			return nil, err
-		}
+	folder := worktree.Folder{Dir: string(c.folders), Name: filepath.Base(work), NoHistory: true}
+	if s := updateIfAsLeft(ctx, trees, merged, folder, left); s != nil {
+		return s, nil
 	}
-	// The project's objects are out of a check's reach, so its repository has the index and no history.
-	repo := filepath.Join(work, ".git")
-	return s, errors.Join(
-		removeAll(filepath.Join(repo, "objects"), filepath.Join(repo, "shallow")), os.Mkdir(filepath.Join(repo, "objects"), 0o700),
-		os.WriteFile(filepath.Join(repo, "HEAD"), []byte("ref: refs/heads/check\n"), 0o600),
-	)
+	if err := trees.Write(ctx, merged, folder); err != nil {
+		return nil, err
+	}
+	return takeSnapshot(work)
 }
 
 // updateIfAsLeft writes only what differs from the folder's last tree, and returns the new snapshot. If the

@@ -17,6 +17,8 @@ type Folder struct {
 	Dir string
 	// Name is that of the folder of files in Dir.
 	Name string
+	// NoHistory gives its repository the index and no commit, for a program that may not reach the project's objects.
+	NoHistory bool
 }
 
 // Path returns where the files are.
@@ -26,7 +28,7 @@ func (f Folder) index() string { return f.Path() + ".index" }
 
 // Write makes the folder hold m's files, byte for byte, and no others. If it holds
 // an earlier tree, only what differs from that or was changed since is written.
-// The folder is also a repository of its own at m.Commit, which borrows the project's objects.
+// The folder is also a repository of its own at m.Commit, which borrows the project's objects, unless it has NoHistory.
 //
 // No hook, filter or setting takes part, whether the user's, the tree's or one
 // that a program left in the folder, and nothing is written through a link.
@@ -95,19 +97,26 @@ func (f Folder) prepare() error {
 // writeRepository gives the folder a .git for the programs that run there. This package never reads it.
 func (t *Trees) writeRepository(commit string, f Folder) error {
 	dir := filepath.Join(f.Path(), ".git")
+	head := commit
+	if f.NoHistory {
+		head = "ref: refs/heads/check"
+	}
 	err := writeFiles(dir, map[string]string{
-		"HEAD": commit + "\n",
+		"HEAD": head + "\n",
 		// A user's own setting may name hooks inside the work tree, which here are the proposal's.
 		"config":          t.repo.config() + "[core]\nhooksPath = .git/hooks\nfsmonitor =\n",
 		"info/attributes": "* " + noConversions + "\n",
 		"refs/":           "",
+		"objects/":        "",
 	})
-	if err != nil {
+	if err == nil {
+		err = copyIfThere(f.index(), filepath.Join(dir, "index"))
+	}
+	if err != nil || f.NoHistory {
 		return err
 	}
 	return errors.Join(
 		os.CopyFS(filepath.Join(dir, "objects"), os.DirFS(filepath.Join(t.repo.throwaway.dir, "objects"))),
-		copyIfThere(f.index(), filepath.Join(dir, "index")),
 		copyIfThere(filepath.Join(filepath.Dir(t.repo.objects), "shallow"), filepath.Join(dir, "shallow")),
 	)
 }
