@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"ledger-mcp/tools/ledger/landing"
@@ -47,16 +49,27 @@ func (a *app) landCommand() *cobra.Command {
 	return cmd
 }
 
+// landCommandFor returns the command to suggest. Under a policy it commits, since only then do the checks run.
+func landCommandFor(id string, governed bool) string {
+	if governed {
+		id += " --commit"
+	}
+	return "ledger-mcp land " + id
+}
+
 func printLanded(p *printer, r *landing.Landed) {
+	if r.Checks != nil {
+		printChecks(p, r.Checks)
+	}
 	switch {
 	case r.AlreadyApplied && r.Commit != "":
-		p.line(green, "%s is already on %s, as %.12s; nothing changed.", r.ID, r.Branch, r.Commit)
-		return
+		p.line(green, "%s is already on %s, as %.12s; nothing changed.", r.ID, cmp.Or(r.Branch, "the target"), r.Commit)
 	case r.AlreadyApplied:
 		p.line(green, "%s is already applied; nothing changed.", r.ID)
-		return
 	case r.DryRun:
 		p.line(plain, "%s (%s) would change:", r.ID, r.Resolution)
+	case r.NewBranch:
+		p.line(green, "Landed %s on the new branch %s as %.12s.", r.ID, r.Branch, r.Commit)
 	case r.Commit != "":
 		p.line(green, "Landed %s on %s as %.12s.", r.ID, r.Branch, r.Commit)
 	default:

@@ -65,7 +65,7 @@ func printShown(p *printer, e *reading.Shown) {
 		p.line(yellow, "To land: %s", need)
 	}
 	if e.Needs != nil && len(e.Needs) == 0 && e.State == rounds.Open {
-		p.line(green, "Ready to land: ledger-mcp land %s", e.ID)
+		p.line(green, "Ready to land: %s", landCommandFor(e.ID, e.Governed))
 	}
 	p.line(dim, "%s %s · %s", e.Kind, e.ID, e.CreatedAt)
 	p.write(plain, "From %s to %s · ", e.From, e.To)

@@ -49,7 +49,7 @@ func printProposals(p *printer, brief *lists.Brief) {
 	}
 	list("Proposals to review (ledger-mcp show ID)", brief.Proposals, brief.MoreProposals)
 	list("Your proposals that need changes (ledger-mcp show ID)", brief.NeedsChanges, brief.MoreNeedsChanges)
-	list("Ready to land (ledger-mcp land ID)", brief.ReadyToLand, brief.MoreReadyToLand)
+	list("Ready to land ("+landCommandFor("ID", brief.Governed)+")", brief.ReadyToLand, brief.MoreReadyToLand)
 	p.heading(len(brief.UnreadVerdicts), "Your proposals with unread verdicts (ledger-mcp show ID)")
 	for _, id := range brief.UnreadVerdicts {
 		p.line(plain, "  %s", id)

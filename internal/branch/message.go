@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ledger-mcp/internal/git"
+	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/frame"
 	"ledger-mcp/kernel/patch"
@@ -72,7 +73,16 @@ func Find(ctx context.Context, dir, tip, base, digest string) (string, error) {
 	if tip == "" || tip == base {
 		return "", nil
 	}
-	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", trailer(digest), tip}
+	return find(ctx, dir, base, digest, tip)
+}
+
+// FindOnAny is [Find] in every branch, local or remote.
+func FindOnAny(ctx context.Context, dir, base, digest string) (string, error) {
+	return find(ctx, dir, base, digest, "--branches", "--exclude=*/"+repopolicy.EvidenceBranch, "--remotes")
+}
+
+func find(ctx context.Context, dir, base, digest string, tips ...string) (string, error) {
+	args := append([]string{"rev-list", "--max-count=1", "--ignore-missing", "--basic-regexp", trailer(digest)}, tips...)
 	if base != "" {
 		args = append(args, "^"+base)
 	}

@@ -20,7 +20,7 @@ const (
 	Leaves Route = "leaves"
 	// OnCommit stays until it has landed as a commit, and then goes to the policy's mirror alone.
 	OnCommit Route = "on-commit"
-	// OwnRemote goes at once to the policy's mirror alone, since it has a secret that this remote holds already.
+	// OwnRemote goes at once to the policy's mirror alone, since it has a secret that this remote holds already, or revises one that is OnCommit.
 	OwnRemote Route = "own-remote"
 	// InDoubt stays too, and a sync tells of it.
 	InDoubt Route = "in-doubt"

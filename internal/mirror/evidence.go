@@ -10,8 +10,8 @@ import (
 
 // findCommitted works out which private proposals are the evidence of a commit, and so due to the policy's mirror.
 //
-// One that was minted under that mirror is due once it has landed as a commit on any branch, or has landed in a
-// work tree and the target has its change. One from before is due only if its commit is on the target, and its
+// One that was minted under that mirror is due once it has landed, while a branch has its commit or the
+// target has its change: a commit that was undone is nobody else's business. One from before is due only if its commit is on the target, and its
 // receipt then says so, since it must still go to no other mirror and keep its revisions private.
 func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
 	var older []string
@@ -21,7 +21,7 @@ func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
 			continue
 		}
 		underMirror, asCommit := route == ledger.OnCommit, slices.ContainsFunc(proposal.Records, isCommitRecord)
-		if underMirror && (asCommit || slices.Contains(row.Dirs, p.ledger.MirrorDir(repo.mirrorName()))) {
+		if underMirror && slices.Contains(row.Dirs, p.ledger.MirrorDir(repo.mirrorName())) {
 			p.committed[row.ID] = true
 			continue
 		}
@@ -32,8 +32,16 @@ func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
 		if entry == nil {
 			return report.Err()
 		}
-		switch onTarget, err := repo.TargetHas(ctx, entry); {
-		case err == nil && onTarget:
+		var due bool
+		var err error
+		if underMirror && asCommit {
+			due, err = repo.IsOnABranch(ctx, entry)
+		}
+		if !due && err == nil {
+			due, err = repo.TargetHas(ctx, entry)
+		}
+		switch {
+		case err == nil && due:
 			p.committed[row.ID] = true
 			if !underMirror {
 				older, p.routes[row.ID] = append(older, row.ID), ledger.OnCommit
@@ -69,6 +77,9 @@ func (p plan) dueAsEvidence(there []sighting) (due, kept []ledger.Row) {
 		case proposal == nil:
 		case route == ledger.OwnRemote:
 			released[row.ID] = true
+			if slices.ContainsFunc(proposal.Records, isUnsentLanding) {
+				p.addHistory(history, row)
+			}
 		case route == ledger.Leaves && slices.ContainsFunc(proposal.Records, isCommitRecord):
 			released[row.ID] = true // The audit needs it, even if it revises a proposal of another mirror.
 		case p.committed[row.ID]:

@@ -58,7 +58,8 @@ var Audit = verb.ForPerson("audit", func(ctx context.Context, c *verb.Call, args
 	r, err := run(ctx, c, from, cmp.Or(to, "HEAD"), args.Evidence)
 	if err == nil && r.Failed > 0 {
 		err = fault.New(DoesNotPass, "the audit fails %d of %d commits", r.Failed, len(r.Commits)).
-			WithHint("Get each what it is missing, or land its change again with `ledger-mcp land ID --commit`. A squash must keep all its trailers.")
+			WithHint("Get each what it is missing. One that was made by hand needs a proposal (`--git-diff COMMIT^!`), its reviews, " +
+				"and `ledger-mcp land ID --commit`, which runs its checks. A squash must keep all its trailers.")
 	}
 	return r, err
 })

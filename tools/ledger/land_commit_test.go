@@ -65,29 +65,121 @@ func TestACommitWithNoPolicy(t *testing.T) {
 
 	s.Git("checkout", "-q", "--detach", base)
 	commit().Refused("invalid-argument", "no branch")
-	rig.Contains(t, s.Run("land", id, "--onto", "topic").Want(0).Stdout, "on topic as "+s.Git("rev-parse", "topic")[:12])
+	rig.Contains(t, s.Run("land", id, "--onto", "topic").Want(0).Stdout, "on the new branch topic as "+s.Git("rev-parse", "topic")[:12])
 	s.wantStatus("")
 }
 
-func TestAnAuthorInALinkedWorktreeIsToldHowToCatchUp(t *testing.T) {
+func TestAnAuthorOnAnotherBranchIsToldHowToCatchUp(t *testing.T) {
+	for _, test := range []struct {
+		name, source string
+		// before and after are the author's steps around proposing. Each writes a line to limit, or commits.
+		before, after  []string
+		targetMoves    bool
+		status, commit string // what is left beyond main
+	}{
+		{name: "uncommitted", source: "worktree", before: []string{"3"}, targetMoves: true},
+		{name: "its line edited again", source: "worktree", before: []string{"3"}, after: []string{"4"}, status: "M limit"},
+		{name: "the same, behind main", source: "worktree", before: []string{"3"}, after: []string{"4"}, targetMoves: true, status: "M limit"},
+		{name: "two commits", source: "main..HEAD", before: []string{"2", "commit", "3", "commit"}, targetMoves: true},
+		{name: "a third commit", source: "main..HEAD", before: []string{"2", "commit", "3", "commit"}, after: []string{"4", "commit"}, targetMoves: true, commit: "limit"},
+		{name: "on a commit of its own", source: "worktree", before: []string{"other", "3"}, targetMoves: true, commit: "other"},
+		{name: "the second of two commits", source: "HEAD^!", before: []string{"other", "3", "commit"}, commit: "other"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := newSite(t)
+			linked := s.In(filepath.Join(t.TempDir(), "linked"))
+			s.Git("worktree", "add", "-q", "-b", "topic", linked.Dir)
+			if test.targetMoves {
+				s.Write("meanwhile", "x\n")
+				s.Commit()
+			}
+			work := func(steps []string) {
+				for _, step := range steps {
+					switch step {
+					case "other":
+						linked.Write("other", "x\n")
+						linked.Commit()
+					case "commit":
+						linked.Commit()
+					default:
+						linked.Write("limit", step+"\n")
+						linked.Write("added", "new\n")
+					}
+				}
+			}
+			work(test.before)
+			propose := []string{"propose", "--to", "any", "--title", "t", "--rationale", "r", "--git-diff", test.source}
+			if test.source == "worktree" {
+				propose = append(propose, "--new-files", "added")
+			}
+			id := linked.Run(propose...).Want(0).JSON().Get("id")
+			s.review(id, "approved")
+			work(test.after)
+			limit := linked.Read("limit")
+
+			_, advice, _ := strings.Cut(linked.Run("land", id, "--onto", "main").Want(0).Stdout, "run `")
+			command, _, _ := strings.Cut(advice, "`")
+			rig.Must(t, linked.Program("sh", "-c", command).Run())
+			linked.Git("merge-base", "--is-ancestor", "main", "HEAD")
+			status, commit := linked.Git("status", "--porcelain"), linked.Git("log", "--format=", "--name-only", "main..HEAD")
+			if status != test.status || commit != test.commit || linked.Read("limit") != limit {
+				t.Errorf("after %q, the status is %q, the branch's own commits change %q, and limit is %q", command, status, commit, linked.Read("limit"))
+			}
+		})
+	}
+}
+
+func TestAWorktreeWithoutTheChangeIsNotToldToCatchUp(t *testing.T) {
 	s := newSite(t)
 	linked := s.In(filepath.Join(t.TempDir(), "linked"))
 	s.Git("worktree", "add", "-q", "-b", "topic", linked.Dir)
-	s.Write("meanwhile", "x\n")
-	s.Commit()
-	linked.Write("limit", "3\n")
-	linked.Write("added", "new\n")
-	id := linked.Run("propose", "--to", "any", "--title", "t", "--rationale", "r", "--git-diff", "worktree", "--new-files", "added").Want(0).JSON().Get("id")
+	id := s.propose(raiseLimit)
 	s.review(id, "approved")
-	linked.Write("unfinished", "more\n")
+	linked.Write("limit", "7\n")
+	linked.Run("land", id, "--onto", "main", "--json").Want(0).JSON().WantNo("next")
+}
 
-	_, advice, _ := strings.Cut(linked.Run("land", id, "--onto", "main", "--json").Want(0).JSON().Get("next"), "run `")
-	command, _, _ := strings.Cut(advice, "`")
-	linked.Git("add", "added")
-	rig.Must(t, linked.Program("sh", "-c", command).Run())
-	if got := linked.Git("status", "--porcelain"); got != "?? unfinished" || linked.Git("rev-parse", "HEAD") != s.Git("rev-parse", "main") {
-		t.Errorf("after %q, the work tree differs from main in %q", command, got)
+func TestAnAuthorWhoEditedTheProposalsLinesIsToldToRevise(t *testing.T) {
+	s := newCheckedSite(t, "")
+	s.Write("limit", "2\n")
+	id := s.approve(s.author.Call("ledger_propose", rig.Args{"to": "any", "title": "T", "rationale": "R", "git_diff": "worktree"}).OK().Get("id"))
+	s.Write("limit", "3\n")
+	rig.Contains(t, s.commit(id).Refused("checkout-conflict").Get("hint"), "as a revision")
+	s.commit(s.approve(s.author.Call("ledger_propose", rig.Args{"revises": id, "rationale": "R", "git_diff": "worktree"}).OK().Get("id"))).OK()
+}
+
+func TestLandingACommitThatWasMadeByHandRunsItsChecks(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	byHand := func(script string) (id, commit string) {
+		s.Write("test.sh", script+"\n")
+		s.Commit()
+		return s.author.Call("ledger_propose", rig.Args{"to": "any", "title": "T", "rationale": "R", "git_diff": "HEAD^!"}).OK().Get("id"), s.Git("rev-parse", "HEAD")
 	}
+	good, first := byHand("true")
+	bad, second := byHand("false")
+	s.commit(good).Refused("policy-unmet", "an approval")
+	s.commit(s.approve(bad)).Refused("check-failed")
+	s.Run("audit", first+"^.."+first).Want(1, "--commit")
+
+	// A later commit has changed its line.
+	s.commit(s.approve(good)).Want("already_applied", "true", "commit", first, "checks.status", "passed", "checks.tree_id", s.Git("rev-parse", first+"^{tree}"))
+	s.commit(good).Want("already_applied", "true", "commit", first).WantNo("checks")
+	s.Run("audit", first+"^.."+first).Want(0)
+	if head := s.Git("rev-parse", "HEAD"); head != second {
+		t.Errorf("main has moved to %s", head)
+	}
+}
+
+func TestWhatFailedACheckIsNotReady(t *testing.T) {
+	s := newCheckedSite(t, scriptCheck)
+	id := s.approve(s.propose(`test -e "$STATE/flaky" || { touch "$STATE/flaky"; exit 1; }`))
+	s.Run("show", id).Want(0, "Ready to land: ledger-mcp land "+id+" --commit")
+	s.Run("status").Want(0, "land ID --commit")
+	s.commit(id).Refused("check-failed")
+	rig.Contains(t, s.author.Call("ledger_show", rig.Args{"id": id}).Get("needs"), "the check test, which failed")
+	s.author.Call("status", nil).Want("needs_changes.0.id", id).WantNo("ready_to_land")
+	s.Run("land", id, "--onto", "topic").Want(0, "test passed", "on the new branch topic")
+	s.author.Call("status", nil).WantNo("needs_changes")
 }
 
 func TestEightAgentsLandAtOnce(t *testing.T) {

@@ -58,7 +58,7 @@ func mint(ctx context.Context, c *verb.Call, entry *kernel.Entry, route ledger.R
 		minted.Notes = append(minted.Notes, minted.Whereabouts)
 		return minted, nil
 	}
-	if entry.Kind == kernel.Proposal && entry.Revises == "" { // A revision has its parent's route.
+	if entry.Kind == kernel.Proposal && entry.Revises == "" { // See routeOfRevision.
 		route, notes = routeUnderPolicy(ctx, c, entry.To, route)
 		minted.Notes = append(minted.Notes, notes...)
 	}
@@ -114,6 +114,8 @@ func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route led
 		return proposals.NotSentYet
 	case route == ledger.InDoubt:
 		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
+	case route == ledger.OwnRemote && (entry.Revises != "" || entry.Kind != kernel.Proposal):
+		return proposals.NotSentYet + " It goes to the policy's mirror alone."
 	case route == ledger.OwnRemote:
 		return proposals.NotSentYet + " It goes to the policy's mirror alone, since it has what looks like a secret that this remote holds already."
 	case route == ledger.OnCommit:

@@ -313,6 +313,75 @@ func TestRemovingTextFromAPrivateBranchDoesNotPublishIt(t *testing.T) {
 	}
 }
 
+func TestACommitThatWasUndoneIsNotPublished(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	land := func(file, onto string) (id, approval string) {
+		id = proposeNewFile(p, file).Get("id")
+		approval = reviewAsCodex(p, id, "approved")
+		p.Run("land", id, "--onto", onto).Want(0)
+		return id, approval
+	}
+	land("reset", "main")
+	p.Git("reset", "-q", "--hard", "HEAD~")
+	land("deleted", "wip")
+	p.Git("branch", "-qD", "wip")
+	land("amended", "main")
+	p.Git("rm", "-q", "amended")
+	p.Git("commit", "-q", "--amend", "--no-edit", "--allow-empty")
+	rebased, first := land("rebased", "topic")
+	pushed, second := land("pushed", "gone")
+	p.Git("push", "-q", "origin", "gone")
+	p.Git("branch", "-qD", "gone")
+	p.Git("rebase", "-q", "--onto", "main~", "main", "topic")
+	p.Run("sync", "--json").Want(0).JSON().WantLen("kept", 3)
+	wantPublished(origin, rebased, first, pushed, second)
+}
+
+func TestARevisionReachesTheTeammateWhoMustReviewIt(t *testing.T) {
+	t.Parallel()
+	alice, origin := governed(t)
+	bob, other := teammate(origin, "bob"), alice.In(t.TempDir())
+	other.Git("init", "-q", "--bare")
+	alice.Run("remote", "add", "team", other.Dir).Want(0)
+	alice.Write(policy.File, alice.Read(policy.File)+"[[rule]]\npaths = [\"doc\"]\nreviewers = [\"bob/*\"]\n")
+	alice.Write(policy.SignersFile, alice.Read(policy.SignersFile)+"bob/* "+bob.Run("key").Want(0).Stdout)
+	alice.Commit()
+	alice.Git("push", "-q", "origin", "main")
+	bob.Git("pull", "-q")
+	allowAtTerminal(alice)
+	allowAtTerminal(bob)
+
+	first := proposeNewFile(alice, "doc").Get("id")
+	rejection := reviewAsCodex(alice, first, "rejected")
+	alice.Run("land", "--commit", first).Want(1, "an approval by bob/*", "No teammate can read it yet")
+	mistyped := proposeNewFile(alice, "doc", "--revises", first, "--to", "bbo").Get("id")
+	second := proposeNewFile(alice, "doc", "--revises", mistyped, "--to", "bob").Get("id")
+	alice.Run("sync").Want(0)
+	wantPublished(origin, second)
+	bob.Run("sync").Want(0)
+	bobs := reviewAsCodex(bob, second, "approved")
+	bob.Run("sync").Want(0)
+	alice.Run("sync").Want(0)
+	answer := reviewAsCodex(alice, second, "approved")
+	alice.Run("land", "--commit", second).Want(0)
+	alice.Run("sync").Want(0)
+	wantPublished(origin, second, bobs, rejection, answer)
+	if refs := other.Git("for-each-ref"); refs != "" {
+		t.Errorf("another mirror got %s", refs)
+	}
+}
+
+func TestAnApprovalUnderAnUnlistedNameIsExplained(t *testing.T) {
+	t.Parallel()
+	p, _ := governed(t)
+	p.Git("config", "user.email", "adoe@example.com")
+	id := proposeNewFile(p, "a").Get("id")
+	reviewAsCodex(p, id, "approved")
+	p.Run("show", id).Want(0, "only for alice/*")
+	p.Run("land", "--commit", id).Want(1, "policy-unmet", "The approval by adoe/", "only for alice/*", "user.email")
+}
+
 func TestTheEvidenceOfALandingThatIsCommittedByHandIsPublished(t *testing.T) {
 	t.Parallel()
 	p, origin := governed(t)

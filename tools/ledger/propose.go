@@ -47,7 +47,7 @@ func propose(ctx context.Context, c *verb.Call, args ProposeArgs) (*Minted, erro
 	to := strings.TrimSpace(draft.To)
 	route := sync.OnceValue(func() ledger.Route {
 		if parent != nil {
-			return proposals.SavedRoute(c, parent)
+			return routeOfRevision(ctx, c, parent, strings.TrimSpace(args.To))
 		}
 		return proposals.RouteTo(ctx, c, to)
 	})

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
+	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/policy"
 	"ledger-mcp/kernel/rounds"
@@ -43,10 +45,29 @@ func routeUnderPolicy(ctx context.Context, c *verb.Call, to string, route ledger
 	case route == ledger.Stays:
 		return ledger.OnCommit, nil
 	}
-	if l, err := c.Ledger(); namesSigner(target.Policy.Trust, to) || err == nil && namesSigner(l.Trust, to) {
+	if isListed(c, target, to) {
 		return route, nil
 	}
 	return ledger.OnCommit, []string{"Its recipient is no agent of this project and no listed signer: check the name. A person can send it now with `ledger-mcp remote send ID`."}
+}
+
+// routeOfRevision returns its parent's route, unless that waits for a commit and to, which may be empty,
+// names a teammate. They could not review it otherwise. The parent stays, so no other mirror gets the revision.
+func routeOfRevision(ctx context.Context, c *verb.Call, parent *kernel.Entry, to string) ledger.Route {
+	route := proposals.SavedRoute(c, parent)
+	if route != ledger.OnCommit || to == "" || proposals.RouteTo(ctx, c, to) != ledger.Leaves {
+		return route
+	}
+	if target := targetIfGoverned(ctx, c); target != nil && target.Allowance.Mirror != "" && isListed(c, target, to) {
+		return ledger.OwnRemote
+	}
+	return route
+}
+
+// isListed reports whether the target's policy or the home lists a signer with this address.
+func isListed(c *verb.Call, target *session.Target, to string) bool {
+	l, err := c.Ledger()
+	return namesSigner(target.Policy.Trust, to) || err == nil && namesSigner(l.Trust, to)
 }
 
 // namesSigner reports whether an address could be a trusted author, or the user or project of one.
@@ -101,6 +122,7 @@ func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refu
 	repo.TargetHas = func(ctx context.Context, proposal *kernel.Entry) (bool, error) {
 		return commitHas(ctx, c, target.Policy.Commit, proposal)
 	}
+	repo.IsOnABranch = func(ctx context.Context, proposal *kernel.Entry) (bool, error) { return isOnABranch(ctx, c, proposal) }
 	synced, err := exchange(ctx, c, howToAddMirror(target), func(l ledger.Ledger) (*mirror.Report, error) { return run(ctx, l, repo) })
 	switch {
 	case synced == nil || refusal == nil:
@@ -123,9 +145,37 @@ func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.E
 	if err != nil {
 		return false, err
 	}
-	if commit, err := branch.Find(ctx, project.Root, tip, proposal.Base, proposal.Digest); commit != "" || err != nil {
-		return err == nil, err
+	commit, err := branch.Find(ctx, project.Root, tip, proposal.Base, proposal.Digest)
+	if err != nil {
+		return false, err
 	}
+	if has, err := shows(ctx, project, cmp.Or(commit, tip), proposal); !has || commit != "" {
+		return has, err
+	}
+	if proposal.Base == "" || proposal.DependsOn != "" {
+		return false, errMayShowMore
+	}
+	if startsThere, err := git.Local(project.Root).IsAncestor(ctx, proposal.Base, tip); !startsThere {
+		return false, errors.Join(errMayShowMore, err)
+	}
+	return true, nil
+}
+
+// isOnABranch reports whether a branch has a commit that names a proposal, and has not been amended to drop part of it.
+func isOnABranch(ctx context.Context, c *verb.Call, proposal *kernel.Entry) (bool, error) {
+	project, err := c.WorkTree()
+	if err != nil {
+		return false, err
+	}
+	commit, err := branch.FindOnAny(ctx, project.Root, proposal.Base, proposal.Digest)
+	if commit == "" {
+		return false, err
+	}
+	return shows(ctx, project, commit, proposal)
+}
+
+// shows reports whether a commit has all of a proposal's change.
+func shows(ctx context.Context, project worktree.Project, commit string, proposal *kernel.Entry) (bool, error) {
 	parsed, err := proposals.ParseDiff(proposal)
 	if err != nil {
 		return false, err
@@ -135,17 +185,8 @@ func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.E
 		return false, err
 	}
 	defer trees.Close()
-	presence, err := trees.Shows(ctx, tip, parsed)
-	if err != nil || presence != rounds.Present {
-		return false, err
-	}
-	if proposal.Base == "" || proposal.DependsOn != "" {
-		return false, errMayShowMore
-	}
-	if startsThere, err := git.Local(project.Root).IsAncestor(ctx, proposal.Base, tip); !startsThere {
-		return false, errors.Join(errMayShowMore, err)
-	}
-	return true, nil
+	presence, err := trees.Shows(ctx, commit, parsed)
+	return presence == rounds.Present, err
 }
 
 // howToAddMirror says how a project with this target, which may be nil, gets a mirror. An audit reads only the policy's.

@@ -105,7 +105,7 @@ func syncNotes(report *mirror.Report, addMirror string) []string {
 	}
 	if len(report.Kept) > 0 {
 		notes = append(notes, "Entries were kept back, since it is not known that their recipients are outside this project, "+
-			"or that the policy's target has their commits. "+
+			"or that their commits are still there to be pushed. "+
 			"A person settles each with `ledger-mcp remote send ID` or `ledger-mcp remote keep ID`.")
 	}
 	if len(report.Untrusted) > 0 {

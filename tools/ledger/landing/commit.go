@@ -17,7 +17,6 @@ import (
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/checking"
 	"ledger-mcp/tools/ledger/labels"
-	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
 
@@ -60,7 +59,13 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 	if c.result, err = l.refuseClosedOrBlocked(ctx, has); err != nil {
 		return c, err
 	}
-	if c.merged, err = trees.Merge(ctx, l.target.Commit, l.patch); err != nil {
+	c.merged, err = trees.Merge(ctx, l.target.Commit, l.patch)
+	if l.target.Policy != nil && (err == nil && len(c.merged.Changes) == 0 || fault.Is(err, patch.Drifted)) {
+		if found, err := c.takeMadeByHand(ctx); found || err != nil {
+			return c, err
+		}
+	}
+	if err != nil {
 		c.result = l.conflicts(err)
 		return c, err
 	}
@@ -76,6 +81,28 @@ func (l *landing) merge(ctx context.Context, trees *worktree.Trees) (c *candidat
 		return c, fault.Invalid("Import it with ledger_import, then land it by its id.", "this project does not hold %s, so an audit would find no evidence for its commit", l.entry.ID)
 	}
 	return c, nil
+}
+
+// takeMadeByHand looks on the branch for a commit with no trailer that made the change. If the branch still has
+// that, the candidate becomes that commit, which an audit passes only once the policy is met and the checks have run.
+func (c *candidate) takeMadeByHand(ctx context.Context) (found bool, err error) {
+	made, err := branch.FindByContent(ctx, c.trees, c.target.Commit, c.patch)
+	if made == "" {
+		return false, err
+	}
+	if presence, err := c.trees.Shows(ctx, c.target.Commit, c.patch); presence != rounds.Present {
+		return false, err
+	}
+	merged, err := c.trees.Merge(ctx, made, c.patch)
+	if err != nil || len(merged.Changes) > 0 {
+		return false, err
+	}
+	c.target.Commit, c.merged, c.result = made, merged, c.landing.result(merged.Plan)
+	c.result.Commit, c.verdict = made, readiness.Judge(c.target.Policy.Policy, c.change, c.patch.Names(), merged.Tree)
+	if needs := readiness.BesidesChecks(c.verdict.Needs); len(needs) > 0 {
+		return true, c.errUnmet(c.result, needs)
+	}
+	return true, nil
 }
 
 // errVouched refuses a proposal that has made a commit already. An audit would fail a second one.
@@ -140,10 +167,13 @@ func (c *candidate) toLand() branch.Landing {
 
 // canLand returns the refusal that locked files, or the work tree that has the branch, would give now.
 func (c *candidate) canLand(ctx context.Context) error {
+	if c.result.AlreadyApplied {
+		return nil
+	}
 	if err := c.RefuseLocked(ctx, c.merged.Names()); err != nil {
 		return err
 	}
-	return branch.CanLand(ctx, c.tree, c.toLand())
+	return c.adviseAuthor(ctx, branch.CanLand(ctx, c.tree, c.toLand()))
 }
 
 // dryCommit says what committing the proposal would do. It runs no check.
@@ -154,7 +184,7 @@ func (l *landing) dryCommit(ctx context.Context) (*Landed, error) {
 	}
 	defer trees.Close()
 	c, err := l.merge(ctx, trees)
-	if err != nil || c.result.AlreadyApplied {
+	if err != nil {
 		return c.result, err
 	}
 	for _, need := range c.unchecked() {
@@ -230,8 +260,6 @@ func (c landCall) commitInTurn(ctx context.Context, turn *branch.Turn, trees *wo
 		switch {
 		case err != nil:
 			return r, nil, err
-		case r.AlreadyApplied:
-			return r, nil, next.recordFound(ctx)
 		case checked != nil && checked.Tree == next.merged.Tree:
 			r.Checks = checked
 			if len(next.unchecked()) > 0 {
@@ -247,6 +275,9 @@ func (c landCall) commitInTurn(ctx context.Context, turn *branch.Turn, trees *wo
 				return r, &checked.Asked, nil
 			}
 			return r, nil, err
+		}
+		if r.AlreadyApplied {
+			return r, nil, next.recordFound(ctx)
 		}
 		if q, err := next.moveBranch(ctx, turn); !errors.Is(err, branch.ErrMoved) {
 			return r, q, err
@@ -292,16 +323,8 @@ func (c *candidate) moveBranch(ctx context.Context, turn *branch.Turn) (_ *gate.
 		return &approval, nil
 	}
 	c.result.Question, c.result.Note = approval.ID, approval.Note
-	if err == nil && turn.Checkout != c.tree.Root {
+	if err == nil && turn.Checkout != c.tree.Root && !c.target.New {
 		c.result.Next = c.howToCatchUp(ctx)
 	}
-	return nil, err
-}
-
-// howToCatchUp is for an author in a linked worktree on another branch, whose next proposal from there would repeat this one.
-func (c *candidate) howToCatchUp(ctx context.Context) string {
-	if own, common := c.trees.GitDirs(); own == common || c.target.New || c.entry.From != proposals.AuthorLabel(ctx, c.Call) {
-		return ""
-	}
-	return fmt.Sprintf("This work tree is not on the commit. Before more work here, stage the files that it added, and run `git rebase --autostash %.12s`.", c.result.Commit)
+	return nil, c.adviseAuthor(ctx, err)
 }

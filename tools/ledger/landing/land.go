@@ -37,6 +37,7 @@ type Landed struct {
 	ID             string              `json:"id"`
 	Commit         string              `json:"commit,omitzero"`
 	Branch         string              `json:"branch,omitzero"`
+	NewBranch      bool                `json:"new_branch,omitzero"`
 	Files          []string            `json:"files"`
 	MoreFiles      int                 `json:"more_files,omitzero"`
 	Merged         []string            `json:"merged,omitempty"` // of Files, those that had changed since the base

@@ -66,7 +66,7 @@ func (l *landing) enforcePolicy(plan *worktree.Plan, tree string, r *Landed) (v 
 
 // errUnmet lists needs in r, and returns the refusal for them.
 func (l *landing) errUnmet(r *Landed, needs []policy.Need) error {
-	hint := "Get that, then land it again. No person's approval waives a rule."
+	hint := strings.Join(append(readiness.Obstacles(l.Call, l.target, l.change, needs), "Get that, then land it again. No person's approval waives a rule."), " ")
 	for _, need := range verb.First(needs, verb.ShortList) {
 		r.Needs = append(r.Needs, readiness.NeedText(need))
 		switch need.Kind {

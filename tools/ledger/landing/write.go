@@ -99,6 +99,7 @@ func (l *landing) result(plan worktree.Plan) *Landed {
 	if r.AlreadyApplied && l.target.New {
 		r.Branch = "" // With nothing to commit, no branch is made.
 	}
+	r.NewBranch = l.target.New && r.Branch != ""
 	name := func(file string) string { return labels.Name(l.Call, file) }
 	r.Files, r.Merged = verb.Present(l.Budget.Share(3), plan.Files(), name), verb.Present(l.Budget.Share(6), plan.Merged, name)
 	r.MoreFiles, r.MoreMerged = len(plan.Changes)-len(r.Files), len(plan.Merged)-len(r.Merged)

@@ -11,6 +11,7 @@ import (
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/labels"
+	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
 
@@ -64,6 +65,8 @@ type Brief struct {
 	MoreReadyToLand  int        `json:"more_ready_to_land,omitzero"`
 	// UnreadVerdicts has the ids of the caller's proposals that have a verdict which it has not been shown.
 	UnreadVerdicts []string `json:"unread_verdicts,omitempty"`
+	// Governed is set if those that are ready would land under a policy.
+	Governed bool `json:"-"`
 }
 
 // Read fills in what waits for the caller.
@@ -76,6 +79,11 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 	target := sync.OnceValues(func() (*session.Target, error) { return readiness.LikelyTarget(ctx, c) })
 	return l.View(func(v *ledger.View) error {
 		mine := sortGroups(ctx, c, v.Groups())
+		brief := func(p *rounds.Proposal) Proposal {
+			one := proposalOf(p)
+			one.Title, one.From, one.To, one.CreatedAt = labels.Title(c, p.From, p.Title), labels.Name(c, p.From), labels.Name(c, p.To), labels.Name(c, p.CreatedAt)
+			return one
+		}
 		// present shows the first of ids that are wanted, and counts the rest of their groups.
 		present := func(groups []ledger.Group, ids []string, wanted func(ledger.Row) bool) (shown []Proposal, more int) {
 			more = ledger.Size(groups)
@@ -85,9 +93,7 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 				}
 				more--
 				if p, row := v.Proposal(id); p != nil && (wanted == nil || wanted(row)) {
-					one := proposalOf(p)
-					one.Title, one.From, one.To, one.CreatedAt = labels.Title(c, p.From, p.Title), labels.Name(c, p.From), labels.Name(c, p.To), labels.Name(c, p.CreatedAt)
-					shown = append(shown, one)
+					shown = append(shown, brief(p))
 				}
 			}
 			return shown, more
@@ -96,7 +102,15 @@ func (b *Brief) Read(ctx context.Context, c *verb.Call) error {
 		b.NeedsChanges, b.MoreNeedsChanges = present(mine.needsChanges, v.Newest(mine.needsChanges, nil, most), nil)
 		b.ReadyToLand, b.MoreReadyToLand = present(mine.approved, v.Newest(mine.approved, nil, 4*most), func(row ledger.Row) bool {
 			change, err := v.Change(row)
-			return err == nil && readiness.IsReady(ctx, c, change, target)
+			t, unread := target()
+			if err != nil || unread != nil {
+				return false
+			}
+			b.Governed = t.Policy != nil
+			if b.Governed && change.From == proposals.AuthorLabel(ctx, c) && readiness.FailedCheck(t.Policy.Policy, change.Proposal) != "" {
+				b.NeedsChanges = append(b.NeedsChanges, brief(change.Proposal))
+			}
+			return readiness.IsReady(ctx, c, change, t)
 		})
 		if len(b.ReadyToLand) < most {
 			b.MoreReadyToLand = 0 // Those that were not looked at may be no readier, as when an earlier version landed them.

@@ -106,8 +106,7 @@ func (t *triage) needsSignoff(change *ledger.Change) bool {
 
 // failsACheck reports whether an open proposal failed the last run of one of the policy's checks.
 func (t *triage) failsACheck(p *rounds.Proposal) bool {
-	return t.policy != nil && p.State() == rounds.Open &&
-		slices.ContainsFunc(readiness.LastResults(t.policy, p.Records), func(r policy.CheckResult) bool { return r.Record != nil && !r.Passed })
+	return t.policy != nil && readiness.FailedCheck(t.policy, p) != ""
 }
 
 func (t *triage) isForPerson(to string) bool {

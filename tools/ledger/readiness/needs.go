@@ -51,6 +51,10 @@ func Needs(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledge
 		for _, need := range BesidesChecks(verdict.Needs) { // A landing runs those itself.
 			needs = append(needs, "The policy asks for "+NeedText(need)+".")
 		}
+		needs = append(needs, Obstacles(c, target, change, verdict.Needs)...)
+		if name := FailedCheck(target.Policy.Policy, change.Proposal); name != "" {
+			needs = append(needs, "A pass of the check "+labels.Short(name)+", which failed when it last ran.")
+		}
 	}
 	if !target.Allowed {
 		needs = append(needs, "A person's allowance of the policy.")
@@ -81,6 +85,16 @@ func LastResults(p *policy.Policy, records []*kernel.Report) []policy.CheckResul
 		}
 	}
 	return results
+}
+
+// FailedCheck returns the name of a check that an open proposal failed when it last ran, or "".
+func FailedCheck(p *policy.Policy, proposal *rounds.Proposal) string {
+	for _, result := range LastResults(p, proposal.Records) {
+		if result.Record != nil && !result.Passed && proposal.State() == rounds.Open {
+			return result.Name
+		}
+	}
+	return ""
 }
 
 // reviewNeeds says what a proposal's reviews lack where there is no policy.

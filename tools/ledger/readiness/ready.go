@@ -14,16 +14,12 @@ import (
 	"ledger-mcp/tools/ledger/proposals"
 )
 
-// IsReady reports whether an approved change could land now, but for its checks. If the policy cannot be read, none could.
-func IsReady(ctx context.Context, c *verb.Call, change *ledger.Change, target func() (*session.Target, error)) bool {
-	t, err := target()
-	if err != nil {
-		return false
-	}
+// IsReady reports whether an approved change could land now, but for checks that have yet to run.
+func IsReady(ctx context.Context, c *verb.Call, change *ledger.Change, t *session.Target) bool {
 	cleared := len(change.Rejections) == 0
 	if t.Policy != nil {
 		needs, err := PolicyNeeds(t.Policy.Policy, change)
-		cleared = err == nil && len(needs) == 0
+		cleared = err == nil && len(needs) == 0 && FailedCheck(t.Policy.Policy, change.Proposal) == ""
 	}
 	return cleared && !landedUnrecorded(ctx, c, change.ID) && !waitsForDependency(ctx, c, change)
 }

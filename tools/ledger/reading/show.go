@@ -60,6 +60,9 @@ type Shown struct {
 	Earlier   []ShownReview `json:"earlier_reviews,omitempty"`
 	Diff      string        `json:"diff,omitzero"`
 	Next      string        `json:"next_cursor,omitzero"`
+
+	// Governed is set if the project seems to have a policy.
+	Governed bool `json:"-"`
 }
 
 // Related is a later revision of the proposal that is shown, or a suggestion for it.
@@ -156,7 +159,7 @@ func (r *reading) addProposal(ctx context.Context, shown *Shown, report kernel.R
 		if len(r.heldBy) > 0 {
 			needs = append([]string{"A person's look at " + labels.Name(r.c, r.heldBy[0].File) + ", which fails to verify and may be a rejection."}, needs...)
 		}
-		shown.Needs = append([]string{}, needs...)
+		shown.Needs, shown.Governed = append([]string{}, needs...), readiness.HintsAtPolicy(r.c)
 		if r.c.Config.Reviewer == "" {
 			shown.Notes = append(headless.Run{Call: r.c, ID: r.entry.ID}.Notes(ctx), shown.Notes...)
 		}

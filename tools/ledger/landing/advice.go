@@ -1,0 +1,38 @@
+package landing
+
+import (
+	"context"
+	"fmt"
+
+	"ledger-mcp/internal/worktree"
+	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/rounds"
+	"ledger-mcp/tools/ledger/proposals"
+)
+
+func (l *landing) isByCaller(ctx context.Context) bool {
+	return l.entry.From == proposals.AuthorLabel(ctx, l.Call)
+}
+
+// howToCatchUp is for a work tree on another branch that has the change, and whose next proposal would repeat it.
+// The commit is made, so a failure only leaves the advice out.
+func (c *candidate) howToCatchUp(ctx context.Context) string {
+	presence, err := c.tree.Has(ctx, c.patch)
+	if err != nil || presence == rounds.Absent || presence == rounds.Unclear && !c.isByCaller(ctx) {
+		return ""
+	}
+	command, err := c.trees.CatchUp(ctx, c.patch, c.target.Commit, c.result.Commit)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("This work tree is not on the commit. Before more work here, run `%s`, which keeps your other edits.", command)
+}
+
+// adviseAuthor adds to a refusal for edits in the way that they may be the author's own further work.
+func (l *landing) adviseAuthor(ctx context.Context, err error) error {
+	if !fault.Is(err, worktree.CheckoutConflict) || !l.isByCaller(ctx) {
+		return err
+	}
+	refusal := fault.From(err)
+	return refusal.WithHint("If you have changed the proposal's own lines since, propose that as a revision, and land it instead. Otherwise: %s", refusal.Hint)
+}
