@@ -191,6 +191,29 @@ func TestNothingMovesIfTheCheckoutCannotFollow(t *testing.T) {
 	}
 }
 
+func TestAConflictElsewhereIsFoundBeforeAnyFileChanges(t *testing.T) {
+	r := newRepo(t)
+	r.popConflict("README.md")
+	_, err := r.land(r.Dir, change, worktree.Move{Branch: "main", Parent: r.base}, func() { t.Error("the move was begun") })
+	if !fault.Is(err, worktree.CheckoutBusy) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFilesAreTakenBackUnderAReplaceRef(t *testing.T) {
+	r := newRepo(t)
+	r.Write("a", "replaced\n")
+	r.Commit()
+	other := r.Git("commit-tree", "-m", "Other", "HEAD^{tree}")
+	r.Git("reset", "-q", "--hard", r.base)
+	r.Git("replace", r.base, other)
+	r.Write(".git/index.lock", "")
+	if _, err := r.landOnMain(); !fault.Is(err, worktree.CheckoutBusy) {
+		t.Errorf("got %v", err)
+	}
+	r.want("the file", r.Read("a"), lines)
+}
+
 func TestAPersonsCommitIsNeverOverwritten(t *testing.T) {
 	r := newRepo(t)
 	r.Git("commit", "-q", "--allow-empty", "-m", "mine")
@@ -288,7 +311,8 @@ func TestTheCommitIsSignedAndNoHookRuns(t *testing.T) {
 		return r.Path(name)
 	}
 	for _, hook := range []string{"pre-commit", "commit-msg", "post-commit", "post-checkout", "reference-transaction", "post-index-change", "fsmonitor"} {
-		script(".git/hooks/"+hook, "echo "+hook+" >> "+r.Path(".git/ran"))
+		r.Git("config", "hook.my-"+hook+".command", script(".git/hooks/"+hook, "echo "+hook+" >> "+r.Path(".git/ran"))) // for a git that has these
+		r.Git("config", "hook.my-"+hook+".event", hook)
 	}
 	// Signing may wait for a person, and git may collect its garbage meanwhile.
 	signer := script(".git/signer", `cat > /dev/null; env -u GIT_OBJECT_DIRECTORY -u GIT_INDEX_FILE git prune --expire=now

@@ -1,7 +1,6 @@
 package branch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -19,8 +18,7 @@ import (
 type checkout struct {
 	root  string
 	trees *worktree.Trees
-	head  []byte // its HEAD file, when it was found
-	own   bool   // the trees are the landing's, and not for the checkout to close
+	own   bool // the trees are the landing's, and not for the checkout to close
 }
 
 // at returns the project as seen from another of its work trees.
@@ -49,7 +47,6 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 		}
 	}
 	gitDir, _ := c.trees.GitDirs()
-	c.head = readHead(gitDir)
 	for _, state := range [][2]string{
 		{"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
 		{"sequencer", "a series of cherry-picks or reverts"}, {"rebase-merge", "a rebase"}, {"rebase-apply", "git am"},
@@ -62,15 +59,22 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 	return c, nil
 }
 
-func readHead(gitDir string) []byte {
+// headNames reports whether the HEAD file names a branch. With reftable or an alias it does not, though the branch is checked out.
+func headNames(gitDir, branch string) bool {
 	head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD")) // Git reports it if there is none.
-	return head
+	return string(head) == "ref: "+refOf(branch)+"\n"
 }
 
-// switched reports whether the work tree has gone to another branch, as it can until git has locked its HEAD.
-func (c *checkout) switched() bool {
+// currentRef returns the whole name of the branch that is checked out in dir, or "".
+func currentRef(ctx context.Context, dir string) string {
+	ref, _ := git.Line(ctx, dir, "symbolic-ref", "--quiet", "HEAD") // A detached HEAD is an error.
+	return ref
+}
+
+// hasLeft reports whether the work tree has gone to another branch, as it can until git has locked its HEAD.
+func (c *checkout) hasLeft(ctx context.Context, branch string) bool {
 	gitDir, _ := c.trees.GitDirs()
-	return !bytes.Equal(c.head, readHead(gitDir))
+	return !headNames(gitDir, branch) && currentRef(ctx, c.root) != refOf(branch)
 }
 
 // close does nothing for nil.
@@ -84,7 +88,7 @@ func (c *checkout) close() {
 func checkedOutIn(ctx context.Context, own string, l Landing) (string, error) {
 	gitDir, common := l.Trees.GitDirs()
 	_, err := os.Lstat(filepath.Join(common, "worktrees"))
-	if errors.Is(err, fs.ErrNotExist) && string(readHead(gitDir)) == "ref: "+refOf(l.Branch)+"\n" { // It is the only one.
+	if errors.Is(err, fs.ErrNotExist) && headNames(gitDir, l.Branch) { // It is the only one.
 		return own, nil
 	}
 	worktrees, err := git.Local(own).Worktrees(ctx)
@@ -118,7 +122,7 @@ func checkedOutIn(ctx context.Context, own string, l Landing) (string, error) {
 // findMoved returns own if that is the work tree which git has lost. Any other may have been
 // moved too, and left behind its branch it would take the commit back with its next one.
 func findMoved(ctx context.Context, own string, lost git.Worktree) (string, error) {
-	if branch, _ := git.Line(ctx, own, "symbolic-ref", "--quiet", "HEAD"); branch == lost.Branch { // A detached HEAD is an error.
+	if currentRef(ctx, own) == lost.Branch {
 		return own, nil
 	}
 	return "", fault.New(worktree.CheckoutBusy, "nothing was committed, because the branch is checked out in %s, which is no longer there", frame.Line(lost.Root)).

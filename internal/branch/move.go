@@ -139,7 +139,7 @@ func (t *Turn) lockBranch(ctx context.Context, l Landing, c *checkout, commit fu
 		}
 		return update, err
 	}
-	if c != nil && c.switched() {
+	if c != nil && c.hasLeft(ctx, l.Branch) {
 		return update, ErrMoved
 	}
 	return update, nil

@@ -62,7 +62,7 @@ func (t *Turn) recover(ctx context.Context) (string, error) {
 			return "", err
 		case moved:
 		case fault.Is(failure, worktree.CheckoutBusy):
-			return "", fmt.Errorf("%s, and cannot be completed yet: %w", what, failure)
+			return "", fault.From(fmt.Errorf("%s, and cannot be completed yet: %w", what, failure)).WithHint("Nothing else is committed meanwhile. Land again once that is over.")
 		default:
 			return fmt.Sprintf("%s, and is given up (%s); files that it had finished writing are uncommitted edits, and it can land again",
 				what, fault.From(failure).Message), t.project.DropMove()

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gitobject"
 )
 
@@ -41,7 +42,10 @@ func (r *Reader) Folders(ctx context.Context, commit string, wanted func(dir str
 			if trees[i].Kind != gitobject.Tree {
 				return nil, &LostError{File{Path: dir}}
 			}
-			folders[dir] = trees[i].Entries()
+			var whole bool
+			if folders[dir], whole = trees[i].Entries(); !whole {
+				return nil, fault.New(Failed, "the tree %s is damaged", trees[i].ID).WithHint("Run `git fsck`.")
+			}
 			for _, e := range folders[dir] {
 				if e.Mode == gitobject.Folder && isPlain(e.Name) && wanted(path.Join(dir, e.Name)) {
 					dirs, ids = append(dirs, path.Join(dir, e.Name)), append(ids, e.ID)

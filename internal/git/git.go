@@ -45,13 +45,16 @@ type Command struct {
 // monitor, takes paths literally, and fetches nothing, even in a partial clone. What it writes is on disk when it ends.
 func Local(dir string) Command {
 	return Command{
-		Dir: dir,
-		Env: []string{"GIT_ALLOW_PROTOCOL=", "GIT_LITERAL_PATHSPECS=1"},
-		Config: []string{
-			"core.hooksPath=" + os.DevNull, "core.fsmonitor=",
-			"core.fsync=objects,pack-metadata,index,reference", "core.fsyncMethod=fsync", "core.fsyncObjectFiles=true",
-		},
-	}
+		Dir:    dir,
+		Env:    []string{"GIT_ALLOW_PROTOCOL=", "GIT_LITERAL_PATHSPECS=1"},
+		Config: []string{"core.fsync=objects,pack-metadata,index,reference", "core.fsyncMethod=fsync", "core.fsyncObjectFiles=true"},
+	}.WithoutHooks()
+}
+
+// WithoutHooks returns c with no file system monitor, no hook from a folder, and none from the
+// configuration for the two events that plumbing has.
+func (c Command) WithoutHooks() Command {
+	return c.WithConfig("core.fsmonitor=", "core.hooksPath="+os.DevNull, "hook.post-index-change.enabled=false", "hook.reference-transaction.enabled=false")
 }
 
 // WithEnv returns c with further NAME=value pairs.

@@ -123,6 +123,13 @@ func TestGitReadsWhatIsStored(t *testing.T) {
 	}
 }
 
+func TestAnObjectThatAPowerCutLeftEmptyIsWrittenAgain(t *testing.T) {
+	r, blob := newStore(t, gitobject.SHA1), gitobject.SHA1.New(gitobject.Blob, "kept")
+	folder := filepath.Join(r.Dir, blob.ID[:2])
+	rig.Must(t, os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, blob.ID[2:]), nil, 0o600), r.Add(t.Context(), []gitobject.Object{blob}))
+	rig.Contains(t, r.git("", "cat-file", "blob", blob.ID), "kept")
+}
+
 func TestAReaderGoesOnAfterEachFailure(t *testing.T) {
 	r := newStore(t, gitobject.SHA1)
 	small, large := r.Format.New(gitobject.Blob, "x"), r.Format.New(gitobject.Blob, strings.Repeat("x", 1<<20))

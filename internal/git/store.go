@@ -57,7 +57,7 @@ func (s Store) Add(ctx context.Context, objects []gitobject.Object) error {
 	writers.SetLimit(syncers)
 	for _, o := range distinct {
 		name := filepath.Join(s.Dir, o.ID[:2], o.ID[2:])
-		if os.Chtimes(name, time.Now(), time.Now()) == nil { // It is there, and now too new to be pruned.
+		if freshen(name) {
 			continue
 		}
 		var content bytes.Buffer
@@ -65,6 +65,12 @@ func (s Store) Add(ctx context.Context, objects []gitobject.Object) error {
 		writers.Go(func() error { return s.addLoose(name, content.Bytes()) })
 	}
 	return writers.Wait()
+}
+
+// freshen reports whether an object's file is there, and makes it too new to be pruned. A power cut after "git add" may leave it empty.
+func freshen(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Size() > 0 && os.Chtimes(name, time.Now(), time.Now()) == nil
 }
 
 // addLoose writes an object's file as git does, under a temporary name that "git gc" knows.

@@ -49,13 +49,8 @@ func (t *Trees) CanAdvance(ctx context.Context, changes []patch.Change) error {
 		return err
 	}
 	defer locked.close()
-	return together(
-		func() error { return refuseUnmerged(ctx, t.project.Root) },
-		func() error {
-			_, err := t.planAdvance(ctx, locked.files, changes)
-			return err
-		},
-	)
+	_, err = t.planAdvance(ctx, locked.files, changes)
+	return err
 }
 
 // An Advance brings a work tree to a new commit on its branch. The commit may still be in the making.
@@ -112,11 +107,15 @@ func (t *Trees) Advance(ctx context.Context, to Advance) error {
 
 // planAdvance carries the commit's changes into the index, and those of the index into the files.
 func (t *Trees) planAdvance(ctx context.Context, files *tree.Tree, changes []patch.Change) (a advance, err error) {
-	if a.index, err = indexEntries(ctx, t.repo.root, Plan{Changes: changes}.Names()); err != nil {
+	err = together(
+		func() error { return refuseUnmerged(ctx, t.project.Root) },
+		func() (err error) {
+			a.index, err = indexEntries(ctx, t.repo.root, Plan{Changes: changes}.Names())
+			return err
+		},
+	)
+	if err != nil {
 		return a, err
-	}
-	if slices.ContainsFunc(changes, func(c patch.Change) bool { return a.index[c.Name].unmerged }) {
-		return a, errUnmerged(t.project.Root)
 	}
 	staged, exact, err := t.stagedFiles(ctx, changes, a.index)
 	if err != nil {

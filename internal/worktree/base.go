@@ -71,8 +71,8 @@ func readCommit(ctx context.Context, objects *git.Reader, name string, names []s
 	if err == nil {
 		found, err = objects.Find(ctx, commit.ID, names, maxRead)
 	}
-	switch {
-	case fault.Is(err, git.Failed) || fault.Is(err, fault.TooLarge) || fault.Is(err, git.Missing):
+	switch _, lost := errors.AsType[*git.LostError](err); {
+	case lost || git.ExitCode(err) > 0 || fault.Is(err, fault.TooLarge) || fault.Is(err, git.Missing):
 		return nil, errNoBase
 	case err != nil:
 		return nil, err

@@ -224,6 +224,31 @@ func TestCaptureInOtherKindsOfRepository(t *testing.T) {
 			t.Errorf("got %q", c)
 		}
 	})
+	t.Run("shallow and partial clone", func(t *testing.T) {
+		origin := newRepo(t, files{"f": "1\n", "g": "1\n"})
+		origin.write(files{"f": "2\n"})
+		origin.commit()
+		origin.git("config", "uploadpack.allowFilter", "true")
+		p := newFolder(t, nil)
+		t.Setenv("GIT_NO_LAZY_FETCH", "0")
+		p.git("clone", "-q", "--depth=1", "--filter=blob:none", "file://"+origin.Root, ".")
+		if c := p.capture("HEAD^!"); touched(t, c) != "f" {
+			t.Errorf("got %q", c)
+		}
+	})
+	t.Run("grafted history", func(t *testing.T) {
+		p := newRepo(t, files{"f": "1\n", "g": "1\n"})
+		old := p.git("rev-parse", "HEAD")
+		p.git("checkout", "-q", "--orphan", "imported")
+		p.write(files{"f": "2\n"})
+		p.commit()
+		p.git("replace", "--graft", "HEAD", old)
+		for _, source := range []string{"HEAD^!", "HEAD~..HEAD"} {
+			if c := p.capture(source); touched(t, c) != "f" || c.Base != old {
+				t.Errorf("%s gives %q", source, c)
+			}
+		}
+	})
 	t.Run("sparse checkout", func(t *testing.T) {
 		p := newRepo(t, files{"in/f": "1\n", "out/absent": "1\n", "out/edited": "1\n"})
 		p.git("sparse-checkout", "set", "in")

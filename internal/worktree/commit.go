@@ -19,20 +19,27 @@ func (t *Trees) GitDirs() (own, common string) {
 // PrepareToCommit reads, in the background, the user's settings that a commit needs.
 func (t *Trees) PrepareToCommit() { go t.repo.settings() } //nolint:errcheck // Commit gets the same result.
 
+// Pause ends the git process that reads objects until the next read, so that it holds no pack open during a long wait.
+func (t *Trees) Pause() { t.repo.reader.Close() }
+
 // SignsCommits reports whether the user's settings say so. Signing may wait for a person.
 func (t *Trees) SignsCommits() (bool, error) {
 	settings, err := t.repo.settings()
-	return settings.isOn("commit.gpgsign"), err
+	return settings.signs(), err
 }
 
 // Commit makes a commit of what was merged onto parent, which may be "". It is the user's, and signed if
 // their settings say so. It and its files are then on disk. It may run beside [Trees.Advance].
 func (t *Trees) Commit(ctx context.Context, m Merged, parent, message string) (commit string, err error) {
-	signs, err := t.SignsCommits()
-	if err == nil { // Git asks only that the top of the tree be there.
-		err = t.repo.store(ctx, m.objects[len(m.objects)-1:])
-	}
+	settings, err := t.repo.settings()
 	if err != nil {
+		return "", err
+	}
+	first := m.objects[len(m.objects)-1:] // Git asks only that the top of the tree be there.
+	if settings.hashesTwice() {
+		first = m.objects
+	}
+	if err := t.repo.store(ctx, first); err != nil {
 		return "", err
 	}
 	args := []string{"commit-tree", m.Tree}
@@ -40,7 +47,7 @@ func (t *Trees) Commit(ctx context.Context, m Merged, parent, message string) (c
 		args = append(args, "-p", parent)
 	}
 	cmd := git.Local(t.repo.root).WithConfig("i18n.commitEncoding=UTF-8").WithInput(message)
-	if signs { // The files come after the wait, in which "git gc" could prune them.
+	if settings.signs() { // The files come after the wait, in which "git gc" could prune them.
 		if commit, err = cmd.Line(ctx, append(args, "-S")...); err != nil {
 			return "", err
 		}

@@ -12,7 +12,6 @@ type indexEntry struct {
 	// storedFile is zero for a submodule. Of a file with an unresolved conflict it is the last version.
 	storedFile
 	skipped    bool   // git does not look at its file, which a sparse checkout lacks
-	unmerged   bool   // it has an unresolved conflict
 	versions   string // the mode, object and stage of each
 	checkedOut string // the date that the index has for the file in the work tree
 }
@@ -38,7 +37,7 @@ func indexEntries(ctx context.Context, root string, names []string) (map[string]
 		if mode := parseMode(fields[1]); mode != submodule {
 			entry.storedFile, entry.skipped = storedFile{mode, fields[2]}, fields[0] == "S"
 		}
-		entry.unmerged, entry.checkedOut = fields[3] != "0", date
+		entry.checkedOut = date
 		entry.versions += strings.Join(fields[1:], " ") + ";"
 		entries[name] = entry
 	}
@@ -49,9 +48,7 @@ func indexEntries(ctx context.Context, root string, names []string) (map[string]
 func refuseUnmerged(ctx context.Context, root string) error {
 	unmerged, err := git.Local(root).Records(ctx, "ls-files", "-z", "--unmerged")
 	if len(unmerged) > 0 {
-		return errUnmerged(root)
+		return Busy(root, "conflicts are unresolved")
 	}
 	return err
 }
-
-func errUnmerged(root string) error { return Busy(root, "conflicts are unresolved") }

@@ -113,7 +113,7 @@ func (w Project) isRepository(dir string) bool {
 // indexAndHead returns the entries of the repository at dir for at least the names.
 func indexAndHead(ctx context.Context, dir string, names []string) (index map[string]indexEntry, head map[string]storedFile, err error) {
 	var files []git.File
-	cmd := git.Local(dir)
+	cmd := git.Local(dir).WithEnv(noReplacing) // as [Trees.knownMarks] reads it
 	err = together(
 		func() (err error) {
 			index, err = indexEntries(ctx, dir, names)

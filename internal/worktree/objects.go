@@ -81,6 +81,6 @@ func (r *repo) store(ctx context.Context, objects []gitobject.Object) error {
 	if err != nil {
 		return err
 	}
-	byGit := settings.isOn("core.sharedrepository") || settings.isOn("extensions.compatobjectformat")
+	byGit := settings.isOn("core.sharedrepository") || settings.hashesTwice()
 	return git.Store{Git: git.Local(r.root), Dir: r.objects, Format: r.format, Durable: true, ByGit: byGit}.Add(ctx, objects)
 }

@@ -14,6 +14,8 @@ import (
 func (c *capture) rangeEnds(ctx context.Context) (base, to string, err error) {
 	rev, single := strings.CutSuffix(c.Source, "^!")
 	left, right, isRange := strings.Cut(c.Source, "..")
+	names := namesIn(c.root)
+	defer names.Close()
 	switch {
 	case !single && !isRange:
 		return "", "", fault.Invalid("Give a range: main..HEAD for a branch's own work, or HEAD^! for one commit.",
@@ -21,25 +23,38 @@ func (c *capture) rangeEnds(ctx context.Context) (base, to string, err error) {
 	case len(c.NewFiles) > 0:
 		return "", "", fault.Invalid("Commit the files first, or use git_diff worktree.", "new_files cannot add to a range of commits")
 	case single:
-		return c.commitEnds(ctx, cmp.Or(rev, "HEAD"))
+		return names.commitEnds(ctx, cmp.Or(rev, "HEAD"))
 	}
-	return c.branchEnds(ctx, cmp.Or(left, "HEAD"), cmp.Or(strings.TrimPrefix(right, "."), "HEAD"))
+	return c.branchEnds(ctx, names, cmp.Or(left, "HEAD"), cmp.Or(strings.TrimPrefix(right, "."), "HEAD"))
 }
 
+// revisions reads the names of commits as the user's own git does: it follows their replace refs and grafts, and may fetch.
+type revisions struct{ *git.Reader }
+
+func namesIn(root string) revisions { return revisions{git.Command{Dir: root}.Reader()} }
+
 // commitEnds returns a commit's first parent, and the commit.
-func (r *repo) commitEnds(ctx context.Context, rev string) (parent, to string, err error) {
+func (r revisions) commitEnds(ctx context.Context, rev string) (parent, to string, err error) {
 	commit, err := r.resolve(ctx, rev)
-	if parent = commit.FirstParent(); parent != "" { // A shallow clone may lack it.
-		_, err = r.resolve(ctx, parent)
+	if err != nil {
+		return "", "", err
 	}
-	return parent, commit.ID, err
+	first, err := r.resolve(ctx, commit.ID+"^")
+	switch {
+	case !fault.Is(err, fault.InvalidArgument):
+	case commit.FirstParent() == "":
+		err = nil
+	default: // A shallow clone passes its oldest commit off as a root.
+		first, err = r.resolve(ctx, commit.FirstParent())
+	}
+	return first.ID, commit.ID, err
 }
 
 // branchEnds returns the last commit that left and right share, and right.
 // Comparing with left itself would take back whatever left has gained since.
-func (c *capture) branchEnds(ctx context.Context, left, right string) (base, to string, err error) {
-	other, leftErr := c.resolve(ctx, left)
-	tip, err := c.resolve(ctx, right)
+func (c *capture) branchEnds(ctx context.Context, names revisions, left, right string) (base, to string, err error) {
+	other, leftErr := names.resolve(ctx, left)
+	tip, err := names.resolve(ctx, right)
 	if err := cmp.Or(leftErr, err); err != nil {
 		return "", "", err
 	}
@@ -55,11 +70,11 @@ func (c *capture) branchEnds(ctx context.Context, left, right string) (base, to 
 }
 
 // resolve returns the commit that rev names. That goes to git as input, where it cannot be taken for an option.
-func (r *repo) resolve(ctx context.Context, rev string) (commit gitobject.Object, err error) {
+func (r revisions) resolve(ctx context.Context, rev string) (commit gitobject.Object, err error) {
 	if strings.ContainsAny(rev, ":\r\n\x00") {
 		return commit, noCommit(rev)
 	}
-	found, err := r.ownReader.Read(ctx, 0, rev+"^{commit}")
+	found, err := r.Read(ctx, 0, rev+"^{commit}")
 	if err != nil {
 		return commit, err
 	}

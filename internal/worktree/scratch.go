@@ -84,11 +84,8 @@ func (s *scratch) git() git.Command {
 // without their hooks or the settings that would write to their repository or hide a failure.
 func (s *scratch) inProject() git.Command {
 	return git.Command{
-		Dir: s.root,
-		Env: []string{"GIT_INDEX_FILE=" + filepath.Join(s.dir, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(s.dir, "objects"), "GIT_LITERAL_PATHSPECS=1"},
-		Config: []string{
-			"core.hooksPath=" + os.DevNull, "core.fsmonitor=", "core.fsync=none",
-			"core.splitIndex=false", "core.safecrlf=false", "add.ignoreErrors=false",
-		},
-	}
+		Dir:    s.root,
+		Env:    []string{"GIT_INDEX_FILE=" + filepath.Join(s.dir, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(s.dir, "objects"), "GIT_LITERAL_PATHSPECS=1"},
+		Config: []string{"core.fsync=none", "core.splitIndex=false", "core.safecrlf=false", "add.ignoreErrors=false"},
+	}.WithoutHooks()
 }

@@ -32,3 +32,8 @@ func settingsOf(ctx context.Context, root string) func() (settings, error) {
 
 // isOn reports whether a setting is there, and is anything but false.
 func (s settings) isOn(name string) bool { return s[name] != "" && s[name] != "false" }
+
+func (s settings) signs() bool { return s.isOn("commit.gpgsign") }
+
+// hashesTwice reports whether git keeps a second id for each object, for which it needs all that the object names.
+func (s settings) hashesTwice() bool { return s.isOn("extensions.compatobjectformat") }

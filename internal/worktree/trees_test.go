@@ -14,6 +14,7 @@ import (
 	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/patch"
+	"ledger-mcp/kernel/paths"
 )
 
 func (p project) trees() *worktree.Trees {
@@ -99,6 +100,22 @@ func TestTreesRefuseWhatDoesNotFit(t *testing.T) {
 	}
 	if _, err := trees.Merge(t.Context(), strings.Repeat("1", 40), proposed); !fault.Is(err, fault.NotFound) {
 		t.Errorf("an unknown commit gave %v", err)
+	}
+}
+
+func TestTreesRefuseWhatGitCallsDamaged(t *testing.T) {
+	p := newRepo(t, files{"f": "1\n"})
+	head, trees := p.git("rev-parse", "HEAD"), p.trees()
+	link := func(name string) string {
+		return "diff --git a/" + name + " b/" + name + "\nnew file mode 120000\n" + create(name) + "\\ No newline at end of file\n"
+	}
+	for diff, refused := range map[string]bool{
+		link(".gitmodules"): true, link("a/.GitModules"): true, create(".gitmodules/x"): true, create("a/.gitattributes/x"): true,
+		create(".gitmodules"): false, create("a/.gitattributes"): false, link("gitmodules"): false,
+	} {
+		if _, err := trees.Merge(t.Context(), head, patchOn(t, head, diff)); fault.Is(err, paths.Unsafe) != refused || !refused && err != nil {
+			t.Errorf("%q gives %v", diff, err)
+		}
 	}
 }
 

@@ -45,7 +45,9 @@ func CaptureUnshared(ctx context.Context, root string, u Unshared) (_ Captured, 
 	} else {
 		selected.Source = fromFiles
 		var tip gitobject.Object
-		tip, err = r.resolve(ctx, cmp.Or(u.Source, "HEAD"))
+		names := namesIn(root)
+		defer names.Close()
+		tip, err = names.resolve(ctx, cmp.Or(u.Source, "HEAD"))
 		shared = []string{tip.ID}
 	}
 	if err == nil && r.head != "" {

@@ -43,11 +43,15 @@ func TestOldAndOddModesAreReadAsGitReadsThem(t *testing.T) {
 	id := strings.Repeat("\x01", 20)
 	data := strings.Join([]string{"100664", "100744", "040000", "120777", "160000", "644", ""}, " name\x00"+id)
 	var modes []gitobject.Mode
-	for _, e := range gitobject.SHA1.New(gitobject.Tree, data+"100644 cut\x00short").Entries() {
+	if _, whole := gitobject.SHA1.New(gitobject.Tree, data+"100644 cut\x00short").Entries(); whole {
+		t.Error("a tree that is cut off passed for whole")
+	}
+	entries, whole := gitobject.SHA1.New(gitobject.Tree, data).Entries()
+	for _, e := range entries {
 		modes = append(modes, e.Mode)
 	}
 	want := []gitobject.Mode{gitobject.Regular, gitobject.Executable, gitobject.Folder, gitobject.Link, gitobject.Submodule, gitobject.Submodule}
-	if !slices.Equal(modes, want) {
+	if !whole || !slices.Equal(modes, want) {
 		t.Errorf("got %o", modes)
 	}
 }
@@ -70,7 +74,7 @@ func foldersOf(made gitobject.Edited) gitobject.Folders {
 	folders := gitobject.Folders{}
 	var add func(dir, id string)
 	add = func(dir, id string) {
-		folders[dir] = made.Objects[slices.IndexFunc(made.Objects, func(o gitobject.Object) bool { return o.ID == id })].Entries()
+		folders[dir], _ = made.Objects[slices.IndexFunc(made.Objects, func(o gitobject.Object) bool { return o.ID == id })].Entries()
 		for _, e := range folders[dir] {
 			if e.Mode == gitobject.Folder {
 				add(path.Join(dir, e.Name), e.ID)

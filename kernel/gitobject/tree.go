@@ -46,12 +46,12 @@ type Entry struct {
 	ID   string
 }
 
-// Entries returns those of a tree. Each is stored as a mode, a space, a name, a zero and a binary id.
-func (o Object) Entries() (entries []Entry) {
+// Entries returns those of a tree, and whether they are all that it holds. Each is stored as a mode, a space, a name, a zero and a binary id.
+func (o Object) Entries() (entries []Entry, whole bool) {
 	for rest, size := o.Data, len(o.ID)/2; ; {
 		head, tail, found := strings.Cut(rest, "\x00")
 		if !found || len(tail) < size {
-			return entries
+			return entries, rest == ""
 		}
 		octal, name, _ := strings.Cut(head, " ")
 		entries, rest = append(entries, Entry{name, readMode(octal), hex.EncodeToString([]byte(tail[:size]))}), tail[size:]

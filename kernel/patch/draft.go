@@ -248,6 +248,10 @@ func (d *draft) changes() ([]Change, error) {
 		if c.Old == c.New || c.Old != nil && c.New != nil && *c.Old == *c.New {
 			continue
 		}
+		if c.New != nil && paths.GitRefuses(name, c.New.Mode == Link) {
+			return nil, fault.New(paths.Unsafe, "with %q, git could not check the tree out or would call it damaged", name).
+				WithHint("No approval allows this. Git needs .gitmodules and .gitattributes to be files.")
+		}
 		if dir, file := d.above(name); c.New != nil && file != nil {
 			if file.Mode == Link {
 				return nil, d.refuseLink(name, dir)

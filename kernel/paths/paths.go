@@ -109,6 +109,19 @@ func InGit(name string) bool {
 	return slices.ContainsFunc(Parts(name), func(part string) bool { return part == ".git" || part == "git~1" })
 }
 
+// GitRefuses reports whether "git fsck" fails a tree that has a file or a link of this name.
+// It wants no folder called .gitmodules or .gitattributes, and no link called the first.
+func GitRefuses(name string, isLink bool) bool {
+	parts := Parts(name)
+	for i, part := range parts {
+		isFolder, isModules := i < len(parts)-1, part == ".gitmodules" || part == "gitmod~1"
+		if isModules && isLink || isFolder && (isModules || part == ".gitattributes" || part == "gitatt~1") {
+			return true
+		}
+	}
+	return false
+}
+
 // IsInstructionFile reports whether agents read a file of this name as
 // instructions, in whatever folder it lies.
 func IsInstructionFile(name string) bool {

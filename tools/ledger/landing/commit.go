@@ -217,6 +217,7 @@ func (c landCall) queueAndCommit(ctx context.Context, waiting func(what string))
 			r = next.result
 			return err
 		}
+		trees.Pause()
 		waiting("other landings are ahead of it")
 		return nil
 	})
@@ -291,6 +292,7 @@ func (c *candidate) runChecks(ctx context.Context, waiting func(string)) (*check
 	if err := c.canLand(ctx); err != nil {
 		return nil, err
 	}
+	c.trees.Pause()
 	waiting("its checks are running")
 	subject := checking.Subject{Target: c.target, Change: c.change, Patch: c.patch, Tree: c.merged.Tree, InBackground: true}
 	checked, err := checking.Require(ctx, c.Call, subject, checking.UntilDone)
