@@ -143,6 +143,26 @@ func TestHeadlessReviewerFollowsAChange(t *testing.T) {
 	p.Run("serve", "--agent", "reviewer+codex").Want(2)
 }
 
+func TestAnAllowanceAnswersAllWhoAskedForIt(t *testing.T) {
+	p := withStandIns(t, "claude", "codex")
+	first, second := p.Serve("cursor"), claudeWindow(p)
+	ask := func(agent *rig.Server, client string) string {
+		refusal := agent.Call("ledger_propose", limitOf("1", rig.Args{"start_reviewer": client})).Refused("human-required")
+		return regexp.MustCompile(`ask-\w+`).FindString(refusal.Get("message"))
+	}
+	ask(first, "codex")
+	waited, other := ask(second.Server, "codex"), ask(first, "claude")
+	allowReviewer(p, "codex")
+	first.Call("status", nil).WantLen("questions", 1).Want("questions.0.id", other)
+	rig.Contains(t, second.Pipe(second.event("Stop", nil), "hook", "claude").Stdout, waited)
+	second.Call("ask", rig.Args{"id": waited}).Want("status", "go", "channel", "terminal")
+
+	p.Run("allow", "revoke", "reviewer").Want(0)
+	again, twin := ask(first, "codex"), ask(second.Server, "codex")
+	p.Decide(again, "go")
+	second.Call("ask", rig.Args{"id": twin, "wait": 0}).Want("status", "go")
+}
+
 func TestFailedReviewerIsReportedAndApprovesNothing(t *testing.T) {
 	p := withStandIns(t, "claude")
 	allowReviewer(p, "claude")

@@ -111,3 +111,21 @@ func TestVoidingAnExpiredApprovalKeepsItsTimeout(t *testing.T) {
 	void(codex, id)
 	st.Equal(t, st.Read(codex, gate.Get, id).OK(), expired)
 }
+
+func TestGrantAndRevokeCoverAllWhoAskedForTheSame(t *testing.T) {
+	j, codex, person := setUp(t)
+	cursor := j.Agent("cursor")
+	first, second := askToLand(codex), askToLand(cursor)
+	otherContent := st.Write(codex, gate.Ask, gate.Request{Question: "Land it?", Action: "land", Digest: "d2"}).OK()
+	otherAction := st.Write(codex, gate.Ask, gate.Request{Question: "Send it?", Action: "send", Digest: "d1"}).OK()
+	grant := func(tx *state.Tx) error { return gate.Grant(tx, "land", "d1", gate.Terminal) }
+	st.Do(codex, grant).Refused("human-required")
+	st.Do(person, grant).OK()
+	st.Equal(t, st.Query(cursor, gate.Unread), 1)
+	land(codex, first).OK()
+	decide(person, otherContent, "go").OK()
+	decide(person, otherAction, "go").OK()
+
+	st.Equal(t, len(st.Do(person, func(tx *state.Tx) error { gate.Revoke(tx, "land", "d1"); return nil }).Emitted), 1)
+	land(cursor, second).Refused("not-approved")
+}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -143,6 +144,36 @@ func Void(tx *state.Tx, id string) {
 // Close voids an approval that nobody has decided yet, and that is no longer needed.
 func Close(tx *state.Tx, id string) {
 	if r, err := find(tx, id); err == nil && r.Status == Pending {
+		Void(tx, id)
+	}
+}
+
+// Grant answers go to every open approval of an action on some content, whoever asked for it. Only a person can run it.
+func Grant(tx *state.Tx, action, digest, channel string) error {
+	open, _ := Open(tx, math.MaxInt)
+	for _, q := range open {
+		if q.Action != action || q.Digest != digest {
+			continue
+		}
+		if _, err := Decide(tx, Answer{ID: q.ID, Decision: Go, Channel: channel}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Revoke voids every approval of an action on some content that is given and unused.
+func Revoke(tx *state.Tx, action, digest string) {
+	var unused []string
+	for _, r := range questions.List(tx.Global(), "decided", state.Range{Reverse: true}) {
+		if tx.Now >= r.DecidedAt.Add(approvalLifetime) {
+			break
+		}
+		if r.Action == action && r.Digest == digest && r.usable(tx.Now) {
+			unused = append(unused, r.ID)
+		}
+	}
+	for _, id := range unused {
 		Void(tx, id)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/policy"
 )
 
@@ -30,7 +31,7 @@ var (
 	LookUpAllowance = verb.ForPerson("allow", lookUpAllowance)
 	// Allow gives the allowance that [ShowAllowance] returned and the person has read.
 	Allow = verb.ForPerson("allow", func(ctx context.Context, c *verb.Call, shown home.Allowance) (*verb.None, error) {
-		return verb.Succeeded(verb.None{}, c.Allow(ctx, shown))
+		return verb.Succeeded(verb.None{}, c.Allow(ctx, shown, gate.Terminal))
 	}).AtTerminal()
 	// ListAllowances lists them all.
 	ListAllowances = on("allow list", (*session.Session).Allowances, func(_ context.Context, all home.Allowances, _ verb.None) (Allowances, error) {
@@ -67,8 +68,11 @@ func revokeAllowances(ctx context.Context, c *verb.Call, which string) (*Allowan
 			return named
 		})
 	})
-	if err == nil && removed.Allowances == nil {
-		err = fault.New(fault.NotFound, "there is no such allowance in this project").WithHint("`ledger-mcp allow list` shows them.")
+	if err != nil {
+		return nil, err
 	}
-	return verb.Succeeded(removed, err)
+	if removed.Allowances == nil {
+		return nil, fault.New(fault.NotFound, "there is no such allowance in this project").WithHint("`ledger-mcp allow list` shows them.")
+	}
+	return verb.Succeeded(removed, c.VoidApprovalsOf(ctx, removed.Allowances))
 }

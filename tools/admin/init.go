@@ -15,6 +15,7 @@ import (
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
+	"ledger-mcp/kernel/gate"
 	"ledger-mcp/kernel/policy"
 )
 
@@ -83,7 +84,7 @@ func initPolicy(ctx context.Context, c *verb.Call, _ verb.None) (*Initialized, e
 	// It grants nothing until the target has these very terms, which each use checks.
 	allowance := session.AllowanceFor(terms)
 	allowance.Signers, allowance.Mirror = nil, ""
-	return done, c.Allow(ctx, allowance)
+	return done, c.Allow(ctx, allowance, gate.Terminal)
 }
 
 func requireNoPolicy(files *tree.Tree, current *session.Target) error {

@@ -27,7 +27,7 @@ func Family() verb.Family {
 	// These questions hold the proposal's title.
 	actions := []verb.Action{{Name: proposals.ActionLand, QuotesSubject: true}, {Name: checking.Action, QuotesSubject: true}}
 	return verb.Family{
-		Toolset: "ledger", Actions: actions, UnreadInStore: lists.CountUnread, Landed: landing.Record, Unfinished: lists.Unfinished,
+		Toolset: "ledger", Actions: append(actions, verb.GiveAllowance), UnreadInStore: lists.CountUnread, Landed: landing.Record, Unfinished: lists.Unfinished,
 		Tools: []verb.AnyTool{Propose, Review, Verify, Import, reading.Show, reading.Checkout, Apply, checking.Check, landing.Land, Withdraw, lists.List, Sync},
 	}
 }

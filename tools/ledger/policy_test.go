@@ -91,6 +91,23 @@ func TestAClonedPolicyGrantsNothingUntilItIsAllowed(t *testing.T) {
 	wantSigner(moved, entry, "unknown")
 }
 
+func TestAllowingAPolicyEndsTheWaitForIt(t *testing.T) {
+	t.Parallel()
+	_, origin := governed(t)
+	bob := teammate(origin, "bob")
+	id := proposeNewFile(bob, "a").Get("id")
+	waiting := bob.Command("call", "ledger_land", `{"id": "`+id+`", "wait": 600}`)
+	var printed strings.Builder
+	waiting.Stdout = &printed
+	bob.Run("review", id, "--agent", "other", "--verdict", "approved").Want(0)
+	rig.Must(t, waiting.Start())
+	rig.Eventually(t, "it asks", func() bool { return strings.Contains(bob.Run("status").Stdout, "Allow the policy") })
+	allowAtTerminal(bob)
+	bob.Run("status", "--json").JSON().WantLen("questions", 0)
+	_ = waiting.Wait() // The policy does not list bob.
+	rig.Contains(t, printed.String(), "policy-unmet")
+}
+
 func TestOnlyAChangeToWhatAPolicyGrantsAsksAgain(t *testing.T) {
 	t.Parallel()
 	p, origin := governed(t)

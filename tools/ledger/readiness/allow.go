@@ -7,15 +7,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/gate"
 )
-
-const actionAllow = "allow"
 
 // WithPolicy calls then with the target of a landing onto a branch ("" for the
 // default) and its policy, which is nil if there is none. If the person has yet to
@@ -60,18 +56,6 @@ func whenAllowed[R any](ctx context.Context, c *verb.Call, wait time.Duration,
 	})
 }
 
-// ask asks the person for an allowance, and keeps it once they have agreed. Until then it returns the question.
-func ask(ctx context.Context, c *verb.Call, question string, wanted home.Allowance) (*gate.Question, error) {
-	q, err := c.RequireApproval(ctx, gate.Request{
-		Question: question, Context: wanted.Shown,
-		Action: actionAllow, Digest: digest.Parts(c.HomeID(), wanted.Kind, wanted.Subject, wanted.Digest),
-	})
-	if err != nil || q.Status != gate.Go {
-		return &q, err
-	}
-	return nil, c.Allow(ctx, wanted)
-}
-
 // RequireAllowance returns the target, and if its policy is not allowed the
 // question that asks for that. It turns the person's approval into an allowance.
 func RequireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.Target, *gate.Question, error) {
@@ -83,7 +67,7 @@ func RequireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.
 	if err != nil {
 		return nil, nil, err
 	}
-	unmet, err := ask(ctx, c, fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), target.Allowance)
+	unmet, err := c.AskAllowance(ctx, fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), target.Allowance)
 	if unmet == nil && err == nil {
 		target.Allowed = true
 	}

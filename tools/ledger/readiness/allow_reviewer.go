@@ -40,7 +40,7 @@ func WithReviewer[R any](ctx context.Context, c *verb.Call, client string, then 
 			return nil, err
 		}
 		wanted, _ := ReviewerAllowance(client) // MayStartReviewer has checked the name.
-		return ask(ctx, c, "Let agents start "+client+" as a reviewer from now on?", wanted)
+		return c.AskAllowance(ctx, "Let agents start "+client+" as a reviewer from now on?", wanted)
 	}
 	refusal := func(q gate.Question) error {
 		if q.Status != gate.Pending {
