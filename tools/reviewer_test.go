@@ -163,6 +163,17 @@ func TestAnAllowanceAnswersAllWhoAskedForIt(t *testing.T) {
 	second.Call("ask", rig.Args{"id": twin, "wait": 0}).Want("status", "go")
 }
 
+func TestAllowTakesEitherSpellingAndAsksAgainIfUnclear(t *testing.T) {
+	p := withStandIns(t, "codex")
+	for _, c := range []struct{ word, says string }{{"", "Not allowed"}, {"d", "Not allowed"}, {"G", "Allowed"}} {
+		term := p.Terminal("allow", "--reviewer", "codex")
+		term.Type("[y/N]: ", "sure")
+		term.Type("[y/N]: ", c.word)
+		term.Expect(c.says)
+		term.Wait()
+	}
+}
+
 func TestFailedReviewerIsReportedAndApprovesNothing(t *testing.T) {
 	p := withStandIns(t, "claude")
 	allowReviewer(p, "claude")

@@ -135,13 +135,13 @@ func (p *prompt) decide(ctx context.Context, options []string) (decision, choice
 		if choice, ok := chosen(options, word); ok {
 			return gate.Go, choice, nil
 		}
-		switch strings.ToLower(word) {
-		case "g", "go", "y", "yes":
+		switch decision := decisionOf(word); {
+		case decision == gate.Go:
 			choice, err := p.choose(ctx, options)
 			return gate.Go, choice, err
-		case "d", "deny", "n", "no":
+		case decision == gate.Deny:
 			return gate.Deny, "", nil
-		case "s", "skip":
+		case strings.EqualFold(word, "s"), strings.EqualFold(word, "skip"):
 			return "", "", nil
 		}
 	}

@@ -49,13 +49,31 @@ func (p *prompt) read(ctx context.Context, label string) (string, error) {
 	return strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"), err
 }
 
-// confirm asks a question whose answer is no unless the person types y or yes.
+// confirm asks until it gets a yes or a no. A bare Enter is no, and so is the end of the input.
 func (p *prompt) confirm(ctx context.Context, question string) (bool, error) {
-	word, err := p.read(ctx, question+" [y/N]: ")
-	if errors.Is(err, io.EOF) {
-		return false, nil
+	for {
+		word, err := p.read(ctx, question+" [y/N]: ")
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		}
+		if err != nil || word == "" {
+			return false, err
+		}
+		if decision := decisionOf(word); decision != "" {
+			return decision == gate.Go, nil
+		}
 	}
-	return err == nil && (strings.EqualFold(word, "y") || strings.EqualFold(word, "yes")), err
+}
+
+// decisionOf returns the decision that a word stands for at every prompt, or "".
+func decisionOf(word string) string {
+	switch strings.ToLower(word) {
+	case "g", "go", "y", "yes":
+		return gate.Go
+	case "d", "deny", "n", "no":
+		return gate.Deny
+	}
+	return ""
 }
 
 // askAndRetry puts the approval that a tool's outcome waits for to the person at
