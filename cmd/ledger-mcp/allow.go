@@ -60,6 +60,9 @@ func (p *prompt) allow(ctx context.Context, wanted *admin.WantedAllowance, until
 		p.line(green, "You have allowed this already.")
 		return nil
 	}
+	if wanted.Changed {
+		p.line(yellow, "This has changed since you allowed it.")
+	}
 	yes, err := p.confirm(ctx, "Allow this?")
 	if err != nil {
 		return err

@@ -77,6 +77,6 @@ func TestInitAllowsOnlyWhatItWrote(t *testing.T) {
 		p.Run("init").Want(0, "You have allowed this")
 		p.Write(file, p.Read(file)+added)
 		p.Commit()
-		p.Run("doctor").Want(0, "not allowed")
+		p.Run("doctor").Want(0, "has changed since you allowed it")
 	}
 }

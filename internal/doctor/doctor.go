@@ -16,7 +16,6 @@ import (
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/mirror"
-	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/fault"
 	"ledger-mcp/kernel/secret"
@@ -65,8 +64,8 @@ type Setup struct {
 	Reach bool
 	// Chain verifies the project's journal, and returns the number of its events.
 	Chain func(context.Context) (int64, error)
-	// Policy returns the project's policy, which is nil if there is none, and whether the person has allowed it.
-	Policy func(context.Context) (t *repopolicy.Target, allowed bool, err error)
+	// Policy returns the project's target, with its policy if it has one.
+	Policy func(context.Context) (Target, error)
 	// Repo returns the repository as a sync would use it.
 	Repo func(context.Context) mirror.Repo
 	// Hub asks the project's hub who we are. It returns "" if none was joined.

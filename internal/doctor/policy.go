@@ -14,9 +14,16 @@ import (
 	"ledger-mcp/kernel/policy"
 )
 
+// A Target is a place to land, and how its policy stands with the person.
+type Target struct {
+	*repopolicy.Target
+	// Changed is set if they allowed only an earlier version.
+	Allowed, Changed bool
+}
+
 func (s Setup) policy(ctx context.Context) []Check {
 	const name = "policy"
-	t, allowed, err := s.Policy(ctx)
+	t, err := s.Policy(ctx)
 	if err != nil {
 		return refused(name, Fail, err, "Fix the policy, and commit it.")
 	}
@@ -28,8 +35,10 @@ func (s Setup) policy(ctx context.Context) []Check {
 		return finding(name, Warn, "Commit "+policy.Dir+" on the target branch.", "%s has no effect yet", policy.File)
 	case t.Policy == nil:
 		return passed(name, "none; `ledger-mcp init` writes one")
-	case !allowed:
-		return finding(name, Warn, "Run `ledger-mcp allow`.", "that of %s is not allowed as it now stands, so nothing lands", t.Source)
+	case t.Changed:
+		return finding(name, Warn, "Run `ledger-mcp allow`.", "that of %s has changed since you allowed it, so nothing lands", t.Source)
+	case !t.Allowed:
+		return finding(name, Warn, "Run `ledger-mcp allow`.", "that of %s is not allowed, so nothing lands", t.Source)
 	}
 	urls, _ := repopolicy.RemoteURLs(ctx, s.Project.Root, t.Policy.Mirror) // Reading the policy has just run the same.
 	if t.Policy.Mirror != "" && len(urls) == 0 {

@@ -86,6 +86,11 @@ func (all Allowances) Cover(wanted Allowance) bool {
 	return slices.ContainsFunc(all, func(a Allowance) bool { return wanted.replaces(a) && a.Digest == wanted.Digest })
 }
 
+// Outdated reports whether wanted was given as it stood earlier, and has changed since.
+func (all Allowances) Outdated(wanted Allowance) bool {
+	return slices.ContainsFunc(all, wanted.replaces) && !all.Cover(wanted)
+}
+
 // With returns the allowances with given in place of an earlier one for the same thing.
 func (all Allowances) With(given Allowance) Allowances {
 	return append(slices.DeleteFunc(slices.Clone(all), given.replaces), given)

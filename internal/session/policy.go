@@ -18,8 +18,18 @@ type Target struct {
 	// Allowed is set if there is no policy, or if the person has allowed it.
 	// Until then its rules hold, but its checks may not run and its signers vouch for nothing.
 	Allowed bool
+	// Changed is set if the person allowed the policy as it stood earlier, and not as it stands now.
+	Changed bool
 	// Allowance is what the policy needs.
 	Allowance home.Allowance
+}
+
+// PolicyName names the policy in a sentence which says that it is not allowed.
+func (t *Target) PolicyName() string {
+	if t.Changed {
+		return "this repository's policy, which has changed since it was allowed"
+	}
+	return "this repository's policy"
 }
 
 // Allowances returns what the person has allowed in the project. It runs no git.
@@ -137,6 +147,7 @@ func (s *Session) readTarget(ctx context.Context, clone repopolicy.Clone, onto s
 	terms, err := repopolicy.TermsOf(ctx, clone.Dir, t.Target)
 	t.Allowance = AllowanceFor(terms)
 	t.Allowed = all.Cover(t.Allowance) || s.Config.TrustProject && !t.Diverged
+	t.Changed = !t.Allowed && all.Outdated(t.Allowance)
 	return t, given, err
 }
 

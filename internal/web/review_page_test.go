@@ -174,7 +174,7 @@ func TestPageDismissesChecksAndLands(t *testing.T) {
 	p.Run("review", "--agent", "cursor", "--target", careful, "--verdict", "rejected", "--finding", "Too vague.").Want(0)
 	r := startReviewer(t, p)
 	b := browse(t, r.url+"#proposals/"+sloppy)
-	b.sees(".readiness", "allowance of the policy", "not run", "lint")
+	b.sees(".readiness", "allowance of this repository's policy", "not run", "lint")
 	b.click(".run-checks")
 	b.click(".dialog .decide")
 	b.sees(".dialog", "Allow the policy", "grep sloppy")

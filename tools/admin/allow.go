@@ -21,6 +21,8 @@ type Allowances struct {
 type WantedAllowance struct {
 	Allowance home.Allowance
 	Given     bool
+	// Changed is set if it was given as it stood earlier.
+	Changed bool
 }
 
 // The verbs by which a person allows a policy to take effect.
@@ -54,7 +56,7 @@ func showAllowance(ctx context.Context, c *verb.Call, onto string) (*WantedAllow
 
 func lookUpAllowance(_ context.Context, c *verb.Call, wanted home.Allowance) (*WantedAllowance, error) {
 	given, err := c.Allowances()
-	return verb.Succeeded(WantedAllowance{wanted, given.Cover(wanted)}, err)
+	return verb.Succeeded(WantedAllowance{wanted, given.Cover(wanted), given.Outdated(wanted)}, err)
 }
 
 func revokeAllowances(ctx context.Context, c *verb.Call, which string) (*Allowances, error) {

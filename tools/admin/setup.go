@@ -10,7 +10,6 @@ import (
 	"ledger-mcp/internal/clients"
 	"ledger-mcp/internal/doctor"
 	"ledger-mcp/internal/mirror"
-	"ledger-mcp/internal/repopolicy"
 	"ledger-mcp/internal/verb"
 	"ledger-mcp/kernel/fault"
 )
@@ -153,12 +152,12 @@ func examine(ctx context.Context, c *verb.Call, args DoctorArgs) (*doctor.Report
 	setup := doctor.Setup{
 		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "", Reach: args.Reach,
 		Chain: func(ctx context.Context) (int64, error) { return countVerified(ctx, c) },
-		Policy: func(ctx context.Context) (*repopolicy.Target, bool, error) {
+		Policy: func(ctx context.Context) (doctor.Target, error) {
 			t, err := c.PeekTarget(ctx)
 			if err != nil {
-				return nil, false, err
+				return doctor.Target{}, err
 			}
-			return t.Target, t.Allowed, nil
+			return doctor.Target{Target: t.Target, Allowed: t.Allowed, Changed: t.Changed}, nil
 		},
 		Repo: func(ctx context.Context) mirror.Repo {
 			t, _ := c.PeekTarget(ctx) // The check of the policy reports a failure.

@@ -73,7 +73,7 @@ func TestAClonedPolicyGrantsNothingUntilItIsAllowed(t *testing.T) {
 	shell.Terminal("allow").Expect("needs a person")
 
 	agent := bob.Serve("claude-code")
-	agent.Call("ledger_sync", nil).Refused("human-required")
+	agent.Call("ledger_sync", nil).Refused("human-required", "policy (ask-")
 	shown := bob.AnswerAtTerminal(agent.Call("status", nil).Get("questions.0.id"), "go", "")
 	rig.Contains(t, shown, "as alice/*", origin.Dir)
 	agent.Call("ledger_sync", nil).Want("mirrors.0.received.0", entry.Get("id"))
@@ -130,9 +130,12 @@ func TestOnlyAChangeToWhatAPolicyGrantsAsksAgain(t *testing.T) {
 
 	entry := proposeNewFile(bob, "b", "--to", "alice")
 	appendTo(policy.SignersFile, "bob/* "+bob.Run("key").Stdout)
-	p.Run("sync").Want(1, "yet to allow")
+	const changed = "has changed since you allowed it"
+	p.Run("sync").Want(1, "yet to allow this repository's policy, which has changed since it was allowed")
+	p.Run("status").Want(0, changed)
+	p.Run("doctor").Want(0, changed)
 	wantSigner(p, entry, "unknown")
-	allowAtTerminal(p)
+	rig.Contains(t, allowAtTerminal(p), changed)
 	wantSigner(p, entry, "trusted")
 
 	p.Git("revert", "--no-edit", "HEAD")

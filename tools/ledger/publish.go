@@ -111,7 +111,7 @@ func targetForSync(ctx context.Context, c *verb.Call) (*session.Target, error) {
 	target, unmet, err := readiness.RequireAllowance(ctx, c, target.Source)
 	if err == nil && unmet != nil {
 		c.MarkRead(ctx, *unmet)
-		return nil, readiness.ErrNotAllowed(*unmet)
+		return nil, readiness.ErrNotAllowed(target, *unmet)
 	}
 	return target, err
 }

@@ -25,7 +25,8 @@ func WithPolicy[R any](ctx context.Context, c *verb.Call, onto string, wait time
 		target, unmet, err = RequireAllowance(ctx, c, onto)
 		return unmet, err
 	}
-	return whenAllowed(ctx, c, wait, require, ErrNotAllowed, func(ctx context.Context) (*R, error) { return then(ctx, target) })
+	refusal := func(q gate.Question) error { return ErrNotAllowed(target, q) }
+	return whenAllowed(ctx, c, wait, require, refusal, func(ctx context.Context) (*R, error) { return then(ctx, target) })
 }
 
 // whenAllowed calls then once require finds an allowance. Until then that returns the question
@@ -67,7 +68,11 @@ func RequireAllowance(ctx context.Context, c *verb.Call, onto string) (*session.
 	if err != nil {
 		return nil, nil, err
 	}
-	unmet, err := c.AskAllowance(ctx, fmt.Sprintf("Allow the policy of %s from now on?", filepath.Base(project.Root)), target.Allowance)
+	question := "Allow the policy of %s from now on?"
+	if target.Changed {
+		question = "The policy of %s has changed since you allowed it. Allow it as it now stands?"
+	}
+	unmet, err := c.AskAllowance(ctx, fmt.Sprintf(question, filepath.Base(project.Root)), target.Allowance)
 	if unmet == nil && err == nil {
 		target.Allowed = true
 	}
@@ -89,11 +94,11 @@ func PendingAllowance(err error) string {
 }
 
 // ErrNotAllowed is the refusal for a policy that the person, asked by q, has not allowed.
-func ErrNotAllowed(q gate.Question) error {
+func ErrNotAllowed(target *session.Target, q gate.Question) error {
 	if q.Status == gate.Pending {
-		refusal := fault.New(gate.HumanRequired, "a person has yet to allow this repository's policy (%s)", q.ID)
+		refusal := fault.New(gate.HumanRequired, "a person has yet to allow %s (%s)", target.PolicyName(), q.ID)
 		return pendingError{refusal.WithHint("%s Then call again.", verb.WhereToAnswer(q.ID)), q.ID}
 	}
-	return fault.New(gate.HumanRequired, "the person did not allow this repository's policy%s", verb.Saying(q)).
+	return fault.New(gate.HumanRequired, "the person did not allow %s%s", target.PolicyName(), verb.Saying(q)).
 		WithHint("Nothing lands under it until they run `ledger-mcp allow`.")
 }

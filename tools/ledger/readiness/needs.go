@@ -57,7 +57,7 @@ func Needs(ctx context.Context, c *verb.Call, entry *kernel.Entry, change *ledge
 		}
 	}
 	if !target.Allowed {
-		needs = append(needs, "A person's allowance of the policy.")
+		needs = append(needs, "A person's allowance of "+target.PolicyName()+".")
 	}
 	for _, name := range parsed.Names() {
 		if what := cmp.Or(patch.Guarded(name), Governed(name, verdict)); what != "" {
