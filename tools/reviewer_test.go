@@ -202,6 +202,30 @@ func TestFailedReviewerIsReportedAndApprovesNothing(t *testing.T) {
 	p.Run("review", id, "--with", "claude").Want(2, "superseded", later, "can still land")
 }
 
+func TestAMissingOrBrokenReviewerIsToldAsSuch(t *testing.T) {
+	p := withStandIns(t)
+	author := p.Serve("claude-code")
+	id := author.Call("ledger_propose", limitOf("1", nil)).OK().Get("id")
+	author.Call("ledger_propose", limitOf("2", rig.Args{"start_reviewer": "codex"})).Refused("no-client", "nothing was done: codex is not on the PATH")
+	p.Run("review", id, "--with", "codex").Want(1, "no-client")
+	author.Call("status", nil).WantLen("questions", 0)
+
+	term := p.Terminal("allow", "--reviewer", "codex")
+	rig.Contains(t, term.Type("[y/N]: ", "y"), "codex is not on the PATH")
+	term.Wait()
+	p.Run("doctor").Want(0, "reviewer codex", "it is allowed, but codex is not on the PATH")
+
+	bin := p.In(filepath.Join(p.Home, "bin"))
+	for script, says := range map[string]string{
+		"#!/bin/sh\nexit 126": "installed again", "#!/bin/sh\nexit 127": "installed again", "#!/no/shell": "installed again", "#!/bin/sh\nexit 1": "signed out",
+	} {
+		bin.Write("codex", script+"\n")
+		rig.Must(t, os.Chmod(bin.Path("codex"), 0o755))
+		p.Run("review", id, "--with", "codex").Want(1, "no-verdict", says)
+	}
+	p.Run("doctor").Want(0, "allowed; "+bin.Path("codex"))
+}
+
 func TestReviewersStopAtTheCapOnRevisions(t *testing.T) {
 	p := withStandIns(t, "codex")
 	allowReviewer(p, "codex")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ledger-mcp/internal/clients"
 	"ledger-mcp/tools/admin"
 	"ledger-mcp/tools/ledger/readiness"
 )
@@ -27,6 +28,9 @@ func (a *app) allowCommand() *cobra.Command {
 		until := "its signers, checks or mirror change"
 		if *reviewer != "" {
 			until = "you run `ledger-mcp allow revoke reviewer`"
+			if _, err := clients.FindReviewer(*reviewer); err != nil {
+				person.line(yellow, "%v, so it cannot review yet.", err)
+			}
 		}
 		return errors.Join(person.allow(cmd.Context(), wanted, until), person.flush())
 	}

@@ -9,15 +9,25 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"ledger-mcp/kernel/agent"
+	"ledger-mcp/kernel/fault"
 )
 
 // Reviewers returns the clients that can review headless, by the names of their programs.
 func Reviewers() []string { return []string{"claude", "codex"} }
 
+// FindReviewer returns the path of the program of one of [Reviewers].
+func FindReviewer(client string) (string, error) {
+	path, err := exec.LookPath(client)
+	if err != nil {
+		return "", fault.New(NoClient, "%s is not on the PATH", client).WithHint("Install it, or go on without it as a reviewer.")
+	}
+	return path, nil
+}
+
 // HeadlessReviewer returns the command that runs one of [Reviewers] on a prompt in dir. It loads no
 // settings, hooks or instructions, can read only dir, and has one server, whose command line is given.
 func HeadlessReviewer(client, dir, prompt string, server []string) (*exec.Cmd, error) {
-	path, err := exec.LookPath(client)
+	path, err := FindReviewer(client)
 	if err != nil {
 		return nil, err
 	}

@@ -66,6 +66,8 @@ type Setup struct {
 	Chain func(context.Context) (int64, error)
 	// Policy returns the project's target, with its policy if it has one.
 	Policy func(context.Context) (Target, error)
+	// Allowances returns what the person has allowed in the project.
+	Allowances func() (home.Allowances, error)
 	// Repo returns the repository as a sync would use it.
 	Repo func(context.Context) mirror.Repo
 	// Hub asks the project's hub who we are. It returns "" if none was joined.
@@ -83,7 +85,7 @@ func (s Setup) parts() []part {
 	case s.Project == nil:
 		return []part{s.project, s.git, s.keys, s.clients}
 	}
-	return []part{s.project, s.git, s.keys, s.store, s.landing, s.chain, s.policy, s.entries, s.mirrors, s.hub, s.clients}
+	return []part{s.project, s.git, s.keys, s.store, s.landing, s.chain, s.policy, s.entries, s.mirrors, s.hub, s.reviewers, s.clients}
 }
 
 // withoutRepeats leaves out what fails for a client if it fails here too, since the client is then not the cause.

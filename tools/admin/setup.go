@@ -150,7 +150,7 @@ func examine(ctx context.Context, c *verb.Call, args DoctorArgs) (*doctor.Report
 		return nil, err
 	}
 	setup := doctor.Setup{
-		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "", Reach: args.Reach,
+		Version: c.Config.Version, Home: keys, RootGiven: c.Config.Root != "", Reach: args.Reach, Allowances: c.Allowances,
 		Chain: func(ctx context.Context) (int64, error) { return countVerified(ctx, c) },
 		Policy: func(ctx context.Context) (doctor.Target, error) {
 			t, err := c.PeekTarget(ctx)

@@ -34,12 +34,13 @@ var ReviewWith = verb.ForPerson("review --with", func(ctx context.Context, c *ve
 	if err != nil {
 		return nil, err
 	}
+	isDue := headless.LastVerdict(ctx, c, args.Client, change.Proposal) == nil
+	if isDue && !change.MayLand() {
+		return nil, fault.Invalid("Name a proposal that can still land.", "%s %s", entry.ID, readiness.WhyClosed(change.Proposal))
+	}
 	return readiness.WithReviewer(ctx, c, args.Client, func(ctx context.Context) (*reading.Shown, error) {
 		run := reviewerRun{headless.Run{Call: c, ID: entry.ID}}
-		if headless.LastVerdict(ctx, c, args.Client, change.Proposal) == nil {
-			if !change.MayLand() {
-				return nil, fault.Invalid("Name a proposal that can still land.", "%s %s", entry.ID, readiness.WhyClosed(change.Proposal))
-			}
+		if isDue {
 			if _, err := checkCaps(ctx, c, change.Proposal, true); err != nil {
 				return nil, err
 			}

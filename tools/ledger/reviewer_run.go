@@ -30,6 +30,9 @@ import (
 
 const codeNoVerdict = "no-verdict"
 
+// cannotRun has the exit codes of a launcher whose program is not executable, or is missing.
+var cannotRun = []int{126, 127}
+
 // A reviewerRun runs the clients of a headless review.
 type reviewerRun struct{ headless.Run }
 
@@ -98,10 +101,12 @@ func (r reviewerRun) runClient(ctx context.Context, client string, limit time.Du
 	switch err = sandbox.RunInGroup(ctx, cmd); {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case err != nil:
-		err = fmt.Errorf("it failed (%w), and may be signed out", err)
-	default:
+	case err == nil:
 		err = errors.New("it ended without one")
+	case cmd.ProcessState == nil || slices.Contains(cannotRun, cmd.ProcessState.ExitCode()):
+		err = fmt.Errorf("it could not be started (%w), and may need to be installed again", err)
+	default:
+		err = fmt.Errorf("it failed (%w), and may be signed out", err)
 	}
 	if printed, _ := os.ReadFile(log.Name()); len(printed) > 0 {
 		return fmt.Errorf("%w. It printed: %s", err, lastLines(secret.Mask(string(printed))))

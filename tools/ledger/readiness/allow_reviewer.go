@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,10 +35,14 @@ func MayStartReviewer(c *verb.Call, client string) (bool, error) {
 }
 
 // WithReviewer calls then if the caller may start a client, and otherwise asks the person first, as [WithPolicy] does.
+// Nobody is asked to allow a client that is missing.
 func WithReviewer[R any](ctx context.Context, c *verb.Call, client string, then func(context.Context) (*R, error)) (*R, error) {
 	require := func(ctx context.Context) (*gate.Question, error) {
 		if allowed, err := MayStartReviewer(c, client); allowed || err != nil {
 			return nil, err
+		}
+		if _, err := clients.FindReviewer(client); err != nil {
+			return nil, fmt.Errorf("nothing was done: %w", err)
 		}
 		wanted, _ := ReviewerAllowance(client) // MayStartReviewer has checked the name.
 		return c.AskAllowance(ctx, "Let agents start "+client+" as a reviewer from now on?", wanted)
