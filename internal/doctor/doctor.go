@@ -68,6 +68,8 @@ type Setup struct {
 	Policy func(context.Context) (Target, error)
 	// Allowances returns what the person has allowed in the project.
 	Allowances func() (home.Allowances, error)
+	// Label returns the author's label on the entries that an agent signs here.
+	Label func(ctx context.Context, agent string) string
 	// Repo returns the repository as a sync would use it.
 	Repo func(context.Context) mirror.Repo
 	// Hub asks the project's hub who we are. It returns "" if none was joined.

@@ -234,3 +234,22 @@ func TestMissingHooksAreFixedInThePersonsOwnConfig(t *testing.T) {
 	p.Run("install", "claude", "--no-hooks", "--project").Want(0)
 	p.want("claude hooks", "warn", "`ledger-mcp install claude`")
 }
+
+func TestThePolicyMustListTheKeyForItsPresentName(t *testing.T) {
+	p := newPatient(t)
+	p.Run("init").Want(0)
+	p.Commit()
+	p.want("policy", "ok")
+	p.Git("config", "user.email", "adoe@example.com")
+	p.want("policy", "warn", "lists your key for alice/*", "sign as adoe/project/*", "user.email", "adoe/*, then")
+
+	for names, status := range map[string]string{
+		"adoe/project/codex": "ok", "alice/*,adoe/*": "ok", "*": "ok", "adoe": "warn", "adoe/other/*": "warn", "*,!adoe/*": "warn", `adoe/* valid-before="20200101"`: "warn",
+	} {
+		p.Write(".ledger/allowed_signers", names+" "+p.Run("key").Stdout)
+		p.Commit()
+		if out := p.Run("doctor", "--trust-project").Want(0).Stdout; strings.Contains(out, "do not count") != (status == "warn") {
+			t.Errorf("with %s, want %s:\n%s", names, status, out)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,6 +159,9 @@ func examine(ctx context.Context, c *verb.Call, args DoctorArgs) (*doctor.Report
 				return doctor.Target{}, err
 			}
 			return doctor.Target{Target: t.Target, Allowed: t.Allowed, Changed: t.Changed}, nil
+		},
+		Label: func(ctx context.Context, agent string) string {
+			return cmp.Or(c.Config.From, c.Origin(ctx).String()+"/"+agent)
 		},
 		Repo: func(ctx context.Context) mirror.Repo {
 			t, _ := c.PeekTarget(ctx) // The check of the policy reports a failure.
