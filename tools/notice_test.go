@@ -84,8 +84,11 @@ func TestHookRunsGitOnlyForAnAgentThatHasNeverSigned(t *testing.T) {
 	p.Git("config", "user.email", "bea@example.com")
 	p.Run("review", "--agent", "ben", "--target", id, "--verdict", "rejected").Want(0)
 	wantGit("after the user's name has changed", "1 review", false)
-	p.Run("propose", "--agent", "codex", "--to", "ben", "--title", "Later", "--rationale", "R").Want(0)
+	codex.Call("status", nil).Want("unread_verdicts.0", id)
+
+	rig.Must(t, codex.Close())
 	wantHook(p, "", "codex")
+	p.Serve("codex").Call("status", nil).WantNo("unread_verdicts")
 }
 
 func TestHookNeverBlocksAPrompt(t *testing.T) {

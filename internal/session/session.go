@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"ledger-mcp/internal/clients"
+	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/home"
 	"ledger-mcp/internal/journal"
 	"ledger-mcp/internal/ledger"
@@ -74,6 +75,8 @@ type Session struct {
 	name    string // the agent's name, if it was chosen
 	project *workspace.Project
 	journal *journal.Journal
+	// userLocks are those that [Session.NoteUser] has taken.
+	userLocks []*filelock.Lock
 }
 
 // New checks config. Events are the types that the journal can apply.
@@ -98,6 +101,9 @@ func (s *Session) Close() error {
 	s.index.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, lock := range s.userLocks {
+		lock.Release()
+	}
 	if s.journal == nil {
 		return nil
 	}
