@@ -39,6 +39,8 @@ type Selection struct {
 	Files []string
 	// NewFiles are untracked files to add to whatever else is captured.
 	NewFiles []string
+	// NewFolders lets a folder in NewFiles stand for its untracked files. It is for a caller that shows the notes, which name them.
+	NewFolders bool
 	// Since, if set, is the commit that takes HEAD's place with the source worktree or staged.
 	Since string
 }
@@ -136,6 +138,9 @@ func (c *capture) uncommittedEnds(ctx context.Context) (base, to string, err err
 
 // writeTree stages the selected files in our copy of the index, and returns its tree.
 func (c *capture) writeTree(ctx context.Context) (string, error) {
+	if err := c.expandFolders(ctx); err != nil {
+		return "", err
+	}
 	named, err := c.namedFiles()
 	if err != nil {
 		return "", err
@@ -154,6 +159,35 @@ func (c *capture) writeTree(ctx context.Context) (string, error) {
 		}
 	}
 	return c.scratch.inProject().Line(ctx, "write-tree")
+}
+
+// expandFolders replaces each folder in NewFiles with the files below it that git neither tracks
+// nor ignores. The root is not one: it would sweep in every stray file of the project.
+func (c *capture) expandFolders(ctx context.Context) error {
+	untracked := sync.OnceValues(func() ([]string, error) { return Untracked(ctx, c.root) })
+	var named, found []string
+	for _, name := range c.NewFiles {
+		if info, err := os.Lstat(filepath.Join(c.root, name)); err != nil || !info.IsDir() || name == "." || !c.NewFolders {
+			named = append(named, name)
+			continue
+		}
+		all, err := untracked()
+		if err != nil {
+			return err
+		}
+		below := slices.DeleteFunc(slices.Clone(all), func(file string) bool {
+			return !strings.HasPrefix(file, name+"/") || strings.HasSuffix(file, "/") // another repository
+		})
+		if len(below) == 0 {
+			return fault.Invalid("Leave it out. A file that git ignores goes in only by its own name.", "new_files: git sees no untracked file in the folder %q", name)
+		}
+		found = append(found, below...)
+	}
+	if found = slices.Compact(slices.Sorted(slices.Values(found))); len(found) > 0 {
+		c.notes = append(c.notes, fmt.Sprintf("New files taken from folders (%d): %s.", len(found), frame.Summary(labels(found))))
+	}
+	c.NewFiles = slices.Concat(named, found)
+	return nil
 }
 
 // namedFiles returns the files that go in whether or not git tracks them. A

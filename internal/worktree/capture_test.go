@@ -75,6 +75,24 @@ func TestCaptureTakesWhatWasAskedFor(t *testing.T) {
 	}
 }
 
+func TestAFolderAddsOnlyItsUntrackedFiles(t *testing.T) {
+	p := newRepo(t, files{"f": "1\n", "ex/tracked": "1\n", ".gitignore": ".env\n"})
+	p.git("worktree", "add", "-q", "--detach", "ex/tree")
+	p.write(files{"f": "2\n", "ex/tracked": "2\n", "ex/a": "3\n", "ex/deep/b": "4\n", "ex/.env": "5\n", "extra": "6\n", "private/.env": "7\n"})
+	s := worktree.Selection{Source: "worktree", Files: []string{"f"}, NewFiles: []string{"ex/", "ex/deep"}, NewFolders: true}
+	c := rig.Value(worktree.Capture(t.Context(), p.Root, s))
+	if touched(t, c) != "ex/a ex/deep/b f" || leftOut(c) != "ex/tracked (not in files), ex/tree (nested worktree or repository), extra (untracked)" {
+		t.Errorf("touches %q, leaves out %q", touched(t, c), leftOut(c))
+	}
+	rig.Contains(t, strings.Join(c.Notes, ""), "(2): ex/a, ex/deep/b.")
+	for name, allowed := range map[string]bool{".": true, "private": true, "ex/tree": true, "ex": false} {
+		s.NewFiles, s.NewFolders = []string{name}, allowed
+		if _, err := worktree.Capture(t.Context(), p.Root, s); !fault.Is(err, fault.InvalidArgument) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 func TestCaptureRefuses(t *testing.T) {
 	p := newRepo(t, files{"f": "1\n"})
 	for source, code := range map[string]string{
@@ -112,7 +130,7 @@ func TestOtherRepositoriesInsideAreLeftOut(t *testing.T) {
 		{Source: "staged", NewFiles: []string{"sub/f"}}, {Source: "worktree", NewFiles: []string{"trees"}}, {Source: "HEAD^!", NewFiles: []string{"f"}},
 	} {
 		if c, err := worktree.Capture(t.Context(), p.Root, s); !fault.Is(err, fault.InvalidArgument) {
-			t.Errorf("%q: got %q, %v", s, c, err)
+			t.Errorf("%v: got %q, %v", s, c, err)
 		}
 	}
 }

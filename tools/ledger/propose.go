@@ -132,7 +132,7 @@ func proposedChange(ctx context.Context, c *verb.Call, args ProposeArgs) (change
 		if err != nil {
 			return change, err
 		}
-		return worktree.Capture(ctx, project.Root, worktree.Selection{Source: args.GitDiff, Files: args.Files, NewFiles: args.NewFiles})
+		return worktree.Capture(ctx, project.Root, worktree.Selection{Source: args.GitDiff, Files: args.Files, NewFiles: args.NewFiles, NewFolders: true})
 	case len(args.NewFiles) > 0:
 		return change, fault.Invalid("Add git_diff worktree, or put the files in the diff.", "new_files needs git_diff")
 	case args.DiffFile != "":

@@ -77,3 +77,14 @@ func TestACardHidesWhatOnlyAFilesNameGivesAway(t *testing.T) {
 	question := p.Serve("codex").Call("ledger_land", rig.Args{"id": id, "wait": 0}).Get("question")
 	rig.Contains(t, p.AnswerAtTerminal(question, "deny", ""), "-db:6432:shop:build:[hidden]", "+db:6433:shop:build:[hidden]")
 }
+
+func TestAFolderOfNewFilesIsScreenedAndListed(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t)
+	propose := []string{"propose", "--to", "any", "--title", "T", "--rationale", "R", "--git-diff", "worktree", "--new-files", "ex"}
+	p.Write("ex/main.go", "package main\n")
+	p.Write("ex/.env", "DB_PASSWORD="+"k9Qz7vLw2Xp4\n")
+	p.Run(propose...).Want(1, "secret-detected", "ex/.env")
+	p.Write(".gitignore", ".env\n")
+	p.Run(propose...).Want(0, "taken from folders (1): ex/main.go").JSON().Want("targetFiles", `["ex/main.go"]`)
+}
