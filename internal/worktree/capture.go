@@ -191,7 +191,7 @@ func (c *capture) expandFolders(ctx context.Context) error {
 }
 
 // namedFiles returns the files that go in whether or not git tracks them. A
-// folder adds none, so that nothing is sent that its author did not name.
+// folder that is left here adds none, so that nothing is sent unseen.
 func (c *capture) namedFiles() ([]string, error) {
 	names := c.NewFiles
 	if c.Source == fromFiles {

@@ -85,6 +85,22 @@ func TestAStackedChangeNeverSilentlyUndoesOrKeepsItsDependency(t *testing.T) {
 	rig.Contains(t, savedEntry(top).Get("suggestedDiff"), "-fix\n+better fix\n")
 }
 
+func TestAChangeNextToItsDependencyReplacesNothing(t *testing.T) {
+	author, _ := twoWorktrees(t)
+	author.Write("text", "a\nb\nold\n")
+	author.Commit()
+	author.Write("text", "a\nb\n1\n2\n3\n")
+	bottom := author.offerTree(rig.Args{}).OK().Get("id")
+	for content, replaces := range map[string]bool{
+		"a\nb\n1\n2\n3\nmore\n": false, "a\nB\n1\n2\n3\n": false, "a\nb\n1\nmore\n2\n3\n": false, "a\nb\n1\n2\n": true, "a\nb\n1\n2\n3\nold\n": true,
+	} {
+		author.Write("text", content)
+		if notes := author.offerTree(rig.Args{"depends_on": []string{bottom}}).OK().Get("notes"); strings.Contains(notes, "replaces lines") != replaces {
+			t.Errorf("for %q the notes are %s", content, notes)
+		}
+	}
+}
+
 func TestAChangeIsStackedOnALinkThatBecameAFile(t *testing.T) {
 	author, _ := twoWorktrees(t)
 	rig.Must(t, os.Symlink("limit", author.Path("was-link")))

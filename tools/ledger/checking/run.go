@@ -60,7 +60,7 @@ var checkRuns check.Runs
 //     result's Asked is the question, for [verb.AwaitAnswer].
 func Require(ctx context.Context, c *verb.Call, s Subject, wait time.Duration) (*Checked, error) {
 	if !s.Target.Allowed {
-		return nil, fault.New(gate.HumanRequired, "no check runs until a person allows this repository's policy").WithHint("They run `ledger-mcp allow`.")
+		return nil, fault.New(gate.HumanRequired, "no check runs until a person allows %s", s.Target.PolicyName()).WithHint("They run `ledger-mcp allow`.")
 	}
 	signer, err := proposals.SignAs(ctx, c)
 	if err != nil {

@@ -123,7 +123,7 @@ func (c landCall) attempt(ctx context.Context) (*Landed, *gate.Question, error) 
 	if err == nil {
 		r.DryRun = true
 		if !l.target.Allowed {
-			r.NeedsApproval = append(r.NeedsApproval, "nobody has allowed this repository's policy yet")
+			r.NeedsApproval = append(r.NeedsApproval, "nobody has yet allowed "+l.target.PolicyName())
 		}
 	}
 	return r, nil, err

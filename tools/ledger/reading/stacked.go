@@ -170,7 +170,9 @@ func (s *draftStack) buildsOn(ctx context.Context, authors []patch.Change, secti
 	case isMisfit(err) && changedLines(beyond.Text) > changedLines(section):
 		return false, nil
 	case isMisfit(err):
-		s.replaced = append(s.replaced, patch.Label(beyond.Name()))
+		if undoes(partsOf(section), beyond) { // Git finds a conflict in lines that are only next to theirs, too.
+			s.replaced = append(s.replaced, patch.Label(beyond.Name()))
+		}
 		return true, nil
 	case err != nil:
 		return false, err
@@ -183,6 +185,34 @@ func (s *draftStack) buildsOn(ctx context.Context, authors []patch.Change, secti
 		s.lacking = append(s.lacking, patch.Label(beyond.Name()))
 	}
 	return builds, nil
+}
+
+// undoes reports whether the author's file lacks a line that the dependencies add, or has one that they remove.
+// Whole leads to that file from the base, and beyond from the dependencies' version.
+func undoes(whole []patch.Part, beyond patch.Part) bool {
+	both := linesGained(whole...)
+	for line, authors := range linesGained(beyond) {
+		if theirs := both[line] - authors; theirs*authors < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// linesGained counts how often the parts add each line, less how often they remove it.
+func linesGained(parts ...patch.Part) map[string]int {
+	gained := map[string]int{}
+	for _, part := range parts {
+		for _, hunk := range part.Hunks {
+			for line := range strings.Lines(hunk.New) {
+				gained[strings.TrimRight(line, "\r\n")]++
+			}
+			for line := range strings.Lines(hunk.Old) {
+				gained[strings.TrimRight(line, "\r\n")]--
+			}
+		}
+	}
+	return gained
 }
 
 // sectionsByFile splits a diff from git into one text for each file. Git writes two sections for one that changes its type.
