@@ -77,6 +77,7 @@ func TestHookRunsGitOnlyForAnAgentThatHasNeverSigned(t *testing.T) {
 	wantGit("with no proposal", "", false)
 	p.Run("propose", "--to", "alice", "--title", "T", "--rationale", "R").Want(0)
 	wantGit("with one that may be for the user", "1 proposal", true)
+	wantGit("the next time", "1 proposal", false)
 	id := codex.Call("ledger_propose", rig.Args{"to": "any", "title": "Mine", "rationale": "R"}).Get("id")
 	wantGit("once it has signed", "1 proposal", false)
 
@@ -87,6 +88,7 @@ func TestHookRunsGitOnlyForAnAgentThatHasNeverSigned(t *testing.T) {
 	codex.Call("status", nil).Want("unread_verdicts.0", id)
 
 	rig.Must(t, codex.Close())
+	wantGit("once that server has ended", "", true)
 	wantHook(p, "", "codex")
 	p.Serve("codex").Call("status", nil).WantNo("unread_verdicts")
 }

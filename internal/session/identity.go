@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"ledger-mcp/internal/filelock"
 	"ledger-mcp/internal/git"
-	"ledger-mcp/internal/idle"
-	"ledger-mcp/internal/workspace"
 	"ledger-mcp/kernel/agent"
-	"ledger-mcp/kernel/digest"
 	"ledger-mcp/kernel/state"
 )
 
@@ -101,61 +96,8 @@ func (s *Session) Origin(ctx context.Context) Origin {
 	email, _ := git.Line(context.WithoutCancel(ctx), dir, "config", "user.email")
 	user, _, _ := strings.Cut(email, "@")
 	cached.Origin = Origin{cmp.Or(user, os.Getenv("USER"), os.Getenv("USERNAME"), "user"), name}
+	if cached.keep != nil {
+		cached.keep(cached.User)
+	}
 	return cached.Origin
-}
-
-// maxUsers is how many agents' users a store remembers.
-const maxUsers = 200
-
-// userMark is where the project's store keeps the user under which an agent of this home last signed.
-func (s *Session) userMark(project *workspace.Project, name string) idle.Mark {
-	return idle.In(filepath.Join(project.Store, "users"), digest.Parts(s.HomeID(), project.Root, name))
-}
-
-// NoteUser remembers, while this process runs, that the named agent has signed as its user. If that fails, its hooks ask git.
-func (s *Session) NoteUser(ctx context.Context, name string) {
-	project, err := s.Project()
-	if err != nil {
-		return
-	}
-	mark, user := s.userMark(project, name), s.Origin(ctx).User
-	folder, err := mark.Folder()
-	if err != nil {
-		return
-	}
-	lock, err := filelock.Try(lockOf(mark))
-	if err != nil { // This process or another has noted its user already.
-		return
-	}
-	if noted, _ := mark.Get(); noted != user {
-		if mark.Set(user) != nil {
-			lock.Release()
-			return
-		}
-		idle.Sweep(folder, 2*maxUsers) // Each has a lock too.
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.userLocks = append(s.userLocks, lock)
-}
-
-// lockOf returns the file that is locked while the process that set a user's mark runs.
-func lockOf(mark idle.Mark) string { return string(mark) + ".lock" }
-
-// RecallUser has [Session.Origin] give the user under which a running process has signed for the named agent, if one has.
-// A hook then runs no git, and agrees with that server even if git's setting has changed since. The next server will ask git.
-func (s *Session) RecallUser(name string) {
-	project, err := s.Project()
-	if err != nil {
-		return
-	}
-	mark := s.userMark(project, name)
-	if running, _ := filelock.Held(lockOf(mark)); !running {
-		return
-	}
-	if user, _ := mark.Get(); user != "" {
-		s.origin.Lock()
-		defer s.origin.Unlock()
-		s.origin.Origin, s.origin.ofProject = Origin{user, project.Name}, true
-	}
 }

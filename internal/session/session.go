@@ -69,6 +69,7 @@ type Session struct {
 		sync.Mutex
 		Origin
 		ofProject bool
+		keep      func(user string) // see [Session.RecallUser]
 	}
 
 	mu      sync.Mutex

@@ -24,6 +24,7 @@ type Project struct {
 	Name     string `json:"name"`     // the same in every worktree of a repository
 	Worktree string `json:"worktree"` // git's name for a linked worktree, which a move keeps; else empty
 	Git      bool   `json:"git"`      // whether Root is a git work tree
+	GitDir   string `json:"-"`        // git's folder that all worktrees share, if it is one
 
 	ownGitDir string // of a linked worktree
 }
@@ -144,7 +145,7 @@ func workTree(root string, ownRepository bool) (*Project, error) {
 		gitDir, project.Worktree = common, filepath.Base(gitDir)
 		project.Name = repositoryName(common)
 	}
-	project.Store = filepath.Join(gitDir, gitStore)
+	project.GitDir, project.Store = gitDir, filepath.Join(gitDir, gitStore)
 	return project, nil
 }
 

@@ -25,7 +25,6 @@ func hookRows(s *scene, entries string, project func() *indexed) {
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"} {
 		s.row("`hook` at `"+event+"` beside the program's start, "+entries, ms, within(1), func() score {
 			p := project().Project
-			project().reader.call("ledger_propose", rig.Args{"to": "ana", "title": unique(), "rationale": "R"})
 			return s.race(40, timed("", func() reply { return s.exec(s.hook(p, "codex", event)) }),
 				side{"spawn to `tools/list`", func() float64 {
 					c, took := s.listTools(s.ours(p, "serve"))
