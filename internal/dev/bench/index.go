@@ -68,4 +68,19 @@ func indexRows(s *scene) {
 	}
 	flat("`ledger_import`", func(x *indexed) reply { return x.addProposal(s).has("id") })
 	hookRows(s, count(large)+" entries", func() *indexed { return projects()[0] })
+	landing := func(work string, land func(x *indexed, id string) reply) {
+		s.row(work+", "+count(large)+" entries", ms, goal{}, func() score {
+			step := func(x *indexed) func() reply {
+				return func() reply {
+					id := s.approvedDiff(x.writer, x.Project, x.words, rig.AddFile(unique(), "new"))
+					return land(x, id).has("commit")
+				}
+			}
+			return s.race(5, timed("", step(projects()[0])), timed(count(small), step(projects()[1])))
+		})
+	}
+	landing("CLI `land --commit`", func(x *indexed, id string) reply { return s.exec(s.ours(x.Project, "land", id, "--commit", "--json")) })
+	landing("`ledger_land` with `commit`", func(x *indexed, id string) reply {
+		return x.writer.call("ledger_land", rig.Args{"id": id, "commit": true})
+	})
 }
