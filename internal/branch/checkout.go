@@ -46,15 +46,9 @@ func openCheckout(ctx context.Context, project worktree.Project, l Landing) (*ch
 			return nil, err
 		}
 	}
-	gitDir, _ := c.trees.GitDirs()
-	for _, state := range [][2]string{
-		{"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
-		{"sequencer", "a series of cherry-picks or reverts"}, {"rebase-merge", "a rebase"}, {"rebase-apply", "git am"},
-	} {
-		if _, err := os.Lstat(filepath.Join(gitDir, state[0])); err == nil {
-			c.close()
-			return nil, worktree.Busy(root, state[1]+" is in progress")
-		}
+	if what := c.trees.InProgress(); what != "" {
+		c.close()
+		return nil, worktree.Busy(root, what+" is in progress")
 	}
 	return c, nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"ledger-mcp/kernel/fault"
@@ -69,4 +70,13 @@ func (c Command) IsAncestor(ctx context.Context, commit, of string) (bool, error
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// IsReachable reports whether commit is at hand, and in the history of one of tips, which may be options such as --remotes.
+func (c Command) IsReachable(ctx context.Context, commit string, tips ...string) (bool, error) {
+	out, err := c.Run(ctx, slices.Concat([]string{"rev-list", "--max-count=1", "--not"}, tips, []string{"--not", "--end-of-options", commit, "--"})...)
+	if ExitCode(err) > 0 {
+		return false, nil
+	}
+	return err == nil && len(out) == 0, err
 }

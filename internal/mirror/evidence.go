@@ -6,6 +6,7 @@ import (
 
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/kernel"
+	"ledger-mcp/kernel/rounds"
 )
 
 // findCommitted works out which private proposals are the evidence of a commit, and so due to the policy's mirror.
@@ -20,7 +21,8 @@ func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
 		if proposal == nil || proposal.Landing == nil || !p.awaitsCommit(row.ID) {
 			continue
 		}
-		underMirror, asCommit := route == ledger.OnCommit, slices.ContainsFunc(proposal.Records, isCommitRecord)
+		commits := commitsOf(proposal)
+		underMirror, asCommit := route == ledger.OnCommit, len(commits) > 0
 		if underMirror && slices.Contains(row.Dirs, p.ledger.MirrorDir(repo.mirrorName())) {
 			p.committed[row.ID] = true
 			continue
@@ -35,7 +37,7 @@ func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
 		var due bool
 		var err error
 		if underMirror && asCommit {
-			due, err = repo.IsOnABranch(ctx, entry)
+			due, err = repo.IsOnABranch(ctx, entry, commits)
 		}
 		if !due && err == nil {
 			due, err = repo.TargetHas(ctx, entry)
@@ -59,9 +61,17 @@ func (p plan) awaitsCommit(id string) bool {
 	return route == ledger.OnCommit || route == ledger.InDoubt || route == ledger.Stays && !p.overruled[id]
 }
 
-// isCommitRecord reports whether r is a trusted record of a landing as a commit.
-func isCommitRecord(r *kernel.Report) bool {
-	return r.Type == kernel.Landing && r.Signer.Status == kernel.Trusted && r.Details.Map()[kernel.DetailCommit] != ""
+// commitsOf returns those that trusted records say a proposal has landed as.
+func commitsOf(proposal *rounds.Proposal) (commits []string) {
+	for _, r := range proposal.Records {
+		if r.Type != kernel.Landing || r.Signer.Status != kernel.Trusted {
+			continue
+		}
+		if commit := r.Details.Map()[kernel.DetailCommit]; commit != "" {
+			commits = append(commits, commit)
+		}
+	}
+	return commits
 }
 
 // dueAsEvidence is [plan.due] for the policy's mirror. That also gets each committed proposal, and the rejections before it.
@@ -71,16 +81,18 @@ func (p plan) dueAsEvidence(there []sighting) (due, kept []ledger.Row) {
 		sent[f.Digest] = true
 	}
 	isUnsentLanding := func(r *kernel.Report) bool { return r.Type == kernel.Landing && !sent[r.Digest] }
-	released, history := map[string]bool{}, map[string]bool{} // by id
+	held, released, history := p.heldBack(sent), map[string]bool{}, map[string]bool{} // by id
 	for _, row := range p.own {
 		switch route, proposal := p.routes[row.ID], p.inbox.Graph().Find(row.ID); {
 		case proposal == nil:
 		case route == ledger.OwnRemote:
-			released[row.ID] = true
-			if slices.ContainsFunc(proposal.Records, isUnsentLanding) {
+			if !held[row.ID] {
+				released[row.ID] = true
+			}
+			if len(commitsOf(proposal)) > 0 && (!sent[row.Digest] || slices.ContainsFunc(proposal.Records, isUnsentLanding)) {
 				p.addHistory(history, row)
 			}
-		case route == ledger.Leaves && slices.ContainsFunc(proposal.Records, isCommitRecord):
+		case route == ledger.Leaves && len(commitsOf(proposal)) > 0:
 			released[row.ID] = true // The audit needs it, even if it revises a proposal of another mirror.
 		case p.committed[row.ID]:
 			released[row.ID] = true
@@ -100,15 +112,45 @@ func (p plan) dueAsEvidence(there []sighting) (due, kept []ledger.Row) {
 	return due, slices.DeleteFunc(slices.Concat(p.offTarget, doubtful), func(row ledger.Row) bool { return sent[row.Digest] })
 }
 
+// heldBack returns the ids of the unsent proposals for teammates that must not go yet: each is
+// withdrawn, or has a standing rejection that would stay here, so that they could land it over that.
+func (p plan) heldBack(sent map[string]bool) map[string]bool {
+	held, rejections := map[string]bool{}, map[string][]*kernel.Report{}
+	for _, row := range p.own {
+		if p.routes[row.ID] != ledger.OwnRemote || row.Kind != kernel.Proposal || sent[row.Digest] {
+			continue
+		}
+		if change := p.changeOf(row); change != nil && len(commitsOf(change.Proposal)) == 0 {
+			held[row.ID], rejections[row.ID] = change.Withdrawal != nil, change.Rejections
+		}
+	}
+	staysHere := func(r *kernel.Report) bool { return !sent[r.Digest] && (p.awaitsCommit(r.Target) || held[r.Target]) }
+	for grown := true; grown; {
+		grown = false
+		for id, standing := range rejections {
+			if !held[id] && slices.ContainsFunc(standing, staysHere) {
+				held[id], grown = true, true
+			}
+		}
+	}
+	return held
+}
+
+// changeOf returns nil for a proposal that cannot be read. Sending it fails on the same, and says why.
+func (p plan) changeOf(proposal ledger.Row) *ledger.Change {
+	entry, report := p.ledger.Open(proposal)
+	if entry == nil {
+		return nil
+	}
+	change, _ := p.inbox.Change(entry, report)
+	return change
+}
+
 // addHistory adds to ids the rejections of a proposal's forerunners, with their
 // reviewers' later reviews and their dismissals. The forerunners themselves stay.
 func (p plan) addHistory(ids map[string]bool, proposal ledger.Row) {
-	entry, report := p.ledger.Open(proposal)
-	if entry == nil {
-		return // Sending the proposal fails on the same, and says why.
-	}
-	change, err := p.inbox.Change(entry, report)
-	if err != nil {
+	change := p.changeOf(proposal)
+	if change == nil {
 		return
 	}
 	var reviews, records []*kernel.Report

@@ -26,8 +26,9 @@ type Repo struct {
 	Mirror string
 	// TargetHas reports whether the policy's target has a proposal's commit or its change. A sync with Mirror needs it.
 	TargetHas func(context.Context, *kernel.Entry) (bool, error)
-	// IsOnABranch reports whether any branch, local or remote, has a commit of a proposal. A sync with Mirror needs it too.
-	IsOnABranch func(context.Context, *kernel.Entry) (bool, error)
+	// IsOnABranch reports whether any branch, local or remote, has a commit of a proposal, given
+	// those that its landing records name. A sync with Mirror needs it too.
+	IsOnABranch func(ctx context.Context, proposal *kernel.Entry, recorded []string) (bool, error)
 }
 
 // Remotes returns the mirrors that a person has named, and then the policy's, whose URL is the name of a git remote.

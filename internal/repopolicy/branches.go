@@ -75,14 +75,17 @@ func (b *branches) unalias(name string) string { return cmp.Or(b.aliases[name], 
 // tip returns the commit of a local branch, or else of a remote's, or else "".
 func (b *branches) tip(name string) string { return cmp.Or(b.local[name], b.tracked[name]) }
 
-// likelyTargets lists the branches that may have the project's policy, the likeliest first.
-func (b *branches) likelyTargets() []string {
-	names := slices.Concat(b.defaults, []string{"main", "master", b.current})
+// mainLines lists the branches that are a project's main one by convention, the likeliest first.
+func (b *branches) mainLines() []string {
+	names := slices.Concat(b.defaults, []string{"main", "master"})
 	for i, name := range names {
 		names[i] = b.unalias(name)
 	}
 	return names
 }
+
+// likelyTargets lists the branches that may have the project's policy, the likeliest first.
+func (b *branches) likelyTargets() []string { return append(b.mainLines(), b.unalias(b.current)) }
 
 // checkName refuses what cannot be the name of a branch to land on.
 func (b *branches) checkName(ctx context.Context, dir, name string) error {

@@ -3,6 +3,7 @@ package repopolicy
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"ledger-mcp/internal/git"
 	"ledger-mcp/kernel/fault"
@@ -19,6 +20,8 @@ type Target struct {
 	// New is set if the local branch has yet to be made. Commit is then the tip
 	// of a remote's branch of that name, or else of the policy's target, or else HEAD.
 	New bool
+	// FromTopic is set if the landing goes to the project's main line, and HEAD is detached or on another branch that no remote has.
+	FromTopic bool
 	// Fetched is the tip of the remote's copy of the policy's branch, if the landing goes on top of that branch and the two differ.
 	Fetched string
 	// Policy is nil if there is none.
@@ -75,6 +78,8 @@ func Resolve(ctx context.Context, clone Clone, onto, remembered string) (*Target
 		return t, nil
 	}
 	t.Commit, t.New = cmp.Or(b.tip(t.Branch), start), b.local[t.Branch] == ""
+	mainLines := append(b.mainLines(), t.Source)
+	t.FromTopic = slices.Contains(mainLines, t.Branch) && (b.current == "" || !slices.Contains(mainLines, b.current) && b.tracked[b.current] == "")
 	if t.Commit == start && t.Policy != nil {
 		if b.tracked[t.Source] != start {
 			t.Fetched = b.tracked[t.Source]

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,6 +15,20 @@ import (
 // GitDirs returns git's folder for this work tree, and the one that all the repository's work trees share.
 func (t *Trees) GitDirs() (own, common string) {
 	return filepath.Dir(t.repo.index), filepath.Dir(t.repo.objects)
+}
+
+// InProgress names what git is in the middle of in this work tree, or returns "".
+func (t *Trees) InProgress() string {
+	gitDir, _ := t.GitDirs()
+	for _, state := range [][2]string{
+		{"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
+		{"sequencer", "a series of cherry-picks or reverts"}, {"rebase-merge", "a rebase"}, {"rebase-apply", "git am"},
+	} {
+		if _, err := os.Lstat(filepath.Join(gitDir, state[0])); err == nil {
+			return state[1]
+		}
+	}
+	return ""
 }
 
 // PrepareToCommit reads, in the background, the user's settings that a commit needs.

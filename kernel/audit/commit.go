@@ -50,17 +50,20 @@ type Commit struct {
 // The tree and the parents must come from git: an object can spell them in ways that it
 // never writes, and an audit that read those otherwise would judge another history.
 func NewCommit(id, tree string, parents []string, object []byte) *Commit {
-	c := &Commit{ID: id, Tree: tree, Parents: parents, object: object}
 	_, message, _ := strings.Cut(string(object), "\n\n")
-	c.subject, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
-	// A squash leaves the trailers of its commits all over its message, perhaps indented.
+	subject, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return &Commit{ID: id, Tree: tree, Parents: parents, object: object, subject: subject, named: NamedIn(message)}
+}
+
+// NamedIn returns the digests in the trailers of a commit's message, each once. A squash leaves those all over it, perhaps indented.
+func NamedIn(message string) (named []string) {
 	for line := range strings.Lines(message) {
 		value, ok := strings.CutPrefix(strings.TrimSpace(line), trailer)
 		if digest := strings.TrimSpace(value); ok && kernel.IsDigest(digest) {
-			c.named = append(slices.DeleteFunc(c.named, func(d string) bool { return d == digest }), digest)
+			named = append(slices.DeleteFunc(named, func(d string) bool { return d == digest }), digest)
 		}
 	}
-	return c
+	return named
 }
 
 // parent returns the first parent, or "" for a root commit.

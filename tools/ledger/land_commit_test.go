@@ -78,8 +78,8 @@ func TestAnAuthorOnAnotherBranchIsToldHowToCatchUp(t *testing.T) {
 		status, commit string // what is left beyond main
 	}{
 		{name: "uncommitted", source: "worktree", before: []string{"3"}, targetMoves: true},
-		{name: "its line edited again", source: "worktree", before: []string{"3"}, after: []string{"4"}, status: "M limit"},
-		{name: "the same, behind main", source: "worktree", before: []string{"3"}, after: []string{"4"}, targetMoves: true, status: "M limit"},
+		{name: "the next line edited", source: "worktree", before: []string{"3"}, after: []string{"3\nmore"}, status: "M limit"},
+		{name: "the same, behind main", source: "worktree", before: []string{"3"}, after: []string{"3\nmore"}, targetMoves: true, status: "M limit"},
 		{name: "two commits", source: "main..HEAD", before: []string{"2", "commit", "3", "commit"}, targetMoves: true},
 		{name: "a third commit", source: "main..HEAD", before: []string{"2", "commit", "3", "commit"}, after: []string{"4", "commit"}, targetMoves: true, commit: "limit"},
 		{name: "on a commit of its own", source: "worktree", before: []string{"other", "3"}, targetMoves: true, commit: "other"},
@@ -129,14 +129,38 @@ func TestAnAuthorOnAnotherBranchIsToldHowToCatchUp(t *testing.T) {
 	}
 }
 
-func TestAWorktreeWithoutTheChangeIsNotToldToCatchUp(t *testing.T) {
-	s := newSite(t)
-	linked := s.In(filepath.Join(t.TempDir(), "linked"))
-	s.Git("worktree", "add", "-q", "-b", "topic", linked.Dir)
-	id := s.propose(raiseLimit)
-	s.review(id, "approved")
-	linked.Write("limit", "7\n")
-	linked.Run("land", id, "--onto", "main", "--json").Want(0).JSON().WantNo("next")
+func TestNoCommandToCatchUpLosesOrMovesAnything(t *testing.T) {
+	for name, test := range map[string]struct {
+		after  func(linked *rig.Project)
+		onto   string
+		advice string
+	}{
+		"it lacks the change":    {func(p *rig.Project) { p.Git("checkout", "-q", ".") }, "main", ""},
+		"its branch is pushed":   {func(p *rig.Project) { p.Git("update-ref", "refs/remotes/origin/topic", "HEAD") }, "main", ""},
+		"onto a side branch":     {func(p *rig.Project) { p.Git("branch", "release") }, "release", ""},
+		"it has another version": {func(p *rig.Project) { p.Write("limit", "4\n") }, "main", "commit what you want to keep"},
+		"only its index has a file": {func(p *rig.Project) {
+			p.Write("staged", "x\n")
+			p.Git("add", "staged")
+			rig.Must(p.T, os.Remove(p.Path("staged")))
+		}, "main", "commit what you want to keep"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			linked := s.In(filepath.Join(t.TempDir(), "linked"))
+			s.Git("worktree", "add", "-q", "-b", "topic", linked.Dir)
+			linked.Write("limit", "3\n")
+			id := linked.Run("propose", "--to", "any", "--title", "t", "--rationale", "r", "--git-diff", "worktree").Want(0).JSON().Get("id")
+			s.review(id, "approved")
+			test.after(linked)
+			landed := linked.Run("land", id, "--onto", test.onto, "--json").Want(0).JSON()
+			if test.advice == "" {
+				landed.WantNo("next")
+			} else {
+				rig.Contains(t, landed.Get("next"), test.advice)
+			}
+		})
+	}
 }
 
 func TestAnAuthorWhoEditedTheProposalsLinesIsToldToRevise(t *testing.T) {
@@ -303,7 +327,7 @@ func TestALandingAsksToAllowThePolicy(t *testing.T) {
 	s.Write(".ledger/policy.toml", scriptCheck+"env = [\"CI\"]\n") // The person allowed another.
 	s.Commit()
 	id := s.approve(s.propose("true"))
-	s.Run("land", id, "--commit", "--dry-run").Want(0, "nobody has allowed")
+	s.Run("land", id, "--commit", "--dry-run").Want(0, "nobody has yet allowed", "has changed since")
 	s.Run("land", id, "--commit").Want(1, "human-required")
 	s.wantRuns(0)
 	term := s.Terminal("land", id, "--commit")

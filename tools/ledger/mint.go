@@ -114,8 +114,10 @@ func howToSend(ctx context.Context, c *verb.Call, entry *kernel.Entry, route led
 		return proposals.NotSentYet
 	case route == ledger.InDoubt:
 		return "It stays in this project, since the journal cannot show that the recipient is outside. A person can send it with `ledger-mcp remote send ID`."
-	case route == ledger.OwnRemote && (entry.Revises != "" || entry.Kind != kernel.Proposal):
-		return proposals.NotSentYet + " It goes to the policy's mirror alone."
+	case route == ledger.OwnRemote && entry.Kind != kernel.Proposal:
+		return proposals.NotSentYet
+	case route == ledger.OwnRemote && entry.Revises != "":
+		return proposals.NotSentYet + " It goes to the policy's mirror alone, once no rejection of a private revision stands."
 	case route == ledger.OwnRemote:
 		return proposals.NotSentYet + " It goes to the policy's mirror alone, since it has what looks like a secret that this remote holds already."
 	case route == ledger.OnCommit:

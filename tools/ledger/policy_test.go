@@ -358,6 +358,54 @@ func TestACommitThatWasUndoneIsNotPublished(t *testing.T) {
 	wantPublished(origin, rebased, first, pushed, second)
 }
 
+// landTree has the work tree's change approved and landed on a branch, and returns the proposal and its approval.
+func landTree(p *rig.Project, source, onto, rationale string) []string {
+	p.T.Helper()
+	id := p.Run("propose", "--to", "any", "--title", "T", "--rationale", rationale, "--git-diff", source).Want(0).JSON().Get("id")
+	approval := reviewAsCodex(p, id, "approved")
+	p.Run("land", id, "--onto", onto).Want(0)
+	return []string{id, approval}
+}
+
+func TestTextThatWasTakenOutOfHistoryIsNotPublished(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	p.Write("README.md", "Public.\n")
+	landTree(p, "worktree", "main", "A private reason.")
+	p.Git("reset", "-q", "HEAD~")
+	redone := landTree(p, "worktree", "main", "A public reason.")
+
+	p.Write("README.md", "A private draft.\n")
+	p.Commit()
+	p.Write("README.md", "Final.\n")
+	landTree(p, "worktree", "main", "R")
+	message := p.Git("log", "-1", "--format=%B")
+	p.Git("reset", "-q", "--soft", "HEAD~2")
+	p.Git("commit", "-q", "-m", message)
+	p.Run("sync", "--json").Want(0).JSON().WantLen("kept", 2)
+	wantPublished(origin, redone...)
+}
+
+func TestTheEvidenceOfAPullRequestIsPublished(t *testing.T) {
+	t.Parallel()
+	p, origin := governed(t)
+	p.Git("checkout", "-q", "-b", "squashed")
+	p.Write("README.md", "First.\n")
+	first := landTree(p, "worktree", "squashed", "R")
+	p.Write("README.md", "Second.\n")
+	second := landTree(p, "worktree", "squashed", "R")
+	messages := p.Git("log", "--format=%B", "main..")
+	p.Git("reset", "-q", "--soft", "main")
+	p.Git("commit", "-q", "-m", messages)
+	p.Write("by-hand", "x\n")
+	p.Commit()
+	byHand := landTree(p, "HEAD^!", "squashed", "R")
+	p.Run("sync", "--json").Want(0).JSON().WantNo("kept")
+	wantPublished(origin, slices.Concat(first, second, byHand)...)
+	p.Git("push", "-q", "origin", "squashed")
+	teammate(origin, "ci").Run("audit", "main..origin/squashed").Want(0, "2 passed")
+}
+
 func TestARevisionReachesTheTeammateWhoMustReviewIt(t *testing.T) {
 	t.Parallel()
 	alice, origin := governed(t)
@@ -375,15 +423,20 @@ func TestARevisionReachesTheTeammateWhoMustReviewIt(t *testing.T) {
 	first := proposeNewFile(alice, "doc").Get("id")
 	rejection := reviewAsCodex(alice, first, "rejected")
 	alice.Run("land", "--commit", first).Want(1, "an approval by bob/*", "No teammate can read it yet")
+	alice.Run("withdraw", proposeNewFile(alice, "other", "--revises", proposeNewFile(alice, "other").Get("id"), "--to", "bob").Get("id")).Want(0)
 	mistyped := proposeNewFile(alice, "doc", "--revises", first, "--to", "bbo").Get("id")
 	second := proposeNewFile(alice, "doc", "--revises", mistyped, "--to", "bob").Get("id")
+	alice.Run("sync").Want(0, "@origin: sent 0") // Bob would not see the rejection.
+	answer := reviewAsCodex(alice, second, "approved")
 	alice.Run("sync").Want(0)
-	wantPublished(origin, second)
+	wantPublished(origin, second, answer)
 	bob.Run("sync").Want(0)
 	bobs := reviewAsCodex(bob, second, "approved")
 	bob.Run("sync").Want(0)
 	alice.Run("sync").Want(0)
-	answer := reviewAsCodex(alice, second, "approved")
+	alice.Run("land", second).Want(0)
+	alice.Run("sync").Want(0)
+	wantPublished(origin, second, answer, bobs)
 	alice.Run("land", "--commit", second).Want(0)
 	alice.Run("sync").Want(0)
 	wantPublished(origin, second, bobs, rejection, answer)

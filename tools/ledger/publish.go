@@ -1,21 +1,15 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 
-	"ledger-mcp/internal/branch"
-	"ledger-mcp/internal/git"
 	"ledger-mcp/internal/ledger"
 	"ledger-mcp/internal/mirror"
 	"ledger-mcp/internal/session"
 	"ledger-mcp/internal/verb"
-	"ledger-mcp/internal/worktree"
 	"ledger-mcp/kernel"
 	"ledger-mcp/kernel/policy"
-	"ledger-mcp/kernel/rounds"
 	"ledger-mcp/tools/ledger/proposals"
 	"ledger-mcp/tools/ledger/readiness"
 )
@@ -119,10 +113,9 @@ func targetForSync(ctx context.Context, c *verb.Call) (*session.Target, error) {
 // syncDespite syncs the other mirrors before it reports a refusal of the policy's, if there is one.
 func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refusal error, run syncFunc) (*Synced, error) {
 	repo := c.Repo(target)
-	repo.TargetHas = func(ctx context.Context, proposal *kernel.Entry) (bool, error) {
-		return commitHas(ctx, c, target.Policy.Commit, proposal)
-	}
-	repo.IsOnABranch = func(ctx context.Context, proposal *kernel.Entry) (bool, error) { return isOnABranch(ctx, c, proposal) }
+	commits := &commitFinder{Call: c, target: target}
+	defer commits.close()
+	repo.TargetHas, repo.IsOnABranch = commits.targetHas, commits.isOnABranch
 	synced, err := exchange(ctx, c, howToAddMirror(target), func(l ledger.Ledger) (*mirror.Report, error) { return run(ctx, l, repo) })
 	switch {
 	case synced == nil || refusal == nil:
@@ -134,59 +127,6 @@ func syncDespite(ctx context.Context, c *verb.Call, target *session.Target, refu
 		return synced, err
 	}
 	return synced, refusal
-}
-
-var errMayShowMore = errors.New("the proposal may show text that the target never had")
-
-// commitHas reports whether a proposal made a commit in tip's history, or tip has its change. Any commit "has" the removal of
-// text that it never had, so one that does not start from that history is [errMayShowMore], for a person to decide.
-func commitHas(ctx context.Context, c *verb.Call, tip string, proposal *kernel.Entry) (bool, error) {
-	project, err := c.WorkTree()
-	if err != nil {
-		return false, err
-	}
-	commit, err := branch.Find(ctx, project.Root, tip, proposal.Base, proposal.Digest)
-	if err != nil {
-		return false, err
-	}
-	if has, err := shows(ctx, project, cmp.Or(commit, tip), proposal); !has || commit != "" {
-		return has, err
-	}
-	if proposal.Base == "" || proposal.DependsOn != "" {
-		return false, errMayShowMore
-	}
-	if startsThere, err := git.Local(project.Root).IsAncestor(ctx, proposal.Base, tip); !startsThere {
-		return false, errors.Join(errMayShowMore, err)
-	}
-	return true, nil
-}
-
-// isOnABranch reports whether a branch has a commit that names a proposal, and has not been amended to drop part of it.
-func isOnABranch(ctx context.Context, c *verb.Call, proposal *kernel.Entry) (bool, error) {
-	project, err := c.WorkTree()
-	if err != nil {
-		return false, err
-	}
-	commit, err := branch.FindOnAny(ctx, project.Root, proposal.Base, proposal.Digest)
-	if commit == "" {
-		return false, err
-	}
-	return shows(ctx, project, commit, proposal)
-}
-
-// shows reports whether a commit has all of a proposal's change.
-func shows(ctx context.Context, project worktree.Project, commit string, proposal *kernel.Entry) (bool, error) {
-	parsed, err := proposals.ParseDiff(proposal)
-	if err != nil {
-		return false, err
-	}
-	trees, err := project.OpenTrees(ctx)
-	if err != nil {
-		return false, err
-	}
-	defer trees.Close()
-	presence, err := trees.Shows(ctx, commit, parsed)
-	return presence == rounds.Present, err
 }
 
 // howToAddMirror says how a project with this target, which may be nil, gets a mirror. An audit reads only the policy's.

@@ -105,6 +105,18 @@ func (c *candidate) takeMadeByHand(ctx context.Context) (found bool, err error) 
 	return true, nil
 }
 
+// recordMade records a change that the branch already has, with its commit if [candidate.takeMadeByHand] found that.
+func (c *candidate) recordMade(ctx context.Context) error {
+	if c.verdict != nil {
+		made := worktree.Move{Branch: c.result.Branch, Commit: c.result.Commit, Tree: c.merged.Tree}
+		return Record(ctx, c.Call, worktree.Receipt{ID: c.entry.ID, Digest: c.entry.Digest, Move: made})
+	}
+	if c.target.Policy != nil && c.result.Commit == "" {
+		c.result.Next = "No single commit was found that makes this change, and an audit credits a proposal to only one. If it fails, squash those commits, or propose each."
+	}
+	return c.recordFound(ctx)
+}
+
 // errVouched refuses a proposal that has made a commit already. An audit would fail a second one.
 func (c *candidate) errVouched(commit string) error {
 	c.result = c.blankResult()
@@ -278,7 +290,7 @@ func (c landCall) commitInTurn(ctx context.Context, turn *branch.Turn, trees *wo
 			return r, nil, err
 		}
 		if r.AlreadyApplied {
-			return r, nil, next.recordFound(ctx)
+			return r, nil, next.recordMade(ctx)
 		}
 		if q, err := next.moveBranch(ctx, turn); !errors.Is(err, branch.ErrMoved) {
 			return r, q, err
@@ -296,7 +308,7 @@ func (c *candidate) runChecks(ctx context.Context, waiting func(string)) (*check
 	waiting("its checks are running")
 	subject := checking.Subject{Target: c.target, Change: c.change, Patch: c.patch, Tree: c.merged.Tree, InBackground: true}
 	checked, err := checking.Require(ctx, c.Call, subject, checking.UntilDone)
-	if fault.Is(err, checking.CodeCheckFailed) {
+	if fault.Is(err, checking.CodeCheckFailed) && !c.result.AlreadyApplied {
 		err = fmt.Errorf("with %s merged onto %s at %.12s, %w", c.entry.ID, labels.Short(c.branch), c.target.Commit, err)
 	}
 	return checked, err
@@ -325,7 +337,7 @@ func (c *candidate) moveBranch(ctx context.Context, turn *branch.Turn) (_ *gate.
 		return &approval, nil
 	}
 	c.result.Question, c.result.Note = approval.ID, approval.Note
-	if err == nil && turn.Checkout != c.tree.Root && !c.target.New {
+	if err == nil && turn.Checkout != c.tree.Root && !c.target.New && c.target.FromTopic {
 		c.result.Next = c.howToCatchUp(ctx)
 	}
 	return nil, c.adviseAuthor(ctx, err)
