@@ -11,9 +11,9 @@ import (
 
 // findCommitted works out which private proposals are the evidence of a commit, and so due to the policy's mirror.
 //
-// One that was minted under that mirror is due once it has landed, while a branch has its commit or the
-// target has its change: a commit that was undone is nobody else's business. One from before is due only if its commit is on the target, and its
-// receipt then says so, since it must still go to no other mirror and keep its revisions private.
+// One that was minted under that mirror is due once it has landed, while a branch has its commit or the target
+// has its change, so that an undone commit stays private. One from before is due only if its commit is on the
+// target, and its receipt then says so, since it must still go to no other mirror and keep its revisions private.
 func (p *plan) findCommitted(ctx context.Context, repo Repo) error {
 	var older []string
 	for _, row := range p.own {
@@ -84,17 +84,12 @@ func (p plan) dueAsEvidence(there []sighting) (due, kept []ledger.Row) {
 	held, released, history := p.heldBack(sent), map[string]bool{}, map[string]bool{} // by id
 	for _, row := range p.own {
 		switch route, proposal := p.routes[row.ID], p.inbox.Graph().Find(row.ID); {
-		case proposal == nil:
-		case route == ledger.OwnRemote:
-			if !held[row.ID] {
-				released[row.ID] = true
-			}
-			if len(commitsOf(proposal)) > 0 && (!sent[row.Digest] || slices.ContainsFunc(proposal.Records, isUnsentLanding)) {
-				p.addHistory(history, row)
-			}
+		case proposal == nil, held[row.ID]:
+		case route == ledger.OwnRemote && len(commitsOf(proposal)) == 0:
+			released[row.ID] = true
 		case route == ledger.Leaves && len(commitsOf(proposal)) > 0:
 			released[row.ID] = true // The audit needs it, even if it revises a proposal of another mirror.
-		case p.committed[row.ID]:
+		case route == ledger.OwnRemote, p.committed[row.ID]:
 			released[row.ID] = true
 			if !sent[row.Digest] || slices.ContainsFunc(proposal.Records, isUnsentLanding) {
 				p.addHistory(history, row)

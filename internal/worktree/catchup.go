@@ -14,8 +14,8 @@ import (
 
 // CatchUp returns the git commands that bring a work tree with p's change, committed or not, to the commit that landed it
 // on parent, or "" if they might lose or undo anything. Git is told where the change ends, or else further work beside
-// its lines would conflict with it. That may put a commit in the repository, on no branch.
-func (t *Trees) CatchUp(ctx context.Context, p *patch.Patch, parent, commit string) (string, error) {
+// its lines would conflict with it. That may put a commit in the repository, on no branch. Presence is what [Project.Has] says of p.
+func (t *Trees) CatchUp(ctx context.Context, p *patch.Patch, presence rounds.Presence, parent, commit string) (string, error) {
 	if safe, err := t.canCatchUp(ctx); !safe {
 		return "", err
 	}
@@ -32,7 +32,7 @@ func (t *Trees) CatchUp(ctx context.Context, p *patch.Patch, parent, commit stri
 	case len(onHead.Changes) == 0: // It is committed.
 		return rebase, nil
 	}
-	if has, err := t.filesHave(ctx, p, onHead.Changes); !has {
+	if has, err := t.filesHave(ctx, presence, onHead.Changes); !has {
 		return "", err
 	}
 	if t.Head() == parent {
@@ -51,10 +51,10 @@ func (t *Trees) canCatchUp(ctx context.Context) (bool, error) {
 	return err == nil && !slices.ContainsFunc(status, func(entry string) bool { return entry[0] != ' ' && entry[1] != ' ' }), err
 }
 
-// filesHave reports whether the work tree has all of p, whose changes to HEAD are given, though perhaps with further edits.
-func (t *Trees) filesHave(ctx context.Context, p *patch.Patch, changes []patch.Change) (bool, error) {
-	if presence, err := t.project.Has(ctx, p); presence != rounds.Unclear || err != nil {
-		return presence == rounds.Present, err
+// filesHave reports whether the work tree has all of some changes to HEAD, though perhaps with further edits.
+func (t *Trees) filesHave(ctx context.Context, presence rounds.Presence, changes []patch.Change) (bool, error) {
+	if presence != rounds.Unclear {
+		return presence == rounds.Present, nil
 	}
 	open, err := t.project.open()
 	if err != nil {

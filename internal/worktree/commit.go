@@ -34,8 +34,8 @@ func (t *Trees) InProgress() string {
 // PrepareToCommit reads, in the background, the user's settings that a commit needs.
 func (t *Trees) PrepareToCommit() { go t.repo.settings() } //nolint:errcheck // Commit gets the same result.
 
-// Pause ends the git process that reads objects until the next read, so that it holds no pack open during a long wait.
-func (t *Trees) Pause() { t.repo.reader.Close() }
+// Pause ends the git processes that read objects until the next read, so that they hold no pack open during a long wait.
+func (t *Trees) Pause() { t.repo.closeReaders() }
 
 // SignsCommits reports whether the user's settings say so. Signing may wait for a person.
 func (t *Trees) SignsCommits() (bool, error) {

@@ -89,9 +89,14 @@ func findRepo(ctx context.Context, root string) (*repo, error) {
 	}, nil
 }
 
-func (r *repo) close() {
+// closeReaders ends their processes. A later read starts one again.
+func (r *repo) closeReaders() {
 	r.ownReader.Close()
 	r.reader.Close()
+}
+
+func (r *repo) close() {
+	r.closeReaders()
 	if r.throwaway != nil {
 		_ = os.RemoveAll(r.throwaway.dir)
 	}

@@ -22,7 +22,7 @@ func (c *candidate) howToCatchUp(ctx context.Context) string {
 	if err != nil || presence == rounds.Absent || presence == rounds.Unclear && !c.isByCaller(ctx) {
 		return ""
 	}
-	if command, err := c.trees.CatchUp(ctx, c.patch, c.target.Commit, c.result.Commit); command != "" && err == nil {
+	if command, err := c.trees.CatchUp(ctx, c.patch, presence, c.target.Commit, c.result.Commit); command != "" && err == nil {
 		return fmt.Sprintf(behind+"run `%s`, which keeps your other edits, unstaged.", command)
 	}
 	return fmt.Sprintf(behind+"commit what you want to keep, and merge %.12s or rebase onto it.", c.result.Commit)

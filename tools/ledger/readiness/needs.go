@@ -89,8 +89,11 @@ func LastResults(p *policy.Policy, records []*kernel.Report) []policy.CheckResul
 
 // FailedCheck returns the name of a check that an open proposal failed when it last ran, or "".
 func FailedCheck(p *policy.Policy, proposal *rounds.Proposal) string {
+	if proposal.State() != rounds.Open {
+		return ""
+	}
 	for _, result := range LastResults(p, proposal.Records) {
-		if result.Record != nil && !result.Passed && proposal.State() == rounds.Open {
+		if result.Record != nil && !result.Passed {
 			return result.Name
 		}
 	}
